@@ -1,0 +1,28 @@
+//! The `sfnd` binary: arguments in, rendered answers out.
+//!
+//! Nothing here decides an answer. Start-up is on every query's path, so no command may pay for
+//! another's set-up. Exit codes are 0 for clean, 1 for findings and 2 for usage or set-up.
+
+mod commands;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match commands::Cli::parse().run() {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

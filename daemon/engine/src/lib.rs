@@ -1,0 +1,1 @@
+//! The resident store that answers sfnd queries.

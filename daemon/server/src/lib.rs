@@ -1,0 +1,1 @@
+//! Connections and lifecycle of the sfnd daemon.

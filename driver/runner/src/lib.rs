@@ -1,0 +1,1 @@
+//! An isolated, concurrent process pool with the output of a serial run.

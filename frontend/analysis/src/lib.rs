@@ -1,0 +1,1 @@
+//! Scope, type, effect and ownership checks for Sailfin.

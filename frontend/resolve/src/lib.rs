@@ -1,0 +1,1 @@
+//! Manifests, source sets and name binding for Sailfin.

@@ -1,0 +1,1 @@
+//! Lexer, parser and module interfaces for Sailfin.

@@ -1,0 +1,20 @@
+//! Sandboxes and txtar fixtures for tests of the real `sfnd` binary.
+//!
+//! A sandbox has its own files, home and daemon state, so tests share nothing and leave nothing.
+
+mod sandbox;
+mod txtar;
+
+pub use sandbox::{Run, Sandbox};
+pub use txtar::Txtar;
+
+/// A [`Sandbox`] for the binary that Cargo built for this test, holding the files of a txtar text.
+#[macro_export]
+macro_rules! sandbox {
+    () => {
+        $crate::sandbox!("")
+    };
+    ($archive:expr) => {
+        $crate::Sandbox::new(env!("CARGO_BIN_EXE_sfnd"), &$crate::Txtar::parse($archive))
+    };
+}

@@ -1,0 +1,1 @@
+//! Wire types, framing, handshake and endpoint names of the sfnd daemon.
