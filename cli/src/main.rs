@@ -4,6 +4,10 @@
 //! another's set-up. Exit codes are 0 for clean, 1 for findings and 2 for usage or set-up.
 
 mod commands;
+#[allow(dead_code)]
+mod output;
+#[allow(dead_code)]
+mod query;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,0 +1,45 @@
+//! Timing of whole processes and of closures.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+
+pub type Contender<'a> = &'a mut dyn FnMut() -> anyhow::Result<()>;
+
+/// Each contender's median time. They take turns, so that noise falls on all alike.
+pub fn medians<const N: usize>(
+    rounds: usize,
+    mut contenders: [Contender<'_>; N],
+) -> anyhow::Result<[Duration; N]> {
+    let mut samples = [const { Vec::new() }; N];
+    for _ in 0..rounds.max(1) {
+        for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
+            let start = Instant::now();
+            contender()?;
+            samples.push(start.elapsed());
+        }
+    }
+    Ok(samples.map(|mut samples| {
+        samples.sort();
+        samples[samples.len() / 2]
+    }))
+}
+
+/// Runs a command with its standard output discarded. It must succeed.
+pub fn succeed(command: &mut Command) -> anyhow::Result<()> {
+    let status = command
+        .stdout(Stdio::null())
+        .status()
+        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}
+
+pub fn report(name: &str, time: Duration, yardstick: Duration) {
+    let ratio = time.as_secs_f64() / yardstick.as_secs_f64();
+    println!(
+        "{name:<44} {:>10.2} ms {ratio:>9.2}×",
+        time.as_secs_f64() * 1e3
+    );
+}

@@ -1,0 +1,86 @@
+//! What a client asks. All that an answer depends on, apart from files, travels here.
+//!
+//! Paths are absolute UTF-8 strings. How they are spelt does not change the answer.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Query {
+    pub environment: Environment,
+    /// Texts that stand in for files, for this query only.
+    pub unsaved: Vec<UnsavedFile>,
+    pub question: Question,
+}
+
+/// The part of the client's environment that Sailfin's rules read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Environment {
+    /// The user's home, which holds the capsule cache.
+    pub home: Option<String>,
+    /// `SAILFIN_RUNTIME_ROOT`.
+    pub runtime_root: Option<String>,
+    /// The `sfn` binary, links resolved. It is never run: its runtime and library lie beside it.
+    pub toolchain: Option<String>,
+    /// `SAILFIN_CAPSULE_FILTER=off`: keep the modules of a dependency that nothing imports.
+    pub keep_unreachable: bool,
+    /// `SAILFIN_RUNTIME_SOURCE_GATES=off`: a build takes the whole runtime.
+    pub full_runtime: bool,
+    /// `SAILFIN_EFFECT_ENFORCE`.
+    pub effect_enforcement: EffectEnforcement,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum EffectEnforcement {
+    #[default]
+    Error,
+    Warning,
+    Off,
+}
+
+/// The file need not exist, but its directory must.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct UnsavedFile {
+    pub path: String,
+    pub text: String,
+}
+
+/// Each question gets the [`Answer`](crate::Answer) variant of the same name.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Question {
+    /// Each entry's own source set. A directory stands for its sources, its tests or its package.
+    Resolve {
+        purpose: Purpose,
+        entries: Vec<String>,
+    },
+    /// Each file's declarations, without bodies.
+    Interface { files: Vec<String> },
+    /// Findings in the files at or below these paths, and errors in what they import.
+    Check {
+        paths: Vec<String>,
+        allow_bare_assert: bool,
+    },
+    /// How a module, named by its slug or else by its path, comes to be in an entry's source set.
+    Why {
+        purpose: Purpose,
+        entry: String,
+        slug: String,
+        path: String,
+    },
+    /// The imports of the files at or below these paths, followed to the end.
+    Graph { paths: Vec<String> },
+    /// Names with more than one meaning among what the files at or below these paths import.
+    Conflicts { paths: Vec<String> },
+    /// Which tests at or below `within` the `changed` paths reach. Those need not exist.
+    Affected {
+        within: Vec<String>,
+        changed: Vec<String>,
+    },
+}
+
+/// The command that a source set is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Purpose {
+    Check,
+    Test,
+    Build,
+}
