@@ -1,0 +1,216 @@
+//! Top-level items and their parts.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Annotation, Block, Expr, Ident};
+use crate::Span;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    pub kind: ItemKind<'a>,
+    pub decorators: &'a [Decorator<'a>],
+    /// Written with a leading `export`.
+    pub exported: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ItemKind<'a> {
+    /// `import { .. } from "x";` or `export { .. } from "x";`
+    Import(&'a Import<'a>),
+    /// `export { a, b as c };`
+    Export(&'a [ImportedName<'a>]),
+    Function(&'a Function<'a>),
+    /// Its body is empty.
+    ExternFunction(&'a Function<'a>),
+    /// `extern var name: T [= value];`
+    ExternVariable(&'a Let<'a>),
+    Struct(&'a Struct<'a>),
+    Enum(&'a Enum<'a>),
+    Interface(&'a Interface<'a>),
+    Alias(&'a Alias<'a>),
+    Global(&'a Let<'a>),
+    /// A test or a lifecycle hook.
+    Test(&'a Test<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Import<'a> {
+    /// The name is without its quotes, the span with them.
+    pub specifier: Ident<'a>,
+    pub reexport: bool,
+    pub names: &'a [ImportedName<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ImportedName<'a> {
+    pub name: Ident<'a>,
+    pub alias: Option<Ident<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Decorator<'a> {
+    pub name: Ident<'a>,
+    pub arguments: &'a [DecoratorArgument<'a>],
+    /// From the `@`.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct DecoratorArgument<'a> {
+    pub name: Option<Ident<'a>>,
+    pub value: &'a Expr<'a>,
+}
+
+/// A function, extern function, method, interface method or nested function.
+#[derive(Clone, Copy, Debug)]
+pub struct Function<'a> {
+    pub name: Ident<'a>,
+    /// The same as its item's, at the top level.
+    pub decorators: &'a [Decorator<'a>],
+    pub is_async: bool,
+    pub is_unsafe: bool,
+    pub type_parameters: &'a [TypeParameter<'a>],
+    pub parameters: &'a [Parameter<'a>],
+    pub return_type: Option<Annotation<'a>>,
+    pub effects: Effects<'a>,
+    /// Empty, with an empty span, when none is written.
+    pub body: Block<'a>,
+}
+
+/// `![io, net.http]`
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effects<'a> {
+    pub names: &'a [Ident<'a>],
+    /// From `!` to `]`. Without a list: empty, at the end of the token that one would follow.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct TypeParameter<'a> {
+    pub name: Ident<'a>,
+    /// `T: A + B` has two.
+    pub bounds: &'a [Annotation<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter<'a> {
+    pub name: Ident<'a>,
+    pub mutable: bool,
+    pub annotation: Option<Annotation<'a>>,
+    pub default: Option<&'a Expr<'a>>,
+    /// From `mut` or the name.
+    pub span: Span,
+}
+
+/// A local or global variable.
+#[derive(Clone, Copy, Debug)]
+pub struct Let<'a> {
+    pub name: Ident<'a>,
+    pub mutable: bool,
+    pub thread_local: bool,
+    pub annotation: Option<Annotation<'a>>,
+    pub value: Option<&'a Expr<'a>>,
+    /// Of all that follows `=`, enclosing parentheses included.
+    pub value_span: Span,
+    /// From `let`.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Struct<'a> {
+    pub name: Ident<'a>,
+    pub type_parameters: &'a [TypeParameter<'a>],
+    pub implements: &'a [Annotation<'a>],
+    pub fields: &'a [Field<'a>],
+    pub methods: &'a [Function<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field<'a> {
+    pub name: Ident<'a>,
+    pub mutable: bool,
+    pub annotation: Annotation<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Enum<'a> {
+    pub name: Ident<'a>,
+    pub type_parameters: &'a [TypeParameter<'a>],
+    pub variants: &'a [Variant<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Variant<'a> {
+    pub name: Ident<'a>,
+    pub fields: &'a [Field<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Interface<'a> {
+    pub name: Ident<'a>,
+    pub type_parameters: &'a [TypeParameter<'a>],
+    pub methods: &'a [Function<'a>],
+    /// Members written like data fields, which an interface may not have.
+    pub fields: &'a [Ident<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Alias<'a> {
+    pub name: Ident<'a>,
+    pub type_parameters: &'a [TypeParameter<'a>],
+    pub target: Annotation<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Test<'a> {
+    /// A test's name without its quotes (escapes are left as written), or a hook's keyword.
+    pub name: Ident<'a>,
+    pub hook: Option<Hook>,
+    pub effects: Effects<'a>,
+    pub body: Block<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Hook {
+    BeforeAll,
+    BeforeEach,
+    AfterEach,
+    AfterAll,
+}
+
+impl Hook {
+    pub const ALL: [Hook; 4] = [
+        Hook::BeforeAll,
+        Hook::BeforeEach,
+        Hook::AfterEach,
+        Hook::AfterAll,
+    ];
+
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Hook::BeforeAll => "before_all",
+            Hook::BeforeEach => "before_each",
+            Hook::AfterEach => "after_each",
+            Hook::AfterAll => "after_all",
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    /// The name that the item declares; imports and export lists have none.
+    pub fn name(&self) -> Option<Ident<'a>> {
+        match self.kind {
+            ItemKind::Import(_) | ItemKind::Export(_) => None,
+            ItemKind::Function(function) | ItemKind::ExternFunction(function) => {
+                Some(function.name)
+            }
+            ItemKind::Global(variable) | ItemKind::ExternVariable(variable) => Some(variable.name),
+            ItemKind::Struct(it) => Some(it.name),
+            ItemKind::Enum(it) => Some(it.name),
+            ItemKind::Interface(it) => Some(it.name),
+            ItemKind::Alias(it) => Some(it.name),
+            ItemKind::Test(it) => Some(it.name),
+        }
+    }
+}

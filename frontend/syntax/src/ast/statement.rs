@@ -1,0 +1,116 @@
+//! Blocks, statements and patterns.
+
+use super::{Decorator, Expr, Function, Ident, Let};
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Block<'a> {
+    pub statements: &'a [Stmt<'a>],
+    /// From `{` to `}`.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stmt<'a> {
+    pub kind: StmtKind<'a>,
+    /// Only loops, `if`, `match`, `with` and `routine` can have any.
+    pub decorators: &'a [Decorator<'a>],
+    /// From its first token after the decorators.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum StmtKind<'a> {
+    Let(&'a Let<'a>),
+    Function(&'a Function<'a>),
+    Expr(&'a Expr<'a>),
+    Return(Option<&'a Expr<'a>>),
+    Throw(&'a Expr<'a>),
+    Assert(&'a Expr<'a>),
+    Break,
+    Continue,
+    /// `if`, then each `else if`, so that a long chain is not deep.
+    If {
+        branches: &'a [Branch<'a>],
+        otherwise: Option<&'a Block<'a>>,
+    },
+    While {
+        condition: &'a Expr<'a>,
+        body: &'a Block<'a>,
+    },
+    For {
+        target: &'a Pattern<'a>,
+        iterable: &'a Expr<'a>,
+        body: &'a Block<'a>,
+    },
+    Loop(&'a Block<'a>),
+    Match {
+        scrutinee: &'a Expr<'a>,
+        arms: &'a [Arm<'a>],
+    },
+    With {
+        clauses: &'a [&'a Expr<'a>],
+        body: &'a Block<'a>,
+    },
+    Try {
+        body: &'a Block<'a>,
+        catch: Option<&'a Catch<'a>>,
+        finally: Option<&'a Block<'a>>,
+    },
+    Routine(&'a Block<'a>),
+    Unsafe(&'a Block<'a>),
+    Block(&'a Block<'a>),
+    Error,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Branch<'a> {
+    pub condition: &'a Expr<'a>,
+    pub body: Block<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Catch<'a> {
+    pub name: Option<Ident<'a>>,
+    pub body: Block<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Arm<'a> {
+    pub pattern: Pattern<'a>,
+    pub guard: Option<&'a Expr<'a>>,
+    /// A body without braces is a block of one statement.
+    pub body: Block<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pattern<'a> {
+    pub kind: PatternKind<'a>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum PatternKind<'a> {
+    /// `_`
+    Wildcard,
+    Binding(Ident<'a>),
+    /// Any other pattern that reads as an expression: `1`, `Color.Red`, `Point { x: 0, y: 0 }`.
+    /// It binds nothing, and `sfn` checks the names in it as uses.
+    Value(&'a Expr<'a>),
+    /// `Shape.Circle { radius }`: braces with at least one field in shorthand.
+    Destructure {
+        path: &'a [Ident<'a>],
+        fields: &'a [FieldPattern<'a>],
+    },
+    /// None of these. `sfn` binds every name between its first `{` and the next `}`.
+    Error {
+        bindings: &'a [Ident<'a>],
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FieldPattern<'a> {
+    pub name: Ident<'a>,
+    /// What follows the `:`, unless the field is in shorthand.
+    pub pattern: Option<&'a Pattern<'a>>,
+}

@@ -1,0 +1,194 @@
+//! Cuts a syntax tree down to its outline.
+
+use super::*;
+use crate::ast::{self, ItemKind};
+
+impl From<&ast::Module<'_>> for Outline {
+    fn from(module: &ast::Module<'_>) -> Outline {
+        let Outline {
+            mut interface,
+            mut spans,
+        } = Outline::default();
+        let declarations = module.items.iter().filter_map(ast::Item::name);
+        spans.declarations = declarations.map(|name| name.span).collect();
+        spans.declarations.shrink_to_fit();
+        interface
+            .declarations
+            .reserve_exact(spans.declarations.len());
+        for item in module.items {
+            match item.kind {
+                ItemKind::Import(import) => {
+                    interface.imports.push(Import {
+                        specifier: import.specifier.into(),
+                        reexport: import.reexport,
+                        names: import.names.iter().map(Into::into).collect(),
+                    });
+                    spans.imports.push(ImportSpans {
+                        specifier: import.specifier.span,
+                        names: import.names.iter().map(|it| it.name.span).collect(),
+                    });
+                }
+                ItemKind::Export(names) => {
+                    interface.exports.extend(names.iter().map(Into::into));
+                    spans.exports.extend(names.iter().map(|it| it.name.span));
+                }
+                _ => interface.declarations.extend(item.declaration()),
+            }
+        }
+        Outline { interface, spans }
+    }
+}
+
+impl ast::Item<'_> {
+    /// What an interface keeps of this item; imports and export lists declare nothing.
+    pub fn declaration(&self) -> Option<Declaration> {
+        let kind = match self.kind {
+            ItemKind::Import(_) | ItemKind::Export(_) => return None,
+            ItemKind::Function(function) => DeclarationKind::Function(function.into()),
+            ItemKind::ExternFunction(function) => DeclarationKind::ExternFunction(function.into()),
+            ItemKind::ExternVariable(variable) => DeclarationKind::ExternVariable(variable.into()),
+            ItemKind::Global(variable) => DeclarationKind::Global(variable.into()),
+            ItemKind::Struct(it) => DeclarationKind::Struct {
+                type_parameters: each(it.type_parameters),
+                implements: each(it.implements),
+                fields: each(it.fields),
+                methods: each(it.methods),
+            },
+            ItemKind::Enum(it) => DeclarationKind::Enum {
+                type_parameters: each(it.type_parameters),
+                variants: each(it.variants),
+            },
+            ItemKind::Interface(it) => DeclarationKind::Interface {
+                type_parameters: each(it.type_parameters),
+                methods: each(it.methods),
+            },
+            ItemKind::Alias(it) => DeclarationKind::Alias {
+                type_parameters: each(it.type_parameters),
+                target: it.target.ty.clone(),
+            },
+            ItemKind::Test(test) => {
+                let effects = names(test.effects);
+                match test.hook {
+                    Some(hook) => DeclarationKind::Hook { hook, effects },
+                    None => DeclarationKind::Test { effects },
+                }
+            }
+        };
+        Some(Declaration {
+            name: self.name()?.into(),
+            kind,
+            decorators: each(self.decorators),
+            exported: self.exported,
+        })
+    }
+}
+
+fn each<'n, Node, Kept: From<&'n Node>>(nodes: &'n [Node]) -> Box<[Kept]> {
+    nodes.iter().map(Kept::from).collect()
+}
+
+fn names(effects: ast::Effects<'_>) -> Box<[Name]> {
+    effects.names.iter().map(|&effect| effect.into()).collect()
+}
+
+fn type_of(annotation: Option<ast::Annotation<'_>>) -> Option<Type> {
+    annotation.map(|annotation| annotation.ty.clone())
+}
+
+impl From<ast::Ident<'_>> for Name {
+    fn from(ident: ast::Ident<'_>) -> Name {
+        Name::new(ident.name)
+    }
+}
+
+impl From<&ast::Decorator<'_>> for Name {
+    fn from(decorator: &ast::Decorator<'_>) -> Name {
+        decorator.name.into()
+    }
+}
+
+impl From<&ast::Annotation<'_>> for Type {
+    fn from(annotation: &ast::Annotation<'_>) -> Type {
+        annotation.ty.clone()
+    }
+}
+
+impl From<&ast::ImportedName<'_>> for ImportedName {
+    fn from(it: &ast::ImportedName<'_>) -> ImportedName {
+        ImportedName {
+            name: it.name.into(),
+            alias: it.alias.map(Into::into),
+        }
+    }
+}
+
+impl From<&ast::Function<'_>> for Signature {
+    fn from(function: &ast::Function<'_>) -> Signature {
+        Signature {
+            is_async: function.is_async,
+            is_unsafe: function.is_unsafe,
+            type_parameters: each(function.type_parameters),
+            parameters: each(function.parameters),
+            return_type: type_of(function.return_type),
+            effects: names(function.effects),
+        }
+    }
+}
+
+impl From<&ast::Function<'_>> for Method {
+    fn from(function: &ast::Function<'_>) -> Method {
+        Method {
+            name: function.name.into(),
+            decorators: each(function.decorators),
+            signature: function.into(),
+        }
+    }
+}
+
+impl From<&ast::TypeParameter<'_>> for TypeParameter {
+    fn from(it: &ast::TypeParameter<'_>) -> TypeParameter {
+        TypeParameter {
+            name: it.name.into(),
+            bounds: each(it.bounds),
+        }
+    }
+}
+
+impl From<&ast::Parameter<'_>> for Parameter {
+    fn from(it: &ast::Parameter<'_>) -> Parameter {
+        Parameter {
+            name: it.name.into(),
+            ty: type_of(it.annotation),
+            has_default: it.default.is_some(),
+        }
+    }
+}
+
+impl From<&ast::Field<'_>> for Field {
+    fn from(it: &ast::Field<'_>) -> Field {
+        Field {
+            name: it.name.into(),
+            mutable: it.mutable,
+            ty: it.annotation.ty.clone(),
+        }
+    }
+}
+
+impl From<&ast::Variant<'_>> for Variant {
+    fn from(it: &ast::Variant<'_>) -> Variant {
+        Variant {
+            name: it.name.into(),
+            fields: each(it.fields),
+        }
+    }
+}
+
+impl From<&ast::Let<'_>> for Variable {
+    fn from(it: &ast::Let<'_>) -> Variable {
+        Variable {
+            mutable: it.mutable,
+            thread_local: it.thread_local,
+            ty: type_of(it.annotation),
+        }
+    }
+}
