@@ -33,10 +33,11 @@ pub const MAX_HEIGHT: u32 = 1000;
 #[derive(Debug, Default)]
 pub struct Parsed<'a> {
     pub module: ast::Module<'a>,
-    /// What `sfn` reports before anything else, in source order.
+    /// In source order. `sfn` reports those whose producer is `parse` before anything else, and
+    /// those whose producer is `typecheck` among its type errors.
     pub diagnostics: Vec<Diagnostic>,
-    /// Syntax errors that `sfn` reports among its type errors, in source order.
-    pub body_diagnostics: Vec<Diagnostic>,
+    /// The callee of each call of a bare name, in no particular order.
+    pub called: Vec<&'a str>,
 }
 
 /// Parses a whole source, bodies included.
