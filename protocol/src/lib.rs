@@ -5,3 +5,7 @@ mod query;
 
 pub use answer::*;
 pub use query::*;
+
+mod home;
+
+pub use home::{Home, HomeError};
