@@ -70,8 +70,10 @@ pub enum Question {
     Graph { paths: Vec<String> },
     /// Names with more than one meaning among what the files at or below these paths import.
     Conflicts { paths: Vec<String> },
-    /// Which tests at or below `within` the `changed` paths reach. Those need not exist.
+    /// Which tests at or below `within` the `changed` paths reach. Those need not exist. If `within`
+    /// is empty, it is the workspaces or projects that hold `near` and the changed paths.
     Affected {
+        near: String,
         within: Vec<String>,
         changed: Vec<String>,
     },

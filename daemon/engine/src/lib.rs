@@ -1,72 +1,128 @@
-//! The resident store that answers sfnd queries.
+//! The resident store, and the answers that come from it.
+//!
+//! The daemon keeps one [`Engine`]; a command with no daemon makes a new one. Both run this code.
+//!
+//! Invariants:
+//! - **Warm equals cold.** Each query looks at the files afresh through a view of its own. The store
+//!   only spares it a read (same settled stamp), a parse (same digest), a check (same fingerprint)
+//!   or the whole query (same facts). Each shelf of the store states its key.
+//! - Only interfaces and findings stay. Texts and syntax trees go when the query ends.
+//! - A fault of the moment, such as a failed read, is never remembered.
+//! - Nothing is written and nothing is run. There is no environment but the query's.
+
+mod host;
+mod parallel;
+mod questions;
+mod render;
+mod store;
+mod view;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sfnd_protocol::{Answer, Query, Resolution};
+use sfnd_protocol::{Answer, Query};
 
-pub struct Engine;
+pub use store::{BadSnapshot, Statistics};
+use store::{Memo, Store};
+use view::{Texts, View};
 
-#[derive(Debug, Clone, Default)]
-pub struct Statistics {
-    pub files_read: u64,
-    pub files_parsed: u64,
-    pub files_reused: u64,
-    pub files_checked: u64,
-    pub checks_reused: u64,
-    pub answers_computed: u64,
-    pub answers_recalled: u64,
-    pub resident_files: u64,
-    pub resident_bytes: u64,
-    pub evictions: u64,
-    pub workspaces: Vec<String>,
+/// The stack that a thread needs to answer a query, in any build.
+pub const STACK_BYTES: usize = 16 << 20;
+
+/// About two milliseconds of `stat` calls.
+const MOST_FACTS_TO_RECALL: usize = 2048;
+
+pub struct Engine {
+    store: Store,
 }
 
+/// Lets one thread end a query that another is answering.
 #[derive(Debug, Clone, Default)]
 pub struct Cancellation(Arc<AtomicBool>);
-
-impl Cancellation {
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-}
 
 #[derive(Debug, thiserror::Error)]
 #[error("the query was cancelled")]
 pub struct Cancelled;
 
-#[derive(Debug, thiserror::Error)]
-#[error("the snapshot is unreadable")]
-pub struct BadSnapshot;
-
 impl Engine {
-    pub fn new(_memory_budget: u64) -> Self {
-        Self
+    /// What stays between queries is kept within `memory_budget` bytes.
+    pub fn new(memory_budget: u64) -> Self {
+        let store = Store::new(memory_budget);
+        Self { store }
     }
 
-    pub fn answer(&self, _: &Query, _: &Cancellation) -> Result<Answer, Cancelled> {
-        Ok(Answer::Resolve(Resolution::default()))
+    pub fn answer(&self, query: &Query, cancellation: &Cancellation) -> Result<Answer, Cancelled> {
+        let (answer, _) = self.compute(query, cancellation)?;
+        self.store.tidy();
+        Ok(answer)
     }
 
-    pub fn answer_encoded(&self, q: &Query, c: &Cancellation) -> Result<Arc<[u8]>, Cancelled> {
-        Ok(postcard::to_stdvec(&self.answer(q, c)?)
-            .unwrap_or_default()
-            .into())
+    /// The answer in its wire encoding, which is kept for as long as the facts behind it hold.
+    pub fn answer_encoded(
+        &self,
+        query: &Query,
+        cancellation: &Cancellation,
+    ) -> Result<Arc<[u8]>, Cancelled> {
+        if let Some(answer) = self.store.recall(query, usize::MAX) {
+            return Ok(answer);
+        }
+        let (answer, view) = self.compute(query, cancellation)?;
+        // Encoding into a vector fails only for types that an answer does not hold.
+        let answer = Arc::<[u8]>::from(postcard::to_stdvec(&answer).unwrap_or_default());
+        if let Some(facts) = view.into_facts() {
+            let answer = answer.clone();
+            self.store.remember(query.clone(), Memo { facts, answer });
+        }
+        self.store.tidy();
+        Ok(answer)
     }
 
-    pub fn recall(&self, _: &Query) -> Option<Arc<[u8]>> {
-        None
+    /// A kept answer that a few `stat` calls confirm. It reads and parses nothing.
+    pub fn recall(&self, query: &Query) -> Option<Arc<[u8]>> {
+        self.store.recall(query, MOST_FACTS_TO_RECALL)
     }
 
     pub fn statistics(&self) -> Statistics {
-        Statistics::default()
+        self.store.statistics()
     }
 
+    /// What another engine of this same build can [`restore`](Self::restore).
     pub fn snapshot(&self) -> Vec<u8> {
-        Vec::new()
+        self.store.snapshot()
     }
 
-    pub fn restore(&self, _: &[u8]) -> Result<(), BadSnapshot> {
-        Ok(())
+    /// What it brings is validated against the files when it is used, like all else in the store.
+    pub fn restore(&self, snapshot: &[u8]) -> Result<(), BadSnapshot> {
+        self.store.restore(snapshot)
+    }
+
+    fn compute<'a>(
+        &'a self,
+        query: &'a Query,
+        cancellation: &'a Cancellation,
+    ) -> Result<(Answer, View<'a>), Cancelled> {
+        let attempt = |texts| {
+            let view = View::new(&self.store, &query.unsaved, cancellation, texts);
+            (questions::answer(&view, query), view)
+        };
+        let mut result = attempt(questions::texts_needed(&query.question));
+        if result.1.is_torn() {
+            result = attempt(Texts::All);
+        }
+        self.store.counters.answers_computed.add();
+        match cancellation.is_cancelled() {
+            true => Err(Cancelled),
+            false => Ok(result),
+        }
+    }
+}
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
 }

@@ -1,1 +1,48 @@
 //! Manifests, source sets and name binding for Sailfin.
+//!
+//! A [`Resolver`] follows the imports of some entries and leaves a [`Graph`], which answers for
+//! each entry what its source set is and what each of its names means.
+//!
+//! Invariants:
+//! - **No union.** Entries share a graph only to share work. What the graph says of one entry is
+//!   what a graph of that entry alone would say.
+//! - All that is read is read through [`Files`], failed look-ups included. Nothing is kept between
+//!   queries, and there is no working directory.
+//! - A fault is a value. It spoils the entries that reach it, and no others.
+
+mod binding;
+mod capsule;
+mod dependencies;
+mod digest;
+mod discovery;
+mod fault;
+mod files;
+mod graph;
+mod import_faults;
+mod manifest;
+pub mod path;
+mod prelude;
+mod project;
+mod resolver;
+mod slugs;
+mod source;
+mod source_set;
+mod workspace;
+
+pub use binding::{Meaning, Symbol};
+pub use capsule::Capsule;
+pub use digest::Digest;
+pub use discovery::{Discovered, Wanted, discover, is_test_file};
+pub use fault::Fault;
+pub use files::{DirectoryEntry, EntryKind, FileError, Files, Identity, Kind};
+pub use graph::{BrokenImport, Edge, Entry, EntryId, Graph, Node, NodeId, Root, Scope, ScopeId};
+pub use import_faults::{ImportFault, ImportFaultKind};
+pub use manifest::{
+    CAPSULE_LOCK, CAPSULE_MANIFEST, Envelope, Manifest, WORKSPACE_LOCK, WORKSPACE_MANIFEST,
+};
+pub use prelude::Prelude;
+pub use project::Project;
+pub use resolver::{Purpose, Resolver, Setup};
+pub use source::Source;
+pub use source_set::SourceSet;
+pub use workspace::{Runtime, Workspace};

@@ -11,6 +11,8 @@ pub struct Diagnostic {
     pub path: String,
     pub message: String,
     pub location: Option<Location>,
+    /// Another place in the same file that explains it.
+    pub related: Option<Location>,
     pub help: Option<String>,
     pub suggestion: Option<Suggestion>,
 }

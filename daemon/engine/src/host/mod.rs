@@ -1,0 +1,146 @@
+//! The real file system, and the facts about it that an answer rests on.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(not(unix), path = "portable.rs")]
+mod os;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::MAIN_SEPARATOR;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use sfnd_resolve::{DirectoryEntry, EntryKind, FileError, Identity};
+
+pub const LARGEST_FILE: u64 = 64 << 20;
+
+/// Some file systems keep time in steps of two seconds, so a file that changed less long ago may
+/// change again under the same stamp.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+/// What `stat` says. Times are nanoseconds since the epoch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub identity: Identity,
+    size: u64,
+    modified: i64,
+    changed: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stat {
+    Missing,
+    File(Stamp),
+    Directory(Stamp),
+}
+
+/// One thing that a query found to be so.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fact {
+    pub path: Arc<str>,
+    pub state: State,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum State {
+    Missing,
+    File(Stamp),
+    /// A directory whose contents were not looked at.
+    Directory(Identity),
+    Listed(Stamp),
+    Canonical(Arc<str>),
+}
+
+impl Stamp {
+    /// Whether every change after `now` must give another stamp.
+    pub fn is_settled(&self, now: SystemTime) -> bool {
+        let now = now.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let threshold = now.saturating_sub(SETTLING_TIME).as_nanos();
+        i128::from(self.modified.max(self.changed)) < threshold as i128
+    }
+}
+
+impl Fact {
+    pub fn holds(&self) -> bool {
+        if let State::Canonical(was) = &self.state {
+            return canonical(&self.path).is_ok_and(|is| is == *was);
+        }
+        match (&self.state, stat(&self.path)) {
+            (State::Missing, Ok(Stat::Missing)) => true,
+            (State::File(was), Ok(Stat::File(is))) => *was == is,
+            (State::Listed(was), Ok(Stat::Directory(is))) => *was == is,
+            (State::Directory(was), Ok(Stat::Directory(is))) => *was == is.identity,
+            _ => false,
+        }
+    }
+}
+
+pub fn stat(path: &str) -> Result<Stat, FileError> {
+    match fs::metadata(path).map_err(file_error) {
+        Ok(metadata) if metadata.is_file() => Ok(Stat::File(os::stamp(path, &metadata))),
+        Ok(metadata) if metadata.is_dir() => Ok(Stat::Directory(os::stamp(path, &metadata))),
+        Ok(_) => Err(FileError::NotAFile),
+        Err(FileError::Missing) => Ok(Stat::Missing),
+        Err(error) => Err(error),
+    }
+}
+
+/// The bytes, and the stamp of the very file that they came from.
+pub fn read(path: &str) -> Result<(Vec<u8>, Stamp), FileError> {
+    let too_large = FileError::TooLarge {
+        limit: LARGEST_FILE,
+    };
+    let file = File::open(path).map_err(file_error)?;
+    let stamp = os::stamp(path, &file.metadata().map_err(file_error)?);
+    if stamp.size > LARGEST_FILE {
+        return Err(too_large);
+    }
+    let mut bytes = Vec::with_capacity(stamp.size as usize + 1);
+    let length = file
+        .take(LARGEST_FILE + 1)
+        .read_to_end(&mut bytes)
+        .map_err(file_error)?;
+    match length as u64 > LARGEST_FILE {
+        true => Err(too_large),
+        false => Ok((bytes, stamp)),
+    }
+}
+
+pub fn list(directory: &str) -> Result<Arc<[DirectoryEntry]>, FileError> {
+    let entry = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        let kind = match entry.file_type()? {
+            kind if kind.is_dir() => EntryKind::Directory,
+            kind if kind.is_symlink() => EntryKind::Link,
+            _ => EntryKind::File,
+        };
+        let name = entry.file_name().to_string_lossy().into();
+        Ok(DirectoryEntry { name, kind })
+    };
+    let entries = fs::read_dir(directory).and_then(|entries| entries.map(entry).collect());
+    let mut entries: Vec<_> = entries.map_err(file_error)?;
+    entries.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+    Ok(entries.into())
+}
+
+pub fn canonical(path: &str) -> Result<Arc<str>, FileError> {
+    let path = dunce::canonicalize(path).map_err(file_error)?;
+    let path = path
+        .to_str()
+        .ok_or_else(|| FileError::Io("its real path is not UTF-8".into()))?;
+    Ok(portable(path).into())
+}
+
+/// A path with `/` between its components.
+pub fn portable(path: &str) -> String {
+    path.replace(MAIN_SEPARATOR, "/")
+}
+
+fn file_error(error: io::Error) -> FileError {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::Missing,
+        _ if os::is_link_loop(&error) => FileError::LinkLoop,
+        _ => FileError::Io(error.to_string()),
+    }
+}

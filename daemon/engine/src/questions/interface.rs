@@ -1,0 +1,84 @@
+//! Each file's declarations, without bodies.
+
+use sfnd_protocol::{self as wire, ModuleInterface, Purpose};
+use sfnd_resolve::EntryId;
+use sfnd_syntax::{Arena, Declaration};
+
+use super::survey::{Empty, Survey};
+use super::{Context, strings, wire_import};
+use crate::{parallel, render};
+
+pub fn answer(context: Context, files: &[String]) -> Vec<ModuleInterface> {
+    let survey = Survey::new(context, Purpose::Check, files, Empty::IsAFault);
+    parallel::map(&survey.named, |named| match named {
+        Ok(entry) => interface(&survey, *entry),
+        Err(fault) => {
+            let (module, diagnostics) = survey.unfound(fault);
+            let (imports, declarations) = Default::default();
+            ModuleInterface {
+                module,
+                imports,
+                declarations,
+                diagnostics,
+            }
+        }
+    })
+}
+
+fn interface(survey: &Survey, entry: EntryId) -> ModuleInterface {
+    let graph = &survey.graph;
+    let id = graph[entry].node;
+    let node = &graph[id];
+    let slug =
+        (node.fixed_slug().cloned()).unwrap_or_else(|| graph.slug(&graph.source_set(entry), id));
+    let faults = graph[entry]
+        .project
+        .own_faults
+        .iter()
+        .cloned()
+        .chain(node.fault());
+    let mut diagnostics = render::faults(survey.view, faults);
+    // A syntax error may hide declarations, so the list should not pass for whole.
+    if let Some(text) = node
+        .source
+        .is_ok()
+        .then(|| survey.view.text(&node.path))
+        .flatten()
+    {
+        let mut errors = sfnd_syntax::parse(&Arena::new(), &text).diagnostics;
+        errors.retain(|diagnostic| diagnostic.is_error() && diagnostic.producer == "parse");
+        diagnostics.extend(render::in_file(survey.view, &node.path, errors));
+    }
+    let declarations = node
+        .source
+        .iter()
+        .flat_map(|it| &it.interface().declarations);
+    ModuleInterface {
+        module: survey.module(id, slug),
+        imports: node
+            .imports()
+            .map(|(import, _)| wire_import(import))
+            .collect(),
+        declarations: declarations.map(declaration).collect(),
+        diagnostics,
+    }
+}
+
+fn declaration(declaration: &Declaration) -> wire::Declaration {
+    let parameters = declaration
+        .parameters()
+        .iter()
+        .map(|parameter| wire::Parameter {
+            name: parameter.name.to_string(),
+            annotation: parameter.ty.as_ref().map(ToString::to_string),
+            has_default: parameter.has_default,
+        });
+    wire::Declaration {
+        kind: declaration.kind_name().to_owned(),
+        name: declaration.name.to_string(),
+        parameters: parameters.collect(),
+        effects: strings(declaration.effects()),
+        signature: declaration.signature(),
+        members: declaration.members(),
+    }
+}

@@ -1,0 +1,260 @@
+//! All that outlives a query. Losing any of it costs time and nothing else.
+
+mod shelf;
+mod snapshot;
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+use sfnd_protocol::Query;
+use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
+use sfnd_syntax::Name;
+
+use crate::host::{self, Fact, Stat};
+use crate::questions::Checked;
+use shelf::Evictable;
+pub use shelf::Shelf;
+pub use snapshot::BadSnapshot;
+
+/// Fixed, because asking how many cores there are costs more than a small query.
+pub const SHARDS: usize = 32;
+
+/// Kept answers are quick to make again and many overlap, so they get a small share.
+const ANSWER_SHARE: u64 = 16;
+const MOST_ANSWER_BYTES: u64 = 16 << 20;
+const MOST_WORKSPACES_LISTED: usize = 100;
+
+#[derive(Default)]
+pub struct Store {
+    /// Key: the path. Trusted while the file has the same settled stamp, or else the same digest.
+    pub sources: Shelf<Arc<str>, Slot<Resident>>,
+    /// Key: as for `sources`.
+    pub manifests: Shelf<Arc<str>, Slot<Arc<Manifest>>>,
+    /// Key: the path. Trusted while the directory has the same settled stamp.
+    pub listings: Shelf<Arc<str>, (Arc<Fact>, Arc<[DirectoryEntry]>)>,
+    /// Key: the path. Each result is trusted while its fingerprint is the same. The lock is held
+    /// while the file is checked, so that it is checked once however many ask.
+    pub checks: Shelf<Arc<str>, Arc<Mutex<Vec<Arc<Checked>>>>>,
+    /// Key: the path. The effects that a file uses, trusted while it has the same digest.
+    pub effects: Shelf<Arc<str>, (Digest, Arc<[Name]>)>,
+    /// Key: the whole query. Trusted while every fact holds.
+    answers: Shelf<Query, Arc<Memo>>,
+    /// Key: the digest of the bytes. Weak, so that a version goes with the last path that had it.
+    parsed: DashMap<Digest, Arc<Mutex<Weak<Source>>>, FxBuildHasher>,
+    pub counters: Counters,
+    workspaces: Mutex<BTreeSet<Arc<str>>>,
+    budget: u64,
+    clock: AtomicU64,
+    /// How many entries `parsed` had when dead ones were last swept out.
+    swept_at: AtomicUsize,
+    tidying: Mutex<()>,
+}
+
+/// What was made of a file's bytes.
+#[derive(Clone)]
+pub struct Slot<T> {
+    pub fact: Arc<Fact>,
+    pub is_settled: bool,
+    pub digest: Digest,
+    pub content: T,
+}
+
+#[derive(Clone)]
+pub enum Resident {
+    Parsed(Arc<Source>),
+    /// From a snapshot, and decoded only when it is wanted.
+    Packed(Arc<[u8]>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Memo {
+    pub facts: Vec<Arc<Fact>>,
+    pub answer: Arc<[u8]>,
+}
+
+#[derive(Default)]
+pub struct Counter(AtomicU64);
+
+#[derive(Default)]
+pub struct Counters {
+    pub files_read: Counter,
+    pub files_parsed: Counter,
+    pub files_reused: Counter,
+    pub files_checked: Counter,
+    pub checks_reused: Counter,
+    pub answers_computed: Counter,
+    answers_recalled: Counter,
+    evictions: Counter,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Statistics {
+    pub files_read: u64,
+    /// Sources parsed for their interface.
+    pub files_parsed: u64,
+    /// Sources whose interface was already there.
+    pub files_reused: u64,
+    /// Sources whose bodies were parsed and analysed.
+    pub files_checked: u64,
+    pub checks_reused: u64,
+    pub answers_computed: u64,
+    pub answers_recalled: u64,
+    pub resident_files: u64,
+    pub resident_bytes: u64,
+    pub evictions: u64,
+    pub workspaces: Vec<String>,
+}
+
+impl Store {
+    pub fn new(budget: u64) -> Self {
+        Self {
+            budget,
+            ..Self::default()
+        }
+    }
+
+    /// A time that only orders uses.
+    pub fn tick(&self) -> u64 {
+        self.clock.fetch_add(1, Relaxed)
+    }
+
+    /// The source with this digest. Of all who ask at once, one calls `make`.
+    pub fn share(
+        &self,
+        digest: Digest,
+        make: impl FnOnce() -> Option<Source>,
+    ) -> Option<Arc<Source>> {
+        let cell = self.parsed.entry(digest).or_default().clone();
+        let mut cell = lock(&cell);
+        if let Some(source) = cell.upgrade() {
+            self.counters.files_reused.add();
+            return Some(source);
+        }
+        let source = Arc::new(make()?);
+        *cell = Arc::downgrade(&source);
+        Some(source)
+    }
+
+    pub fn recall(&self, query: &Query, most_facts: usize) -> Option<Arc<[u8]>> {
+        let memo = self.answers.get(query, self.tick())?;
+        if memo.facts.len() > most_facts {
+            return None;
+        }
+        if !memo.facts.iter().all(|fact| fact.holds()) {
+            self.answers.remove(query);
+            return None;
+        }
+        self.counters.answers_recalled.add();
+        Some(memo.answer.clone())
+    }
+
+    pub fn remember(&self, query: Query, memo: Memo) {
+        let own_facts = memo
+            .facts
+            .iter()
+            .filter(|fact| Arc::strong_count(fact) == 1);
+        let weight = own_facts.map(|fact| fact_weight(fact)).sum::<usize>()
+            + size_of_val(&*memo.facts)
+            + memo.answer.len()
+            + postcard::to_stdvec(&query).map_or(0, |bytes| bytes.len());
+        self.answers
+            .insert(query, Arc::new(memo), weight, self.tick());
+    }
+
+    pub fn note_workspace(&self, root: &Arc<str>) {
+        let mut workspaces = lock(&self.workspaces);
+        if workspaces.len() < MOST_WORKSPACES_LISTED {
+            workspaces.insert(root.clone());
+        }
+    }
+
+    /// Brings the store back within its budget.
+    pub fn tidy(&self) {
+        // Were another thread's pass taken for ours, what we added since would go uncounted.
+        let _alone = lock(&self.tidying);
+        let for_answers = (self.budget / ANSWER_SHARE).min(MOST_ANSWER_BYTES);
+        let evicted = shelf::evict(&[&self.answers], for_answers)
+            + shelf::evict(&self.file_shelves(), self.budget - for_answers);
+        self.counters.evictions.0.fetch_add(evicted as u64, Relaxed);
+        let swept_at = self.swept_at.load(Relaxed);
+        if self.parsed.len() > 2 * swept_at + 256 {
+            // The first query's files have only just been seen.
+            if swept_at > 0 {
+                self.forget_deleted_files();
+            }
+            self.parsed
+                .retain(|_, cell| Arc::strong_count(cell) > 1 || lock(cell).strong_count() > 0);
+            self.swept_at.store(self.parsed.len().max(1), Relaxed);
+        }
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        let counters = &self.counters;
+        let files: u64 = self.file_shelves().iter().map(|shelf| shelf.weight()).sum();
+        Statistics {
+            files_read: counters.files_read.get(),
+            files_parsed: counters.files_parsed.get(),
+            files_reused: counters.files_reused.get(),
+            files_checked: counters.files_checked.get(),
+            checks_reused: counters.checks_reused.get(),
+            answers_computed: counters.answers_computed.get(),
+            answers_recalled: counters.answers_recalled.get(),
+            resident_files: self.sources.len() as u64,
+            resident_bytes: files + self.answers.weight(),
+            evictions: counters.evictions.get(),
+            workspaces: lock(&self.workspaces)
+                .iter()
+                .map(|root| root.to_string())
+                .collect(),
+        }
+    }
+
+    fn file_shelves(&self) -> [&dyn Evictable; 5] {
+        [
+            &self.sources,
+            &self.manifests,
+            &self.listings,
+            &self.checks,
+            &self.effects,
+        ]
+    }
+
+    /// Nobody asks about a file that is gone, so it would stay until the budget was reached.
+    fn forget_deleted_files(&self) {
+        let is_gone = |path: &str| host::stat(path) == Ok(Stat::Missing);
+        for (path, _) in self
+            .sources
+            .contents()
+            .into_iter()
+            .filter(|it| is_gone(&it.0))
+        {
+            self.sources.remove(&path);
+            self.checks.remove(&path);
+            self.effects.remove(&path);
+        }
+        lock(&self.workspaces).retain(|root| !is_gone(root));
+    }
+}
+
+impl Counter {
+    pub fn add(&self) {
+        self.0.fetch_add(1, Relaxed);
+    }
+
+    fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+pub fn fact_weight(fact: &Fact) -> usize {
+    size_of::<Fact>() + fact.path.len() + 4 * size_of::<usize>()
+}
+
+/// What these locks guard is replaced whole or not at all, so a panic leaves it sound.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,167 @@
+//! Where a capsule's name leads, and the order in which declared capsules are linked.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use semver::{Version, VersionReq};
+use sfnd_syntax::Name;
+
+use crate::manifest::{CAPSULE_MANIFEST, Dependency};
+use crate::{BrokenImport, Capsule, Fault, FileError, Files, Project, Setup, Workspace, path};
+
+pub(crate) type Located = Result<Arc<Capsule>, BrokenImport>;
+
+/// Which lists of dependencies an entry draws on, beside `[dependencies]`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Draws {
+    pub dev_dependencies: bool,
+    pub runtime: bool,
+}
+
+/// Finds capsules for one project, or with none, for a member's own dependencies.
+pub(crate) struct Locator<'a> {
+    pub files: &'a dyn Files,
+    pub setup: &'a Setup,
+    pub workspace: &'a Workspace,
+    pub project: Option<&'a Project>,
+}
+
+impl Locator<'_> {
+    /// The project's dependencies, breadth-first. The first request for a name picks its version.
+    pub fn declared(&self, draws: Draws) -> Vec<(Name, Located)> {
+        let mut queue: VecDeque<_> = self.seeds(draws).collect();
+        let mut visited = FxHashSet::default();
+        let mut declared = Vec::new();
+        while let Some(dependency) = queue.pop_front() {
+            if !visited.insert(dependency.name.clone()) {
+                continue;
+            }
+            let located = self.locate(&dependency);
+            match &located {
+                Ok(capsule) if capsule.is_runtime() => continue,
+                Ok(capsule) => queue.extend(capsule.manifest.dependencies.iter().cloned()),
+                Err(_) => {}
+            }
+            declared.push((dependency.name, located));
+        }
+        declared
+    }
+
+    /// Whether [`declared`](Self::declared) would find only members, which is far cheaper to tell.
+    pub fn needs_only_members(&self, draws: Draws) -> bool {
+        let is_member = |it: Dependency| self.workspace.by_name.contains_key(&it.name);
+        self.workspace.is_closed && self.seeds(draws).all(is_member)
+    }
+
+    fn seeds(&self, draws: Draws) -> impl Iterator<Item = Dependency> {
+        let manifest = self.project.map(|project| &project.manifest);
+        let dev = manifest.filter(|_| draws.dev_dependencies);
+        let runtime = self.workspace.runtime_capsule().filter(|_| draws.runtime);
+        let providers = self
+            .workspace
+            .providers
+            .iter()
+            .map(|provider| &provider.name);
+        let of_runtime = runtime.into_iter().flat_map(|it| &it.manifest.dependencies);
+        let unversioned = providers.chain(of_runtime.map(|it| &it.name));
+        (manifest.into_iter().flat_map(|it| &it.dependencies))
+            .chain(dev.into_iter().flat_map(|it| &it.dev_dependencies))
+            .cloned()
+            .chain(unversioned.map(|name| Dependency {
+                name: name.clone(),
+                version: None,
+            }))
+    }
+
+    pub fn locate(&self, dependency: &Dependency) -> Located {
+        let name = &dependency.name;
+        let host = self.project.and_then(|project| project.capsule.as_ref());
+        let host = host.filter(|host| host.name == *name);
+        if let Some(capsule) = host.or(self.workspace.by_name.get(name)) {
+            return Ok(capsule.clone());
+        }
+        let project_lock = self.project.and_then(|project| project.lock.as_ref());
+        let mut locks = self.workspace.lock.iter().chain(project_lock);
+        let locked = locks.find_map(|lock| lock.locked_version(name));
+        let version = locked.or(dependency.version.as_deref());
+        let project_root = self.project.and_then(|project| project.root.as_deref());
+        (project_root.and_then(|root| self.vendored(root, name)))
+            .or_else(|| self.cached(name, version?))
+            .or_else(|| self.beside_runtime(name))
+            .or_else(|| {
+                // A plain version means that version and no other.
+                let range = version.filter(|it| Version::parse(it).is_err())?;
+                self.newest_cached(name, Some(&VersionReq::parse(range).ok()?))
+            })
+            .unwrap_or_else(|| {
+                Err(BrokenImport::NotInstalled {
+                    capsule: name.clone(),
+                    version: version.map(Name::from),
+                })
+            })
+    }
+
+    pub fn beside_runtime(&self, name: &Name) -> Option<Located> {
+        let runtime = self.workspace.runtime.as_ref()?;
+        self.vendored(path::directory(&runtime.root), name)
+    }
+
+    pub fn newest_cached(&self, name: &Name, range: Option<&VersionReq>) -> Option<Located> {
+        let listing = self.files.list(&self.cache_directory(name)?).ok()?;
+        let mut versions: Vec<_> = (listing.iter())
+            .filter_map(|entry| Some((Version::parse(&entry.name).ok()?, &entry.name)))
+            .filter(|(version, _)| range.is_none_or(|range| range.matches(version)))
+            .collect();
+        versions.sort();
+        (versions.iter().rev()).find_map(|(_, version)| self.cached(name, version))
+    }
+
+    fn vendored(&self, root: &str, name: &Name) -> Option<Located> {
+        let root = path::join(&path::join(root, "capsules"), scoped(name)?);
+        self.open(name, &root)
+    }
+
+    fn cached(&self, name: &Name, version: &str) -> Option<Located> {
+        if !path::is_contained(version) || version.contains('/') {
+            return None;
+        }
+        let located = self.open(name, &path::join(&self.cache_directory(name)?, version))?;
+        Some(
+            located.and_then(|capsule| match capsule.manifest.is_public() {
+                true => Ok(capsule),
+                false => Err(BrokenImport::Private {
+                    capsule: name.clone(),
+                }),
+            }),
+        )
+    }
+
+    fn cache_directory(&self, name: &Name) -> Option<String> {
+        let home = self.files.canonical(self.setup.home.as_ref()?).ok()?;
+        Some(path::join(
+            &path::join(&home, ".sfn/cache/capsules"),
+            scoped(name)?,
+        ))
+    }
+
+    fn open(&self, name: &Name, root: &str) -> Option<Located> {
+        if !self.files.has_directory(&path::join(root, "src")) {
+            return None;
+        }
+        let manifest_path = path::join(root, CAPSULE_MANIFEST);
+        Some(match self.files.manifest(&manifest_path) {
+            Ok(manifest) => Ok(Capsule::new(name.clone(), root, manifest)),
+            Err(FileError::Missing) => Ok(Capsule::new(name.clone(), root, Arc::default())),
+            Err(error) => Err(BrokenImport::Unusable {
+                capsule: name.clone(),
+                cause: Arc::new(Fault::unreadable(&manifest_path, &error)),
+            }),
+        })
+    }
+}
+
+/// A name of the form `scope/name`, which is safe to use as a path.
+fn scoped(name: &str) -> Option<&str> {
+    (path::is_contained(name) && name.matches('/').count() == 1).then_some(name)
+}

@@ -1,0 +1,81 @@
+//! The one way in which resolution sees the world.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sfnd_syntax::{Name, Span};
+
+use crate::{Manifest, Source};
+
+/// The files as one query sees them: asked twice, it gives the same answer. Links are followed.
+pub trait Files: Sync {
+    fn kind(&self, path: &str) -> Result<Kind, FileError>;
+
+    /// Sorted by name.
+    fn list(&self, directory: &str) -> Result<Arc<[DirectoryEntry]>, FileError>;
+
+    /// The one spelling of a directory: absolute, with no link, `.` or `..` in it.
+    fn canonical(&self, directory: &str) -> Result<Arc<str>, FileError>;
+
+    fn source(&self, path: &str) -> Result<Arc<Source>, FileError>;
+
+    /// Several sources at once, so that they can be read in parallel.
+    fn sources(&self, paths: &[Arc<str>]) -> Vec<Result<Arc<Source>, FileError>>;
+
+    fn manifest(&self, path: &str) -> Result<Arc<Manifest>, FileError>;
+
+    /// Something that cannot be examined counts as there, so that reading it reports why.
+    fn has_file(&self, path: &str) -> bool {
+        !matches!(self.kind(path), Ok(Kind::Missing | Kind::Directory(_)))
+    }
+
+    fn has_directory(&self, path: &str) -> bool {
+        matches!(self.kind(path), Ok(Kind::Directory(_)))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Missing,
+    File(Identity),
+    Directory(Identity),
+}
+
+/// Equal for two paths to one file or directory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity(pub u64, pub u64);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DirectoryEntry {
+    pub name: Name,
+    pub kind: EntryKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Directory,
+    Link,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum FileError {
+    #[error("there is no such file or directory")]
+    Missing,
+    #[error("it is not a regular file")]
+    NotAFile,
+    #[error("it is not a Sailfin source")]
+    NotASource,
+    #[error("it holds no file of the kind asked for")]
+    NoSources,
+    #[error("its path runs through a loop of symbolic links")]
+    LinkLoop,
+    #[error("it is larger than the limit of {} MiB", limit >> 20)]
+    TooLarge { limit: u64 },
+    #[error("it is not valid UTF-8")]
+    NotUtf8 { at: Span },
+    #[error("{message}")]
+    BadManifest { message: String, at: Option<Span> },
+    #[error("{0}")]
+    Io(String),
+}

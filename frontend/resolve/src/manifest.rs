@@ -1,0 +1,145 @@
+//! `capsule.toml`, `workspace.toml` and their lock files, as far as resolution reads them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+use sfnd_syntax::{Name, Span};
+use toml::{Spanned, Value};
+
+use crate::FileError;
+
+pub const CAPSULE_MANIFEST: &str = "capsule.toml";
+pub const CAPSULE_LOCK: &str = "capsule.lock";
+pub const WORKSPACE_MANIFEST: &str = "workspace.toml";
+pub const WORKSPACE_LOCK: &str = "workspace.lock";
+
+/// Any of the four files. They share no table but `[toolchain]`, and unknown keys are ignored.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Manifest {
+    pub capsule: CapsuleTable,
+    pub build: BuildTable,
+    pub capabilities: CapabilitiesTable,
+    pub toolchain: ToolchainTable,
+    #[serde(deserialize_with = "dependencies")]
+    pub dependencies: Vec<Dependency>,
+    #[serde(deserialize_with = "dependencies")]
+    pub dev_dependencies: Vec<Dependency>,
+    /// The runtime's sources that only programs with some effect need, by effect.
+    pub sfn_source_gates: BTreeMap<Name, Vec<String>>,
+    pub workspace: WorkspaceTable,
+    /// A lock file's `name = "VERSION HASH"` lines.
+    packages: BTreeMap<Name, String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CapsuleTable {
+    pub name: Option<Spanned<Name>>,
+    publish: Option<Value>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct BuildTable {
+    pub kind: Option<Name>,
+    entry: Option<String>,
+    pub implicit: bool,
+    pub full_runtime: bool,
+    pub sfn_source_root: Option<String>,
+    pub sfn_module_prefix: Option<Name>,
+    pub sfn_sources: Vec<String>,
+    pub prelude_entry: Option<String>,
+    pub link_libs: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CapabilitiesTable {
+    pub required: Vec<Spanned<Name>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ToolchainTable {
+    pub sfn: Option<Spanned<String>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct WorkspaceTable {
+    pub members: Vec<Spanned<String>>,
+    pub default_members: Vec<Spanned<String>>,
+    pub exclude: Vec<String>,
+    pub capabilities: Envelope,
+}
+
+/// The effects that a workspace lets its members have.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Envelope {
+    pub allow: Vec<Spanned<Name>>,
+    pub deny: Vec<Spanned<Name>>,
+    pub grants: BTreeMap<Name, Vec<Spanned<Name>>>,
+    pub mode: Option<Name>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Dependency {
+    pub name: Name,
+    pub version: Option<Name>,
+}
+
+impl Manifest {
+    pub fn parse(text: &str) -> Result<Self, FileError> {
+        toml::from_str(text).map_err(|error| FileError::BadManifest {
+            message: error.message().to_owned(),
+            at: error
+                .span()
+                .map(|at| Span::new(at.start as u32, at.end as u32)),
+        })
+    }
+
+    pub fn span_of<T>(value: &Spanned<T>) -> Span {
+        Span::new(value.span().start as u32, value.span().end as u32)
+    }
+
+    pub fn name(&self) -> Option<&Name> {
+        let name = self.capsule.name.as_ref()?.get_ref();
+        (!name.is_empty()).then_some(name)
+    }
+
+    pub fn entry(&self) -> &str {
+        self.build.entry.as_deref().unwrap_or("src/main.sfn")
+    }
+
+    pub fn is_kind(&self, kind: &str) -> bool {
+        self.build.kind.as_deref() == Some(kind)
+    }
+
+    pub fn required_capabilities(&self) -> impl Iterator<Item = &Name> {
+        self.capabilities.required.iter().map(Spanned::get_ref)
+    }
+
+    /// A policy that is neither `true` nor absent keeps a capsule private.
+    pub(crate) fn is_public(&self) -> bool {
+        matches!(self.capsule.publish, None | Some(Value::Boolean(true)))
+    }
+
+    pub(crate) fn locked_version(&self, capsule: &str) -> Option<&str> {
+        let short = || self.packages.get(capsule.strip_prefix("sfn/")?);
+        let line = self.packages.get(capsule).or_else(short)?;
+        line.split_whitespace().next()
+    }
+}
+
+/// In the order written, which decides link order.
+fn dependencies<'de, D: Deserializer<'de>>(table: D) -> Result<Vec<Dependency>, D::Error> {
+    let mut table = Vec::from_iter(BTreeMap::<Spanned<Name>, Value>::deserialize(table)?);
+    table.sort_by_key(|(name, _)| name.span().start);
+    let dependency = |(name, value): (Spanned<Name>, Value)| Dependency {
+        name: name.into_inner(),
+        version: (value.get("version").unwrap_or(&value).as_str()).map(Name::from),
+    };
+    Ok(table.into_iter().map(dependency).collect())
+}

@@ -1,0 +1,55 @@
+//! The runtime's top-level names, which every module sees without an import.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use sfnd_syntax::{Declaration, Name};
+
+use crate::discovery::sources_below;
+use crate::{Digest, Files, Source, Workspace, path};
+
+#[derive(Debug)]
+pub struct Prelude {
+    /// Of the interfaces, so that an edit to a body of the runtime changes nothing.
+    pub digest: Digest,
+    pub modules: Vec<(Arc<str>, Arc<Source>)>,
+    /// The first module that declares each name.
+    names: OnceLock<FxHashMap<Name, usize>>,
+}
+
+impl Prelude {
+    /// `None` if the workspace has no runtime with a prelude.
+    pub fn load(files: &dyn Files, workspace: &Workspace) -> Option<Self> {
+        let root = &workspace.runtime.as_ref()?.root;
+        let prelude = path::join(root, "prelude.sfn");
+        if !files.has_file(&prelude) {
+            return None;
+        }
+        let mut paths = vec![prelude.into()];
+        paths.extend(sources_below(files, &path::join(root, "sfn")));
+        let sources = files.sources(&paths);
+        let modules: Vec<_> = (paths.into_iter().zip(sources))
+            .filter_map(|(path, source)| Some((path, source.ok()?)))
+            .collect();
+        let interfaces: Vec<_> = modules.iter().map(|it| it.1.interface_digest()).collect();
+        Some(Self {
+            digest: Digest::of_value(&interfaces),
+            modules,
+            names: OnceLock::new(),
+        })
+    }
+
+    /// A name's declaration, and the path of its module.
+    pub fn get(&self, name: &str) -> Option<(&Arc<str>, &Declaration)> {
+        let names = self.names.get_or_init(|| {
+            let modules = self.modules.iter().enumerate().rev();
+            let declared = modules.flat_map(|(index, (_, source))| {
+                let declarations = source.interface().declarations.iter();
+                (declarations.filter(|it| it.is_nameable())).map(move |it| (it.name.clone(), index))
+            });
+            declared.collect()
+        });
+        let (path, source) = &self.modules[*names.get(name)?];
+        Some((path, source.declaration(name)?))
+    }
+}

@@ -1,0 +1,91 @@
+//! The nearest capsule and the nearest workspace above an entry.
+
+use std::sync::Arc;
+
+use sfnd_syntax::Diagnostic;
+
+use crate::fault::{PRODUCER, code};
+use crate::manifest::{CAPSULE_LOCK, CAPSULE_MANIFEST};
+use crate::workspace::read_optional;
+use crate::{Capsule, Fault, Files, Manifest, Workspace, path};
+
+/// The last minor version of `sfn` whose rules we implement.
+const NEWEST_LANGUAGE: (u64, u64) = (0, 10);
+
+/// A file with no `capsule.toml` above it has one too, with no root.
+#[derive(Debug)]
+pub struct Project {
+    pub root: Option<Arc<str>>,
+    pub manifest: Arc<Manifest>,
+    /// `None` if the manifest gives no name.
+    pub capsule: Option<Arc<Capsule>>,
+    pub workspace: Arc<Workspace>,
+    /// Says so if the project asks for a later `sfn` than we know.
+    pub newer_language: Option<Fault>,
+    /// Of its own manifest and lock file.
+    pub own_faults: Vec<Fault>,
+    pub(crate) lock: Option<Arc<Manifest>>,
+}
+
+impl Project {
+    pub(crate) fn load(files: &dyn Files, root: Option<&str>, workspace: Arc<Workspace>) -> Self {
+        let mut own_faults = Vec::new();
+        let mut read = |name| read_optional(files, root?, name, &mut own_faults);
+        let manifest = read(CAPSULE_MANIFEST).unwrap_or_default();
+        let lock = read(CAPSULE_LOCK);
+        let member = (manifest.name())
+            .and_then(|name| workspace.by_name.get(name))
+            .filter(|member| Some(&*member.root) == root);
+        let capsule = (member.cloned()).or_else(|| Capsule::named(root?, manifest.clone()));
+        let newer_language = match manifest.toolchain.sfn {
+            Some(_) => root.and_then(|it| newer_pin(&path::join(it, CAPSULE_MANIFEST), &manifest)),
+            None => (workspace.manifest_path()).and_then(|it| newer_pin(&it, &workspace.manifest)),
+        };
+        Self {
+            root: root.map(Arc::from),
+            manifest,
+            capsule,
+            workspace,
+            newer_language,
+            own_faults,
+            lock,
+        }
+    }
+
+    /// What is wrong with its manifests and its workspace's. An error leaves it unusable.
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        let is_own = |fault: &Fault| self.own_faults.iter().any(|own| own.path == fault.path);
+        let inherited = self.workspace.faults.iter().filter(move |it| !is_own(it));
+        self.own_faults.iter().chain(inherited)
+    }
+
+    /// The outermost directory that a manifest claims.
+    pub fn outer_root(&self) -> Option<&Arc<str>> {
+        self.workspace.root.as_ref().or(self.root.as_ref())
+    }
+
+    pub(crate) fn is_loose(&self) -> bool {
+        self.outer_root().is_none()
+    }
+
+    /// Its own capsule, unless the workspace has it already.
+    pub(crate) fn outsider(&self) -> Option<&Arc<Capsule>> {
+        self.capsule.as_ref().filter(|capsule| {
+            let member = self.workspace.by_name.get(&capsule.name);
+            !member.is_some_and(|member| Arc::ptr_eq(member, capsule))
+        })
+    }
+}
+
+fn newer_pin(path: &str, manifest: &Manifest) -> Option<Fault> {
+    let pin = manifest.toolchain.sfn.as_ref()?;
+    let version = semver::Version::parse(pin.get_ref()).ok()?;
+    let (major, minor) = NEWEST_LANGUAGE;
+    ((version.major, version.minor) > NEWEST_LANGUAGE).then(|| {
+        let message = format!("this asks for sfn {version}, and sfnd knows up to {major}.{minor}");
+        let diagnostic = Diagnostic::warning(code::NEWER_LANGUAGE, PRODUCER, message)
+            .at(Manifest::span_of(pin))
+            .with_help("newer syntax may be reported as an error; `sfn check` has the last word");
+        Fault::new(path, diagnostic)
+    })
+}

@@ -1,0 +1,224 @@
+//! From an import's specifier to the node that it names.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use sfnd_syntax::Name;
+
+use super::Resolver;
+use crate::dependencies::{Located, Locator};
+use crate::discovery::runs_through_loop;
+use crate::fault::{closest, code};
+use crate::graph::ScopeId;
+use crate::{BrokenImport, Capsule, Edge, FileError, Files, Graph, Node, NodeId, Scope, path};
+
+impl Resolver<'_> {
+    /// The node for a file, reached by its path or else by the name of `capsule`.
+    pub(super) fn node(&mut self, scope: ScopeId, file: &str, by: Option<&Arc<Capsule>>) -> NodeId {
+        let view = &self.graph.scopes[scope.0 as usize];
+        let by = by.filter(|capsule| view.names_differently(capsule));
+        let known = &mut self.nodes[scope.0 as usize][usize::from(by.is_some())];
+        if let Some(node) = known.get(file) {
+            return *node;
+        }
+        let capsule = by.or_else(|| view.owner(file));
+        let slug = match by {
+            Some(capsule) => capsule.library_slug(file),
+            None => capsule.and_then(|capsule| capsule.own_slug(file)),
+        };
+        let id = NodeId(self.graph.nodes.len() as u32);
+        let path: Arc<str> = file.into();
+        known.insert(path.clone(), id);
+        self.graph.nodes.push(Node {
+            path,
+            capsule: capsule.cloned(),
+            source: Err(FileError::Missing),
+            edges: Vec::new(),
+            slug: slug.map(Arc::from),
+            scope,
+            by_name: by.is_some(),
+            link_digest: OnceLock::new(),
+        });
+        id
+    }
+
+    pub(super) fn read(&mut self, wave: Range<usize>) {
+        let files = self.graph.files;
+        let nodes = &mut self.graph.nodes[wave];
+        let paths: Vec<_> = nodes.iter().map(|node| node.path.clone()).collect();
+        for (node, source) in nodes.iter_mut().zip(files.sources(&paths)) {
+            node.source = match is_behind_loop(files, &node.path) {
+                true => Err(FileError::LinkLoop),
+                false => source,
+            };
+        }
+    }
+
+    pub(super) fn link(&mut self, node: NodeId) -> Vec<Edge> {
+        let Ok(source) = self.graph[node].source.clone() else {
+            return Vec::new();
+        };
+        let specifiers = source.interface().imports.iter().map(|it| &it.specifier);
+        let edges = specifiers.map(|specifier| match is_relative(specifier) {
+            true => self.link_relative(node, specifier),
+            false => self.link_capsule(node, specifier),
+        });
+        edges.collect()
+    }
+
+    fn link_relative(&mut self, from: NodeId, specifier: &str) -> Edge {
+        let from = &self.graph[from];
+        let stem = path::join(path::directory(&from.path), specifier);
+        let stem = path::without_extension(&stem);
+        let file = match module_file(self.graph.files, stem) {
+            Some(file) => file,
+            None => return no_module(self.graph.files, stem, specifier),
+        };
+        let by = (from.capsule.clone())
+            .filter(|capsule| from.by_name && path::below(&capsule.source_root, &file).is_some());
+        Edge::Relative(self.node(from.scope, &file, by.as_ref()))
+    }
+
+    fn link_capsule(&mut self, from: NodeId, specifier: &str) -> Edge {
+        let scope = self.graph[from].scope;
+        let (capsule, module) = match self.graph.capsule_for(from, specifier) {
+            Some((Ok(capsule), module)) if !capsule.is_runtime() => (capsule, module),
+            Some((Err(broken), _)) => return Edge::Broken(broken),
+            Some((Ok(_), _)) | None => return Edge::Builtin,
+        };
+        if self.graph.setup.keep_unreachable {
+            self.whole_capsule(scope, &capsule);
+        }
+        let stem = path::join(&capsule.source_root, module.unwrap_or("mod"));
+        let file = (module.is_none_or(path::is_contained))
+            .then(|| module_file(self.graph.files, &stem))
+            .flatten();
+        match file {
+            Some(file) => Edge::Capsule(self.node(scope, &file, Some(&capsule))),
+            None => no_module(self.graph.files, &stem, specifier),
+        }
+    }
+}
+
+impl Graph<'_> {
+    /// The capsule that a specifier names and the module's path within it. `None` if built in.
+    pub(crate) fn capsule_for<'s>(
+        &self,
+        from: NodeId,
+        specifier: &'s str,
+    ) -> Option<(Located, Option<&'s str>)> {
+        let scope = self.scope(from);
+        let split_at_slash = |nth| match specifier.match_indices('/').nth(nth) {
+            Some((at, _)) => (&specifier[..at], Some(&specifier[at + 1..])),
+            None => (specifier, None),
+        };
+        let ((first, rest), (name, module)) = (split_at_slash(0), split_at_slash(1));
+        if is_relative(specifier) || first == "runtime" {
+            return None;
+        }
+        if rest.is_some()
+            && let Some(located) = scope.capsule(name)
+        {
+            return Some((located, module));
+        }
+        match scope.capsule(first) {
+            Some(Ok(member)) => Some((Ok(member), rest)),
+            _ => rest.map(|_| (self.undeclared_capsule(from, name.into()), module)),
+        }
+    }
+
+    /// A capsule that is neither a member nor declared by the entry's project.
+    fn undeclared_capsule(&self, from: NodeId, name: Name) -> Located {
+        let scope = self.scope(from);
+        let workspace = &scope.workspace;
+        let locator = Locator {
+            files: self.files,
+            setup: self.setup,
+            workspace,
+            project: None,
+        };
+        if let Some(cached) = scope
+            .is_loose
+            .then(|| locator.newest_cached(&name, None))
+            .flatten()
+        {
+            return cached;
+        }
+        let mut of_importer = self[from]
+            .capsule
+            .iter()
+            .flat_map(|it| &it.manifest.dependencies);
+        if let Some(dependency) = of_importer.find(|dependency| dependency.name == name) {
+            return locator.locate(dependency);
+        }
+        locator.beside_runtime(&name).unwrap_or_else(|| {
+            let known = workspace.by_name.keys().chain(scope.external.keys());
+            let similar = closest(&name, known.map(Name::as_str)).map(Name::from);
+            let mut faults = workspace.faults.iter();
+            Err(
+                match faults.find(|it| it.diagnostic.code == code::BAD_MANIFEST) {
+                    Some(cause) => BrokenImport::Unusable {
+                        capsule: name,
+                        cause: Arc::new(cause.clone()),
+                    },
+                    None if name.starts_with("sfn/")
+                        && !workspace.has_library
+                        && similar.is_none() =>
+                    {
+                        BrokenImport::NoLibrary { capsule: name }
+                    }
+                    None => BrokenImport::UnknownCapsule {
+                        capsule: name,
+                        similar,
+                    },
+                },
+            )
+        })
+    }
+}
+
+impl Scope {
+    /// Whether a capsule's files get other slugs when reached by its name than by their paths.
+    fn names_differently(&self, capsule: &Arc<Capsule>) -> bool {
+        let member = self.workspace.by_name.get(&capsule.name);
+        let is_owner = self
+            .outsider
+            .iter()
+            .chain(member)
+            .any(|it| Arc::ptr_eq(it, capsule));
+        !is_owner || capsule.is_binary()
+    }
+}
+
+pub(crate) fn is_relative(specifier: &str) -> bool {
+    specifier.starts_with("./") || specifier.starts_with("../")
+}
+
+fn module_file(files: &dyn Files, stem: &str) -> Option<String> {
+    let candidates = [path::EXTENSION, "/mod.sfn"].into_iter();
+    (candidates.map(|suffix| [stem, suffix].concat())).find(|file| files.has_file(file))
+}
+
+fn no_module(files: &dyn Files, stem: &str, specifier: &str) -> Edge {
+    let name = path::file_name(stem);
+    let listing = files.list(path::directory(stem)).unwrap_or_default();
+    let neighbours = listing.iter().filter_map(|entry| match entry.kind {
+        crate::EntryKind::Directory => Some(entry.name.as_str()),
+        _ => entry.name.strip_suffix(path::EXTENSION),
+    });
+    let similar = (path::without_extension(specifier).strip_suffix(name))
+        .and_then(|prefix| Some([prefix, closest(name, neighbours)?].concat()));
+    Edge::Broken(BrokenImport::NoModule {
+        stem: stem.into(),
+        similar,
+    })
+}
+
+/// Imports could go round a loop of links for ever. Going round twice repeats a name, and only
+/// then is the file system asked.
+fn is_behind_loop(files: &dyn Files, file: &str) -> bool {
+    let directory = path::directory(file);
+    directory.rsplit_once('/').is_some_and(|(above, last)| {
+        above.split('/').any(|name| name == last) && runs_through_loop(files, directory)
+    })
+}

@@ -1,0 +1,296 @@
+//! Builds a [`Graph`]: finds each entry's project and scope, then follows imports in waves.
+
+mod link;
+
+pub(crate) use link::is_relative;
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use sfnd_syntax::Name;
+
+use crate::dependencies::{Draws, Located, Locator};
+use crate::discovery::sources_below;
+use crate::manifest::{CAPSULE_MANIFEST, WORKSPACE_MANIFEST};
+use crate::{
+    BrokenImport, Capsule, Entry, EntryId, Files, Graph, NodeId, Project, Root, Scope, ScopeId,
+    Workspace, is_test_file, path,
+};
+
+/// The part of the user's environment that resolution reads.
+#[derive(Debug, Clone, Default)]
+pub struct Setup {
+    pub home: Option<String>,
+    pub runtime_root: Option<String>,
+    /// The `sfn` binary.
+    pub toolchain: Option<String>,
+    pub keep_unreachable: bool,
+    pub full_runtime: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Check,
+    Test,
+    Build,
+}
+
+/// Its tables only spare repeated work within one query.
+pub struct Resolver<'f> {
+    graph: Graph<'f>,
+    roots: FxHashMap<Arc<str>, Roots>,
+    workspaces: FxHashMap<Option<Arc<str>>, Arc<Workspace>>,
+    projects: FxHashMap<Roots, Arc<Project>>,
+    outlooks: FxHashMap<(Roots, Draws), Outlook>,
+    scopes: FxHashMap<ScopeKey, ScopeId>,
+    /// For each scope, and each way of reaching a file, its node.
+    nodes: Vec<[FxHashMap<Arc<str>, NodeId>; 2]>,
+    /// Nodes from here on have been named but not read.
+    unread: usize,
+}
+
+/// The nearest directories with a `capsule.toml` and with a `workspace.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+struct Roots {
+    project: Option<Arc<str>>,
+    workspace: Option<Arc<str>>,
+}
+
+/// What the entries of one project have in common.
+#[derive(Clone)]
+struct Outlook {
+    scope: ScopeId,
+    declared: Arc<OnceLock<Vec<(Name, Located)>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ScopeKey {
+    workspace: Option<Arc<str>>,
+    outsider: Option<Arc<str>>,
+    external: Vec<(Name, Result<Arc<str>, BrokenImport>)>,
+    is_loose: bool,
+}
+
+impl<'f> Resolver<'f> {
+    pub fn new(files: &'f dyn Files, setup: &'f Setup, purpose: Purpose) -> Self {
+        Self {
+            graph: Graph {
+                files,
+                setup,
+                purpose,
+                nodes: Vec::new(),
+                scopes: Vec::new(),
+                entries: Vec::new(),
+                walk_order: OnceLock::new(),
+                contested: OnceLock::new(),
+            },
+            roots: FxHashMap::default(),
+            workspaces: FxHashMap::default(),
+            projects: FxHashMap::default(),
+            outlooks: FxHashMap::default(),
+            scopes: FxHashMap::default(),
+            nodes: Vec::new(),
+            unread: 0,
+        }
+    }
+
+    /// Adds a file, spelt as [`discover`](crate::discover) spells it.
+    pub fn add_entry(&mut self, file: &str) -> EntryId {
+        let roots = self.roots_of(path::directory(file));
+        let project = self.project_at(&roots);
+        let in_tests = (project
+            .root
+            .as_ref()
+            .and_then(|root| path::below(root, file)))
+        .is_some_and(|rest| rest.starts_with("tests/"));
+        let purpose = self.graph.purpose;
+        let draws = Draws {
+            dev_dependencies: purpose == Purpose::Test || in_tests || is_test_file(file),
+            runtime: purpose != Purpose::Check,
+        };
+        let Outlook { scope, declared } = self.outlook(roots, &project, draws);
+        let entry = Entry {
+            node: self.node(scope, file, None),
+            project,
+            roots: Vec::new(),
+            draws,
+            declared,
+        };
+        self.graph.entries.push(entry);
+        let id = EntryId(self.graph.entries.len() as u32 - 1);
+        if self.graph.setup.keep_unreachable {
+            let declared = self
+                .graph
+                .declared_capsules(id)
+                .cloned()
+                .collect::<Vec<_>>();
+            for capsule in declared {
+                let modules = self.whole_capsule(scope, &capsule);
+                self.add_roots(id, modules.into_iter().map(Root::Unfiltered));
+            }
+        }
+        id
+    }
+
+    /// Adds the capsule in a canonical directory, as `build -p` takes it.
+    pub fn add_package(&mut self, directory: &str) -> EntryId {
+        let project = self.project(directory);
+        let root = project.root.as_deref().unwrap_or(directory);
+        let id = self.add_entry(&path::join(root, project.manifest.entry()));
+        if !project.manifest.is_kind("library") && !project.manifest.is_kind("runtime") {
+            let scope = self.graph[self.graph[id].node].scope;
+            for file in sources_below(self.graph.files, &path::join(root, "src")) {
+                let node = self.node(scope, &file, None);
+                self.add_roots(id, [Root::Package(node)]);
+            }
+        }
+        id
+    }
+
+    /// The project that holds a canonical directory.
+    pub fn project(&mut self, directory: &str) -> Arc<Project> {
+        let roots = self.roots_of(directory);
+        self.project_at(&roots)
+    }
+
+    /// Reads all that the entries reach. Each wave of newly named files is read in parallel.
+    pub fn finish(mut self) -> Graph<'f> {
+        while self.unread < self.graph.nodes.len() {
+            let wave = self.unread..self.graph.nodes.len();
+            self.unread = wave.end;
+            self.read(wave.clone());
+            for index in wave {
+                self.graph.nodes[index].edges = self.link(NodeId(index as u32));
+            }
+        }
+        self.graph
+    }
+
+    fn add_roots(&mut self, entry: EntryId, roots: impl IntoIterator<Item = Root>) {
+        self.graph.entries[entry.0 as usize].roots.extend(roots);
+    }
+
+    fn roots_of(&mut self, directory: &str) -> Roots {
+        let unknown: Vec<_> = path::ancestors(directory)
+            .take_while(|ancestor| !self.roots.contains_key(*ancestor))
+            .collect();
+        let known = path::ancestors(directory).nth(unknown.len());
+        let mut roots = known.map_or_else(Roots::default, |known| self.roots[known].clone());
+        for directory in unknown.into_iter().rev().map(Arc::<str>::from) {
+            let has = |name| self.graph.files.has_file(&path::join(&directory, name));
+            if has(CAPSULE_MANIFEST) {
+                roots.project = Some(directory.clone());
+            }
+            if has(WORKSPACE_MANIFEST) {
+                roots.workspace = Some(directory.clone());
+            }
+            self.roots.insert(directory, roots.clone());
+        }
+        roots
+    }
+
+    fn project_at(&mut self, roots: &Roots) -> Arc<Project> {
+        let Graph { files, setup, .. } = self.graph;
+        let project = self.projects.entry(roots.clone()).or_insert_with(|| {
+            let workspace = (self.workspaces.entry(roots.workspace.clone())).or_insert_with(|| {
+                Workspace::load(files, setup, roots.workspace.as_deref()).into()
+            });
+            Project::load(files, roots.project.as_deref(), workspace.clone()).into()
+        });
+        project.clone()
+    }
+
+    fn outlook(&mut self, roots: Roots, project: &Project, draws: Draws) -> Outlook {
+        let key = (roots, draws);
+        if let Some(outlook) = self.outlooks.get(&key) {
+            return outlook.clone();
+        }
+        let workspace = &project.workspace;
+        let locator = Locator {
+            files: self.graph.files,
+            setup: self.graph.setup,
+            workspace,
+            project: Some(project),
+        };
+        let declared = Arc::new(OnceLock::new());
+        let mut external = Vec::new();
+        if !locator.needs_only_members(draws) {
+            external = Vec::clone(declared.get_or_init(|| locator.declared(draws)));
+            external.retain(|(name, _)| !workspace.by_name.contains_key(name));
+            external.sort_by(|left, right| left.0.cmp(&right.0));
+        }
+        let scope = self.scope(project, external);
+        let outlook = Outlook { scope, declared };
+        self.outlooks.insert(key, outlook.clone());
+        outlook
+    }
+
+    fn scope(&mut self, project: &Project, external: Vec<(Name, Located)>) -> ScopeId {
+        let workspace = &project.workspace;
+        let place = |located: &Located| located.clone().map(|capsule| capsule.root.clone());
+        let key = ScopeKey {
+            workspace: workspace.root.clone(),
+            outsider: project.outsider().map(|capsule| capsule.root.clone()),
+            external: (external.iter().map(|(name, it)| (name.clone(), place(it)))).collect(),
+            is_loose: project.is_loose(),
+        };
+        let new = ScopeId(self.graph.scopes.len() as u32);
+        let scope = *self.scopes.entry(key).or_insert(new);
+        if scope == new {
+            self.nodes.push(Default::default());
+            self.graph.scopes.push(Scope {
+                workspace: workspace.clone(),
+                providers: Vec::new(),
+                outsider: project.outsider().cloned(),
+                external: external.into_iter().collect(),
+                is_loose: project.is_loose(),
+                roots: Vec::new(),
+                whole_capsules: FxHashMap::default(),
+            });
+            self.add_providers(scope, workspace);
+            if let Some(runtime) = workspace.runtime_capsule() {
+                self.add_runtime(scope, runtime);
+            }
+        }
+        scope
+    }
+
+    fn add_providers(&mut self, scope: ScopeId, workspace: &Workspace) {
+        for provider in &workspace.providers {
+            let entry_path = provider.entry_path();
+            for node in self.whole_capsule(scope, provider) {
+                let is_entry = *self.graph[node].path == *entry_path;
+                let scope = &mut self.graph.scopes[scope.0 as usize];
+                scope.roots.push(Root::Provider(node));
+                scope.providers.extend(is_entry.then_some(node));
+            }
+        }
+    }
+
+    fn add_runtime(&mut self, scope: ScopeId, runtime: &Capsule) {
+        if self.graph.purpose == Purpose::Check {
+            return;
+        }
+        let manifest = &runtime.manifest;
+        for source in (manifest.build.sfn_sources.iter()).chain(&manifest.build.prelude_entry) {
+            let mut gates = manifest.sfn_source_gates.iter();
+            let gate = gates.find_map(|(effect, gated)| gated.contains(source).then_some(effect));
+            let root = Root::Runtime {
+                node: self.node(scope, &path::join(&runtime.root, source), None),
+                gate: gate.cloned(),
+            };
+            self.graph.scopes[scope.0 as usize].roots.push(root);
+        }
+    }
+
+    fn whole_capsule(&mut self, scope: ScopeId, capsule: &Arc<Capsule>) -> Vec<NodeId> {
+        let index = scope.0 as usize;
+        if let Some(modules) = self.graph.scopes[index].whole_capsules.get(&capsule.name) {
+            return modules.clone();
+        }
+        let files = sources_below(self.graph.files, &capsule.source_root);
+        let modules = Vec::from_iter(files.iter().map(|it| self.node(scope, it, Some(capsule))));
+        (self.graph.scopes[index].whole_capsules).insert(capsule.name.clone(), modules.clone());
+        modules
+    }
+}

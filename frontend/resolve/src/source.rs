@@ -1,0 +1,135 @@
+//! What is kept of one source text. It holds no path, so equal files share one.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use sfnd_syntax::{Declaration, Interface, Name, Outline, OutlineSpans};
+
+use crate::Digest;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Source {
+    /// Of the file's bytes.
+    pub digest: Digest,
+    outline: Outline,
+    mentioned_effects: Vec<Name>,
+    #[serde(skip)]
+    names: OnceLock<FxHashMap<Name, Item>>,
+    #[serde(skip)]
+    interface_digest: OnceLock<Digest>,
+}
+
+/// What introduces a top-level name, by index into the interface.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Item {
+    Declaration(u32),
+    Import {
+        import: u32,
+        name: u32,
+    },
+    /// `export { a as b };`
+    ExportAlias(u32),
+}
+
+impl Source {
+    pub fn parse(digest: Digest, text: &str) -> Self {
+        Self {
+            digest,
+            outline: sfnd_syntax::outline(text),
+            mentioned_effects: mentioned_effects(text),
+            names: OnceLock::new(),
+            interface_digest: OnceLock::new(),
+        }
+    }
+
+    pub fn interface(&self) -> &Interface {
+        &self.outline.interface
+    }
+
+    pub fn spans(&self) -> &OutlineSpans {
+        &self.outline.spans
+    }
+
+    /// Unchanged by an edit to a body, a comment or the layout.
+    pub fn interface_digest(&self) -> Digest {
+        *(self.interface_digest).get_or_init(|| Digest::of_value(self.interface()))
+    }
+
+    /// The module's own declaration of a name.
+    pub fn declaration(&self, name: &str) -> Option<&Declaration> {
+        match self.item(name)? {
+            Item::Declaration(index) => self.interface().declarations.get(index as usize),
+            _ => None,
+        }
+    }
+
+    /// An upper bound on the bytes held, with the index of names built.
+    pub fn weight(&self) -> usize {
+        let interface = self.interface();
+        let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();
+        let index = 2 * size_of::<(Name, Item)>() * (imported + interface.declarations.len());
+        size_of::<Self>() + self.outline.heap_size() + index
+    }
+
+    pub(crate) fn mentions_effect(&self, root: &str) -> bool {
+        self.mentioned_effects.iter().any(|effect| effect == root)
+    }
+
+    pub(crate) fn item(&self, name: &str) -> Option<Item> {
+        self.names().get(name).copied()
+    }
+
+    /// A declaration hides an import, and the first of a kind hides the later ones.
+    pub(crate) fn names(&self) -> &FxHashMap<Name, Item> {
+        self.names.get_or_init(|| {
+            let interface = self.interface();
+            let mut names = FxHashMap::default();
+            let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();
+            names.reserve(imported + interface.declarations.len());
+            let mut add = |name: &Name, item| _ = names.entry(name.clone()).or_insert(item);
+            for (index, declaration) in (0..).zip(&interface.declarations) {
+                if declaration.is_nameable() {
+                    add(&declaration.name, Item::Declaration(index));
+                }
+            }
+            for reexport in [false, true] {
+                let statements = (0..).zip(&interface.imports);
+                for (import, statement) in statements.filter(|it| it.1.reexport == reexport) {
+                    for (name, imported) in (0..).zip(&statement.names) {
+                        add(imported.local(), Item::Import { import, name });
+                    }
+                }
+            }
+            for (index, export) in (0..).zip(&interface.exports) {
+                if let Some(alias) = &export.alias {
+                    add(alias, Item::ExportAlias(index));
+                }
+            }
+            names
+        })
+    }
+}
+
+/// The root of each effect in any `![…]` text. `sfn` picks the parts of the runtime to link by this
+/// measure, which also counts comments, strings and bodies.
+fn mentioned_effects(text: &str) -> Vec<Name> {
+    const LONGEST_LIST: usize = 256;
+    const MOST_KINDS: usize = 64;
+    let mut effects: Vec<Name> = Vec::new();
+    for bang in memchr::memchr_iter(b'!', text.as_bytes()) {
+        let Some(list) = text[bang + 1..].trim_ascii_start().strip_prefix('[') else {
+            continue;
+        };
+        let list = &list[..list.floor_char_boundary(LONGEST_LIST)];
+        let list = list.split_once(']').map_or(list, |(list, _)| list);
+        for effect in list.split(',') {
+            let root = effect.split('.').next().unwrap_or_default().trim();
+            let is_word = !root.is_empty() && root.bytes().all(|it| it.is_ascii_lowercase());
+            if is_word && effects.len() < MOST_KINDS && !effects.iter().any(|it| it == root) {
+                effects.push(root.into());
+            }
+        }
+    }
+    effects
+}
