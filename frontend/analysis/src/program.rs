@@ -48,3 +48,28 @@ pub struct Settings {
     /// `SAILFIN_EFFECT_ENFORCE=warning`. Under `check`, no other value changes anything.
     pub effects_are_warnings: bool,
 }
+
+/// A file seen by itself: nothing that it does not declare is known.
+pub(crate) struct Alone;
+
+impl Program for Alone {
+    fn this(&self) -> ModuleId {
+        ModuleId(0)
+    }
+
+    fn lookup(&self, _: ModuleId, _: &str) -> Lookup<'_> {
+        Lookup::Unresolved
+    }
+
+    fn reachable(&self, _: &str) -> Vec<Symbol<'_>> {
+        Vec::new()
+    }
+
+    fn prelude(&self, _: &str) -> Option<&Declaration> {
+        None
+    }
+
+    fn has_runtime(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,403 @@
+//! Expressions, as they read, move and store values.
+
+use sfnd_syntax::Span;
+use sfnd_syntax::ast::{Expr, ExprKind, Lambda};
+
+use super::flow::merged;
+use super::{Gives, Held, State, Tracker};
+use crate::findings::keyword;
+use crate::model::{List, Space, Ty};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    Read,
+    Move,
+    /// A move into a new variable.
+    Bind,
+}
+
+/// A variable or a part of one, or the same of a temporary, that has not yet been read or moved.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub held: Held,
+    /// The variable, and where it is named.
+    pub root: Option<(usize, Span)>,
+    pub is_whole: bool,
+    /// The last name in it.
+    span: Span,
+}
+
+impl<'a> Tracker<'_, 'a> {
+    pub(super) fn read(&mut self, expression: &'a Expr<'a>) -> Held {
+        self.visit(expression, Use::Read)
+    }
+
+    pub(super) fn visit(&mut self, expression: &'a Expr<'a>, how: Use) -> Held {
+        let span = expression.span;
+        let made_here = |word| self.nursery_base.map(|_| keyword(span, word));
+        match expression.kind {
+            ExprKind::Name(_) | ExprKind::Member { .. } | ExprKind::Index { .. } => {
+                let place = self.place(expression);
+                self.use_place(place, how);
+                place.held
+            }
+            ExprKind::Call {
+                callee, arguments, ..
+            } => self.call(callee, arguments, span),
+            ExprKind::Array(_) | ExprKind::Object(_) | ExprKind::Struct(_) => {
+                self.aggregate(expression)
+            }
+            ExprKind::Lambda(lambda) => self.lambda(lambda, None),
+            ExprKind::Conditional {
+                condition,
+                then,
+                otherwise,
+                ..
+            } => self.conditional(condition, [then, otherwise], how),
+            ExprKind::Assign {
+                operator,
+                operator_span,
+                target,
+                value,
+            } => {
+                let held = self.visit(value, Use::Move);
+                match operator {
+                    None => self.assign(target, value, held, operator_span),
+                    Some(_) => _ = self.read(target),
+                }
+                Held::NOTHING
+            }
+            ExprKind::Spawn(operand) => {
+                let nursery = made_here("spawn");
+                self.concurrently(&[operand], keyword(span, "spawn"));
+                Held {
+                    has_task: true,
+                    is_bare_task: true,
+                    nursery,
+                    ..Held::NOTHING
+                }
+            }
+            ExprKind::Parallel(tasks) => self.concurrently(tasks, keyword(span, "parallel")),
+            ExprKind::Serve(arguments) => self.concurrently(arguments, keyword(span, "serve")),
+            ExprKind::Channel { arguments, .. } => {
+                let nursery = made_here("channel");
+                arguments.iter().for_each(|it| _ = self.read(it));
+                Held {
+                    has_channel: true,
+                    nursery,
+                    ..Held::NOTHING
+                }
+            }
+            ExprKind::Await(operand) => {
+                self.visit(operand, Use::Move);
+                Held::NOTHING
+            }
+            // `sfn` looks into neither.
+            ExprKind::String { .. } | ExprKind::Is { .. } => Held::NOTHING,
+            _ => {
+                expression.for_each_child(|child| _ = self.read(child));
+                Held::NOTHING
+            }
+        }
+    }
+
+    pub(super) fn place(&mut self, expression: &'a Expr<'a>) -> Place {
+        let (object, field) = match expression.kind {
+            ExprKind::Name(name) => return self.named_place(name, expression.span),
+            ExprKind::Member { object, member } => (self.place(object), Some(member)),
+            ExprKind::Index { object, index } => {
+                let object = self.place(object);
+                self.read(index);
+                (object, None)
+            }
+            _ => {
+                let held = self.read(expression);
+                return Place {
+                    held,
+                    root: None,
+                    is_whole: false,
+                    span: expression.span,
+                };
+            }
+        };
+        let ty = match field {
+            Some(field) => self
+                .own_struct(object.held.ty)
+                .and_then(|it| self.model.field(it, Space::All, field.name)),
+            None => Some(self.model.element(object.held.ty)),
+        };
+        let mut held = self.of_type(ty.unwrap_or(Ty::UNKNOWN));
+        if field.is_none() && object.held.is_bare_task {
+            (held.has_task, held.is_bare_task) = (true, true);
+        }
+        if let Some((root, _)) = object.root {
+            let holders = || self.with_aliases(root).map(|it| self.holders[it].held);
+            held.has_channel |= held.ty == Ty::UNKNOWN && holders().any(|it| it.has_channel);
+            let is_bound = held.has_handle() && self.nursery_base.is_some();
+            held.nursery = holders().find_map(|it| it.nursery).filter(|_| is_bound);
+        }
+        Place {
+            held,
+            is_whole: false,
+            span: field.map_or(expression.span, |it| it.span),
+            ..object
+        }
+    }
+
+    fn named_place(&mut self, name: &'a str, span: Span) -> Place {
+        let root = self.holders.find(name).map(|index| (index, span));
+        self.mentions.extend(root);
+        let held = match root {
+            Some((index, _)) => {
+                let held = self.holders[index].held;
+                Held {
+                    nursery: self.nursery_base.and(held.nursery),
+                    ..held
+                }
+            }
+            None => Held {
+                calls_give: self.function_gives(name).unwrap_or_default(),
+                ..Held::NOTHING
+            },
+        };
+        Place {
+            held,
+            root,
+            is_whole: true,
+            span,
+        }
+    }
+
+    /// Taking a task out of a variable consumes the whole variable.
+    pub(super) fn use_place(&mut self, place: Place, how: Use) {
+        let Some((root, root_span)) = place.root else {
+            return;
+        };
+        let moves = place.is_whole || (place.held.has_task && self.holders[root].held.has_task);
+        match how {
+            Use::Move | Use::Bind if moves => self.consume(root, place.span, how),
+            _ => _ = self.is_live(root, root_span, "E0901"),
+        }
+    }
+
+    fn consume(&mut self, holder: usize, span: Span, how: Use) {
+        let code = if how == Use::Bind { "E0904" } else { "E0901" };
+        if self.holders[holder].held.is_unique && self.is_live(holder, span, code) {
+            self.change(holder).state = State::Moved(span);
+        }
+    }
+
+    fn aggregate(&mut self, literal: &'a Expr<'a>) -> Held {
+        let mut held = Held::NOTHING;
+        literal.for_each_child(|part| held = held.with(self.visit(part, Use::Move)));
+        let ty = match literal.kind {
+            ExprKind::Struct(it) => it
+                .path
+                .last()
+                .and_then(|it| self.model.global(it.name)?.declared),
+            _ => None,
+        };
+        let ty = ty.map_or(Ty::UNKNOWN, |it| self.model.instance(it, List::default()));
+        Held {
+            ty,
+            has_task: held.has_task || self.of_type(ty).has_task,
+            is_bare_task: held.is_bare_task && matches!(literal.kind, ExprKind::Array(_)),
+            ..held
+        }
+    }
+
+    fn conditional(
+        &mut self,
+        condition: &'a Expr<'a>,
+        branches: [&'a Expr<'a>; 2],
+        how: Use,
+    ) -> Held {
+        self.read(condition);
+        let mut held = Held::NOTHING;
+        let mut paths = branches.map(|branch| {
+            self.path(|tracker| {
+                let place = tracker.place_or_value(branch, how);
+                // Only a task is moved by being chosen.
+                tracker.use_place(place, if place.held.has_task { how } else { Use::Read });
+                held = held.with(place.held);
+            })
+        });
+        let (handles, others) = std::mem::take(&mut paths[0])
+            .into_iter()
+            .partition(|it| it.1.held.has_handle());
+        paths[0] = handles;
+        paths[1].retain(|_, holder| holder.held.has_handle());
+        self.keep(others);
+        self.join(paths.into());
+        held
+    }
+
+    fn place_or_value(&mut self, expression: &'a Expr<'a>, how: Use) -> Place {
+        match expression.kind {
+            ExprKind::Conditional { .. } => {
+                let held = self.visit(expression, how);
+                Place {
+                    held,
+                    root: None,
+                    is_whole: false,
+                    span: expression.span,
+                }
+            }
+            _ => self.place(expression),
+        }
+    }
+
+    fn concurrently(&mut self, operands: &[&'a Expr<'a>], keyword: Span) -> Held {
+        for operand in operands {
+            match operand.kind {
+                ExprKind::Lambda(lambda) => _ = self.lambda(lambda, Some(keyword)),
+                _ => _ = self.read(operand),
+            }
+        }
+        Held::NOTHING
+    }
+
+    /// A lambda takes the tasks that it captures. One that is sent to another thread at `sent_at`
+    /// takes every owned value, and `sfn` does not check its body.
+    fn lambda(&mut self, lambda: &'a Lambda<'a>, sent_at: Option<Span>) -> Held {
+        let (height, mark) = (self.holders.height(), self.mentions.len());
+        let (nursery_base, is_muted) = (self.nursery_base.take(), self.is_muted);
+        self.is_muted |= sent_at.is_some();
+        self.path(|tracker| {
+            tracker.parameters(lambda.parameters, Ty::UNKNOWN);
+            tracker.statements(&lambda.body);
+        });
+        (self.nursery_base, self.is_muted) = (nursery_base, is_muted);
+
+        let mut captures = self.mentions.split_off(mark);
+        captures.retain(|it| it.0 < height);
+        captures.sort_by_key(|it| it.0);
+        captures.dedup_by_key(|it| it.0);
+        captures.sort_by_key(|it| it.1);
+        let mut held = Held::NOTHING;
+        for &(index, span) in &captures {
+            let captured = self.holders[index].held;
+            if captured.has_handle() {
+                held = held.with(captured);
+            }
+            if captured.has_task || sent_at.is_some() {
+                self.consume(index, sent_at.unwrap_or(span), Use::Move);
+            }
+        }
+        self.mentions.extend(captures);
+
+        let result = lambda
+            .return_type
+            .map_or(Held::NOTHING, |it| self.annotated(it.ty));
+        let is_fresh = (result.has_handle() || lambda.return_type.is_none())
+            && self.handles.returns_fresh(&lambda.body);
+        Held {
+            ty: Ty::UNKNOWN,
+            is_bare_task: false,
+            nursery: nursery_base.and(held.nursery),
+            calls_give: Gives {
+                task: result.is_bare_task,
+                channel: result.has_channel || (is_fresh && !result.is_bare_task),
+                is_fresh,
+            },
+            ..held
+        }
+    }
+
+    fn assign(&mut self, target: &'a Expr<'a>, source: &'a Expr<'a>, value: Held, operator: Span) {
+        let place = self.place(target);
+        let Some((root, _)) = place.root else { return };
+        let nursery = value.nursery.map(|_| operator);
+        let is_emptied = place.held.has_handle() && matches!(source.kind, ExprKind::Array(_));
+        if place.is_whole && (value.has_handle() || is_emptied) {
+            let aliases = self.aliases_of(source, place.held);
+            let holder = self.change(root);
+            let (old, held) = (holder.held, holder.held.with(value));
+            holder.held = Held {
+                is_unique: old.is_unique || held.has_task,
+                is_linear: old.is_linear,
+                calls_give: old.calls_give,
+                nursery,
+                ..held
+            };
+            (holder.state, holder.aliases) = (State::Live, aliases);
+            return;
+        }
+        self.use_place(place, Use::Read);
+        if nursery.is_none() || place.is_whole {
+            return;
+        }
+        match target.kind {
+            ExprKind::Index { object, .. }
+                if value.has_task && matches!(object.kind, ExprKind::Name(_)) =>
+            {
+                self.store_task(root, operator);
+            }
+            _ if value.has_channel => self.store_channel(root, operator),
+            _ if self.outlives_nursery(root) => self.report_escape(value, operator, Some(root)),
+            _ => {}
+        }
+    }
+
+    fn outlives_nursery(&self, holder: usize) -> bool {
+        self.nursery_base.is_some_and(|base| holder < base)
+    }
+
+    /// An outer array may hold a nursery's tasks, if it is consumed before the nursery ends.
+    pub(super) fn store_task(&mut self, array: usize, span: Span) {
+        if self.holders[array].held.has_task {
+            let holder = self.change(array);
+            (holder.state, holder.held.nursery) = (State::Live, Some(span));
+        }
+    }
+
+    pub(super) fn store_channel(&mut self, destination: usize, span: Span) {
+        for index in self.with_aliases(destination).collect::<Vec<_>>() {
+            if self.outlives_nursery(index) {
+                self.report_escape(
+                    Held {
+                        has_channel: true,
+                        ..Held::NOTHING
+                    },
+                    span,
+                    Some(index),
+                );
+            } else {
+                let held = &mut self.change(index).held;
+                (held.has_channel, held.nursery) = (true, Some(span));
+            }
+        }
+    }
+
+    fn with_aliases(&self, holder: usize) -> impl Iterator<Item = usize> {
+        let aliases = &self.holders[holder].aliases;
+        aliases
+            .iter()
+            .copied()
+            .chain(aliases.is_empty().then_some(holder))
+    }
+
+    /// The variables that `destination` becomes another name for, if it is a struct or an array with channels in it.
+    pub(super) fn aliases_of(&self, source: &Expr<'_>, destination: Held) -> Vec<usize> {
+        let is_container =
+            self.model.is_array(destination.ty) || self.own_struct(destination.ty).is_some();
+        match source.kind {
+            _ if !(destination.has_channel && is_container) => Vec::new(),
+            ExprKind::Name(name) => self
+                .holders
+                .find(name)
+                .map(|it| self.with_aliases(it).collect())
+                .unwrap_or_default(),
+            ExprKind::Member { object, .. } | ExprKind::Index { object, .. } => {
+                self.aliases_of(object, destination)
+            }
+            ExprKind::Conditional {
+                then, otherwise, ..
+            } => merged(
+                self.aliases_of(then, destination),
+                &self.aliases_of(otherwise, destination),
+            ),
+            _ => Vec::new(),
+        }
+    }
+}
