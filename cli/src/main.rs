@@ -8,6 +8,9 @@ mod commands;
 mod output;
 #[allow(dead_code)]
 mod query;
+#[allow(dead_code)]
+mod session;
+mod settings;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,1 +1,34 @@
 //! A small blocking client for the sfnd daemon.
+//!
+//! A warm query is one connect, one write and one read, on the calling thread. Every wait has a
+//! deadline, which each heartbeat of the daemon renews. Queries change nothing, so one whose daemon
+//! is lost is simply asked again. A daemon that someone else manages is never started or killed.
+//!
+//! ```no_run
+//! use sfnd_client::Client;
+//! use sfnd_protocol::{BuildId, Endpoint, Environment, Query, Question};
+//!
+//! let client = Client::managed(Endpoint::at("/run/sfnd/sfnd.sock"), BuildId::ANY);
+//! let answer = client.ask(&Query {
+//!     environment: Environment::default(),
+//!     unsaved: Vec::new(),
+//!     question: Question::Interface { files: vec!["/src/shop/cart.sfn".into()] },
+//! })?;
+//! # Ok::<(), sfnd_client::Error>(())
+//! ```
+
+mod client;
+mod connection;
+mod error;
+mod launcher;
+#[cfg_attr(unix, path = "os/unix.rs")]
+#[cfg_attr(windows, path = "os/windows.rs")]
+mod os;
+mod trouble;
+
+pub use client::{Client, DEFAULT_TIMEOUT};
+pub use connection::Connection;
+pub use error::Error;
+pub use launcher::{Launcher, Reason};
+#[cfg(windows)]
+pub use os::current_user_sid;

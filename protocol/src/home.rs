@@ -84,6 +84,16 @@ impl Home {
         &self.state
     }
 
+    /// The log that all daemons of this home write to.
+    pub fn log_file(&self) -> PathBuf {
+        self.state.join("daemon.log")
+    }
+
+    /// The entries that came before those of [`Home::log_file`].
+    pub fn older_log_file(&self) -> PathBuf {
+        self.state.join("daemon.log.1")
+    }
+
     /// Build products, which can all be made again.
     pub fn cache_dir(&self) -> &Path {
         &self.cache

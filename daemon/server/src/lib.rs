@@ -1,1 +1,66 @@
-//! Connections and lifecycle of the sfnd daemon.
+//! Connections and lifecycle of the sfnd daemon. Answers come from `sfnd-engine`.
+//!
+//! - Only the holder of an endpoint's lock binds or removes its socket.
+//! - The threads that serve connections never read a source file. Whatever the engine cannot
+//!   recall is computed on a thread of its own, so a slow query holds up no other.
+//! - Every wait on a client has a deadline, and a client that waits on us hears heartbeats.
+//! - A panic costs the request that met it.
+
+mod claim;
+mod compute;
+mod connection;
+mod daemon;
+mod fault;
+mod keeper;
+mod lifecycle;
+mod limits;
+mod log;
+mod metrics;
+#[cfg_attr(unix, path = "os/unix.rs")]
+#[cfg_attr(windows, path = "os/windows.rs")]
+mod os;
+pub mod snapshot;
+mod wire;
+
+use std::io;
+use std::time::Duration;
+
+pub use lifecycle::serve;
+use sfnd_protocol::{BuildId, DirectoryError, Endpoint, Home};
+pub use tracing::Level as LogLevel;
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub home: Home,
+    pub build: BuildId,
+    pub listen: Listen,
+    pub started_because: String,
+    pub memory_budget: u64,
+    /// Exit after this long without a query.
+    pub idle_timeout: Option<Duration>,
+    /// Give up on a query, and exit, after this long without using the processor.
+    pub stall_timeout: Duration,
+    pub log_level: LogLevel,
+    /// Copy the log to standard error.
+    pub foreground: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Listen {
+    /// Where this build's clients look by themselves. They may stop or replace the daemon.
+    Own,
+    /// Where `SFND_SOCKET` will point. Only a signal stops the daemon.
+    Managed(Endpoint),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    #[error("a daemon already listens at {0}")]
+    AlreadyRunning(Endpoint),
+    #[error(transparent)]
+    Directory(DirectoryError),
+    #[error("cannot listen at {0}: {1}")]
+    Listen(Endpoint, io::Error),
+    #[error("cannot set up the daemon: {0}")]
+    Setup(io::Error),
+}

@@ -1,0 +1,75 @@
+//! `sfnd logs`: the end of the daemons' log, whether or not one is running.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::Context;
+use sfnd_protocol::Home;
+
+use crate::output::{self, Inert};
+
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Show this many lines
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 100)]
+    lines: usize,
+    /// Keep showing entries as they are written
+    #[arg(short, long)]
+    follow: bool,
+    /// Print where the log is instead
+    #[arg(long, conflicts_with = "follow")]
+    path: bool,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let home = Home::from_env()?;
+    if arguments.path {
+        show([home.log_file().display().to_string().as_str()])?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut current = read(&home.log_file())?;
+    let text = read(&home.older_log_file())? + &current;
+    show(
+        text.lines()
+            .skip(text.lines().count().saturating_sub(arguments.lines)),
+    )?;
+    if text.is_empty() && !arguments.follow {
+        eprintln!("No daemon has logged anything yet.");
+    }
+    if !arguments.follow {
+        return Ok(ExitCode::SUCCESS);
+    }
+    loop {
+        thread::sleep(FOLLOW_INTERVAL);
+        let latest = read(&home.log_file())?;
+        if let Some(added) = latest.strip_prefix(&current) {
+            show(added.lines())?;
+        } else {
+            let rotated = read(&home.older_log_file())?;
+            let missed = rotated.strip_prefix(&current).unwrap_or_default();
+            show(missed.lines().chain(latest.lines()))?;
+        }
+        current = latest;
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<String> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(error).with_context(|| format!("cannot read {path:?}")),
+    }
+}
+
+fn show<'a>(lines: impl IntoIterator<Item = &'a str>) -> anyhow::Result<()> {
+    let mut out = output::plain();
+    for line in lines {
+        writeln!(out, "{}", Inert(line))?;
+    }
+    Ok(out.flush()?)
+}

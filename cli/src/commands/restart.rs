@@ -1,0 +1,18 @@
+//! `sfnd restart`: replace this build's daemon, with new settings if any are given.
+
+use std::process::ExitCode;
+
+use sfnd_client::Reason;
+
+pub use super::start::Arguments;
+use super::{start, stop};
+use crate::settings;
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    stop::refuse_if_managed()?;
+    let launcher = arguments.launcher()?;
+    if let Some(connection) = launcher.find(settings::timeout()?)? {
+        stop::end(connection)?;
+    }
+    arguments.report(&start::ensure_running(&launcher, Reason::Restart)?)
+}

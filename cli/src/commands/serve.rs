@@ -1,0 +1,57 @@
+//! `sfnd serve`: be the daemon.
+
+use std::path::{self, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use sfnd_protocol::{Endpoint, Home};
+use sfnd_server::{Listen, LogLevel, ServeError, Settings};
+
+use crate::session;
+use crate::settings::{self, Tuning};
+
+const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+/// A query that uses no processor for this many times `SFND_TIMEOUT` is stuck.
+const STALL_TIMEOUTS: u32 = 6;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Listen here, for clients that set SFND_SOCKET. They cannot stop or replace this daemon
+    #[arg(long, env = Endpoint::VARIABLE, value_name = "PATH")]
+    socket: Option<PathBuf>,
+    #[command(flatten)]
+    tuning: Tuning,
+    /// Log this much: error, warn, info, debug or trace
+    #[arg(long, env = "SFND_LOG", value_name = "LEVEL", default_value = "info")]
+    log_level: LogLevel,
+    /// Set by the client that starts this daemon in the background
+    #[arg(long, hide = true)]
+    started_because: Option<String>,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let foreground = arguments.started_because.is_none();
+    let default_idle_timeout = (!foreground).then_some(DEFAULT_IDLE_TIMEOUT);
+    let idle_timeout = arguments.tuning.idle_timeout.or(default_idle_timeout);
+    let served = sfnd_server::serve(Settings {
+        home: Home::from_env()?,
+        build: session::build()?,
+        listen: match arguments.socket {
+            Some(path) => Listen::Managed(Endpoint::at(path::absolute(path)?)),
+            None => Listen::Own,
+        },
+        started_because: (arguments.started_because)
+            .unwrap_or_else(|| "`sfnd serve` was run".into()),
+        memory_budget: arguments.tuning.memory_budget.as_u64(),
+        idle_timeout: idle_timeout.filter(|timeout| !timeout.is_zero()),
+        stall_timeout: settings::timeout()? * STALL_TIMEOUTS,
+        log_level: arguments.log_level,
+        foreground,
+    });
+    match served {
+        Ok(()) => Ok(ExitCode::SUCCESS),
+        // The client that wanted a daemon has one, and would take any words here for a crash.
+        Err(ServeError::AlreadyRunning(_)) if !foreground => Ok(ExitCode::SUCCESS),
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,147 @@
+//! `sfnd status`: what each running daemon holds and has done. It starts none.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use sfnd_client::{Connection, Error};
+use sfnd_protocol::{Endpoint, Status};
+
+use crate::output::{self, BAD, BOLD, DIM, Inert, count};
+use crate::{session, settings};
+
+const SHOWN_WORKSPACES: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print a line of JSON for each daemon
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let timeout = settings::timeout()?;
+    let ask = |endpoint: &Endpoint| Connection::open(endpoint, timeout)?.status();
+    let replies: Vec<_> = match Endpoint::from_env() {
+        Some(endpoint) => vec![Ok(ask(&endpoint)?)],
+        None => (session::launcher()?.endpoints().iter().map(ask))
+            .filter(|reply| !matches!(reply, Err(Error::Absent(_) | Error::Lost(_))))
+            .collect(),
+    };
+
+    let own_build = session::build()?.to_string();
+    let mut out = output::styled();
+    if replies.is_empty() && !arguments.json {
+        writeln!(out, "No daemon is running. The next query will start one.")?;
+    }
+    for (index, status) in replies.iter().flatten().enumerate() {
+        if arguments.json {
+            output::json_line(&mut out, status)?;
+        } else {
+            write!(out, "{}", if index == 0 { "" } else { "\n" })?;
+            describe(&mut out, status, status.build == own_build)?;
+        }
+    }
+    out.flush()?;
+
+    let mut code = ExitCode::SUCCESS;
+    for error in replies.into_iter().filter_map(Result::err) {
+        let error = error.to_string();
+        writeln!(
+            anstream::stderr(),
+            "{BAD}error{BAD:#}: {}; `sfnd stop` ends it",
+            Inert(&error)
+        )?;
+        code = ExitCode::FAILURE;
+    }
+    Ok(code)
+}
+
+fn describe(out: &mut impl Write, status: &Status, is_own_build: bool) -> io::Result<()> {
+    let build = if is_own_build {
+        "this build"
+    } else {
+        "another build"
+    };
+    let (version, pid) = (Inert(&status.version), status.pid);
+    writeln!(
+        out,
+        "{BOLD}sfnd {version}{BOLD:#}, pid {pid}, {build} ({})",
+        Inert(&status.build)
+    )?;
+    for (label, value) in rows(status) {
+        writeln!(out, "  {DIM}{label:<11}{DIM:#} {}", Inert(&value))?;
+    }
+    Ok(())
+}
+
+fn rows(status: &Status) -> Vec<(&'static str, String)> {
+    let span = |seconds| humantime::format_duration(Duration::from_secs(seconds));
+    let brief = Duration::from_micros;
+    let exit = match (status.idle_timeout_seconds, status.managed) {
+        (Some(seconds), _) => format!("after {} without a query", span(seconds)),
+        (None, true) => "when whoever manages it says so".into(),
+        (None, false) => "when it is stopped".into(),
+    };
+    let memory = format!(
+        "{} in all; {} resident, of a budget of {}",
+        ByteSize(status.rss_bytes),
+        ByteSize(status.resident_bytes),
+        ByteSize(status.memory_budget_bytes),
+    );
+    let files = format!(
+        "{} resident, {} parsed, {} checked, {} evicted",
+        status.resident_files, status.files_parsed, status.files_checked, status.evictions,
+    );
+    let queries = format!(
+        "{} answered, {} running, {} cancelled, {} panicked",
+        status.queries, status.running, status.cancelled, status.panics,
+    );
+    let hits = format!(
+        "answers {}, files {}, checks {}",
+        share(status.answers_recalled, status.answers_computed),
+        share(status.files_reused, status.files_parsed),
+        share(status.checks_reused, status.files_checked),
+    );
+    let latency = format!(
+        "median {:?}, 99% within {:?}, slowest {:?}",
+        brief(status.latency.p50_microseconds),
+        brief(status.latency.p99_microseconds),
+        brief(status.latency.max_microseconds),
+    );
+    let started = format!(
+        "{} ago, because {}",
+        span(status.uptime_seconds),
+        status.started_because
+    );
+    let mut rows = vec![
+        ("started", started),
+        ("exits", exit),
+        ("snapshot", status.snapshot.clone()),
+        ("memory", memory),
+        ("files", files),
+        ("queries", queries),
+        ("hit rates", hits),
+        ("latency", latency),
+        ("endpoint", status.endpoint.clone()),
+        ("log", status.log.clone()),
+    ];
+    for (index, workspace) in status.workspaces.iter().take(SHOWN_WORKSPACES).enumerate() {
+        rows.push((
+            if index == 0 { "workspaces" } else { "" },
+            workspace.clone(),
+        ));
+    }
+    if let Some(more @ 1..) = status.workspaces.len().checked_sub(SHOWN_WORKSPACES) {
+        rows.push(("", format!("and {}", count(more, "other"))));
+    }
+    rows
+}
+
+fn share(hits: u64, misses: u64) -> String {
+    let percent = hits
+        .saturating_mul(100)
+        .checked_div(hits.saturating_add(misses));
+    percent.map_or("-".into(), |percent| format!("{percent}%"))
+}

@@ -1,0 +1,227 @@
+//! Gets a query answered by some daemon, or says why none will.
+
+use std::borrow::Cow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use sfnd_protocol::frame::{self, MAX_REQUEST_BYTES};
+use sfnd_protocol::{Answer, BuildId, Endpoint, Failure, Query, Request, Response};
+
+use crate::trouble::{Failures, Quarantine};
+use crate::{Connection, Error, Launcher, Reason};
+
+/// The silence after which a daemon counts as hung. One at work is heard twice a second.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How many daemons may crash or hang on a query before it is blamed.
+const MAX_CRASHES: u32 = 2;
+/// How many may vanish without a word, as when they are killed for want of memory.
+const MAX_LOSSES: u32 = 3;
+const MAX_LOSSES_INSISTING: u32 = 20;
+const RETRY_PAUSE: Duration = Duration::from_millis(10);
+
+/// May be shared by threads: each query in flight has a connection of its own.
+pub struct Client {
+    daemon: Daemon,
+    build: BuildId,
+    timeout: Duration,
+    insists: bool,
+    idle: Mutex<Vec<Connection>>,
+}
+
+enum Daemon {
+    Managed(Endpoint),
+    Own(Launcher),
+}
+
+/// What one query has been through.
+#[derive(Default)]
+struct Ordeal {
+    losses: u32,
+    crashes: u32,
+    cause: Option<String>,
+    /// When it was sent to the daemon that was lost last, if the cause is still to be looked up.
+    unexplained: Option<SystemTime>,
+    /// The daemon that last turned it away, and when it first did.
+    rebuffed: Option<(Option<u32>, Instant)>,
+    restart: Option<Reason>,
+}
+
+impl Client {
+    /// A client of a daemon that someone else starts and stops.
+    pub fn managed(endpoint: Endpoint, build: BuildId) -> Self {
+        Self::new(Daemon::Managed(endpoint), build)
+    }
+
+    /// A client that starts its daemon when there is none, and replaces one that has hung.
+    pub fn launching(launcher: Launcher) -> Self {
+        let build = launcher.build();
+        Self::new(Daemon::Own(launcher), build)
+    }
+
+    fn new(daemon: Daemon, build: BuildId) -> Self {
+        Self {
+            daemon,
+            build,
+            timeout: DEFAULT_TIMEOUT,
+            insists: false,
+            idle: Mutex::default(),
+        }
+    }
+
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// For a caller with no other way to an answer: wait for a busy daemon, and outlast more kills.
+    pub fn insisting(self, insists: bool) -> Self {
+        Self { insists, ..self }
+    }
+
+    pub fn ask(&self, query: &Query) -> Result<Answer, Error> {
+        let request = Request::Query(Cow::Borrowed(query));
+        let request = frame::encode(&request, MAX_REQUEST_BYTES).map_err(Error::Unsendable)?;
+        let mut ordeal = Ordeal::default();
+        loop {
+            let pooled = self.pool().pop();
+            let was_pooled = pooled.is_some();
+            let mut connection = match pooled.map_or_else(|| self.connect(&mut ordeal), Ok) {
+                Ok(connection) => connection,
+                Err(error @ Error::Lost(_)) => {
+                    ordeal.losses += 1;
+                    self.give_up_starting(&ordeal, error)?;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            self.screen(connection.endpoint(), &request, &mut ordeal)?;
+
+            let sent = SystemTime::now();
+            let error = match connection.exchange(self.build, &request) {
+                Ok(Response::Answer(answer)) => {
+                    self.pool().push(connection);
+                    return Ok(answer);
+                }
+                Ok(Response::Failure(failure)) => Error::Failed(failure),
+                Ok(Response::Pong) => {
+                    Error::Garbled(connection.endpoint().clone(), "it sent no answer".into())
+                }
+                // Daemons close connections that lie idle.
+                Err(Error::Lost(_)) if was_pooled => continue,
+                Err(error) => error,
+            };
+            self.recover(error, &mut connection, sent, &mut ordeal)?;
+        }
+    }
+
+    fn pool(&self) -> MutexGuard<'_, Vec<Connection>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn connect(&self, ordeal: &mut Ordeal) -> Result<Connection, Error> {
+        match &self.daemon {
+            Daemon::Managed(endpoint) => Connection::open(endpoint, self.timeout),
+            Daemon::Own(launcher) => {
+                launcher.connect(ordeal.restart.take().unwrap_or(Reason::Query), self.timeout)
+            }
+        }
+    }
+
+    fn has_lost_too_many(&self, ordeal: &Ordeal) -> bool {
+        ordeal.losses
+            >= if self.insists {
+                MAX_LOSSES_INSISTING
+            } else {
+                MAX_LOSSES
+            }
+    }
+
+    /// A daemon vanished before it listened, and said nothing.
+    fn give_up_starting(&self, ordeal: &Ordeal, error: Error) -> Result<(), Error> {
+        match error {
+            Error::Lost(endpoint) if self.has_lost_too_many(ordeal) => {
+                let cause = "it ended at once without a word";
+                Failures::record(&endpoint, cause);
+                Err(Error::Start(cause.into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Keeps a query that ends daemons away from this one, which others are using.
+    fn screen(
+        &self,
+        endpoint: &Endpoint,
+        request: &[u8],
+        ordeal: &mut Ordeal,
+    ) -> Result<(), Error> {
+        let Daemon::Own(launcher) = &self.daemon else {
+            return Ok(());
+        };
+        // Whoever started this daemon has recorded the last words of the one before.
+        let sent = ordeal.unexplained.take();
+        if let Some(cause) = sent.and_then(|sent| Failures::load(endpoint).cause_since(sent)) {
+            ordeal.crashes += 1;
+            ordeal.cause = Some(cause);
+        }
+        let quarantine = Quarantine::of(endpoint, request);
+        let cause = if ordeal.crashes >= MAX_CRASHES || self.has_lost_too_many(ordeal) {
+            quarantine.impose(ordeal.cause.as_deref());
+            ordeal.cause.take()
+        } else {
+            match quarantine.cause() {
+                None => return Ok(()),
+                Some(None) if self.insists => return Ok(()),
+                Some(cause) => cause,
+            }
+        };
+        Err(Error::Quarantined {
+            cause: cause.unwrap_or_else(|| "it was killed, perhaps for want of memory".into()),
+            log: launcher.home().log_file(),
+        })
+    }
+
+    /// Prepares another attempt, or returns the error if none is worth making.
+    fn recover(
+        &self,
+        error: Error,
+        connection: &mut Connection,
+        sent: SystemTime,
+        ordeal: &mut Ordeal,
+    ) -> Result<(), Error> {
+        let is_own = matches!(self.daemon, Daemon::Own(_));
+        match error {
+            Error::Silent(..) | Error::Failed(Failure::Stuck { .. }) if is_own => {
+                // A stuck daemon has given up its endpoint, and ends by itself.
+                if matches!(error, Error::Silent(..)) {
+                    connection.kill()?;
+                }
+                ordeal.crashes += 1;
+                ordeal.cause = Some("it hung".into());
+                ordeal.restart = Some(Reason::Hung);
+                return Ok(());
+            }
+            Error::Lost(_) => {}
+            Error::Busy(_) if self.insists => {}
+            error => return Err(error),
+        }
+        // A dying daemon may drop several connections in a row, and is still only one loss.
+        let pid = connection.daemon_pid();
+        match ordeal.rebuffed {
+            Some((last, since)) if last == pid && since.elapsed() > 2 * self.timeout => {
+                return Err(error);
+            }
+            Some((last, _)) if last == pid => thread::sleep(RETRY_PAUSE),
+            _ => {
+                ordeal.rebuffed = Some((pid, Instant::now()));
+                ordeal.losses += u32::from(matches!(error, Error::Lost(_)));
+            }
+        }
+        ordeal.unexplained = Some(sent);
+        if !is_own && self.has_lost_too_many(ordeal) {
+            return Err(error);
+        }
+        Ok(())
+    }
+}

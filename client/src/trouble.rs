@@ -1,0 +1,131 @@
+//! What clients remember of daemons that failed, in small files beside the endpoint.
+//!
+//! The files are advice. If one is lost or unreadable, the cost is another attempt.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use sfnd_protocol::Endpoint;
+
+const FAILURES_SUFFIX: &str = ".failures";
+const QUARANTINE_PREFIX: &str = ".quarantine-";
+
+const FREE_FAILURES: u32 = 2;
+const FIRST_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5 * 60);
+/// Failures further apart than this are not a loop.
+const FAILURE_MEMORY: Duration = Duration::from_secs(10 * 60);
+const QUARANTINE_PERIOD: Duration = Duration::from_secs(60 * 60);
+const MAX_LAST_WORDS_BYTES: u64 = 1000;
+
+/// Lifts the pause and every quarantine.
+pub fn forgive(endpoint: &Endpoint) {
+    for prefix in [FAILURES_SUFFIX, QUARANTINE_PREFIX] {
+        for path in endpoint.companions(prefix) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+/// A daemon's standard error. It logs elsewhere, so only a failure puts anything here.
+pub struct LastWords(PathBuf);
+
+impl LastWords {
+    pub fn of(endpoint: &Endpoint) -> Self {
+        Self(endpoint.companion(".stderr"))
+    }
+
+    /// A new file, so that a daemon which is still draining does not write into it.
+    pub fn create(&self) -> io::Result<File> {
+        let _ = fs::remove_file(&self.0);
+        File::create(&self.0)
+    }
+
+    /// What was said, as one line that is safe to print. It is reported only once.
+    pub fn take(&self) -> Option<String> {
+        let mut bytes = Vec::new();
+        let file = File::open(&self.0).ok()?;
+        file.take(MAX_LAST_WORDS_BYTES)
+            .read_to_end(&mut bytes)
+            .ok()?;
+        let _ = fs::remove_file(&self.0);
+        let text = String::from_utf8_lossy(&bytes).replace(char::is_control, " ");
+        let line = Vec::from_iter(text.split_whitespace()).join(" ");
+        let line = line.strip_prefix("error: ").unwrap_or(&line);
+        (!line.is_empty()).then(|| line.to_owned())
+    }
+}
+
+/// The recent run of crashes and failed starts.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Failures {
+    pub count: u32,
+    pub cause: String,
+    latest: Option<SystemTime>,
+}
+
+impl Failures {
+    pub fn load(endpoint: &Endpoint) -> Self {
+        let bytes = fs::read(endpoint.companion(FAILURES_SUFFIX)).unwrap_or_default();
+        let failures: Self = serde_json::from_slice(&bytes).unwrap_or_default();
+        match failures.age() {
+            Some(age) if age < FAILURE_MEMORY => failures,
+            _ => Self::default(),
+        }
+    }
+
+    pub fn record(endpoint: &Endpoint, cause: &str) {
+        let failures = Self {
+            count: Self::load(endpoint).count.saturating_add(1),
+            cause: cause.to_owned(),
+            latest: Some(SystemTime::now()),
+        };
+        let bytes = serde_json::to_vec(&failures).unwrap_or_default();
+        let _ = fs::write(endpoint.companion(FAILURES_SUFFIX), bytes);
+    }
+
+    pub fn cause_since(self, moment: SystemTime) -> Option<String> {
+        (self.latest? >= moment).then_some(self.cause)
+    }
+
+    /// How much longer to go without a daemon.
+    pub fn pause(&self) -> Option<Duration> {
+        let doublings = self.count.checked_sub(FREE_FAILURES + 1)?;
+        let pause = FIRST_PAUSE * 2_u32.pow(doublings.min(16));
+        pause.min(LONGEST_PAUSE).checked_sub(self.age()?)
+    }
+
+    fn age(&self) -> Option<Duration> {
+        self.latest?.elapsed().ok()
+    }
+}
+
+/// The mark on a query that has ended daemons. Key: the bytes of the request.
+pub struct Quarantine(PathBuf);
+
+impl Quarantine {
+    pub fn of(endpoint: &Endpoint, request: &[u8]) -> Self {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(request);
+        Self(endpoint.companion(&format!("{QUARANTINE_PREFIX}{:016x}", hasher.finish())))
+    }
+
+    pub fn impose(&self, cause: Option<&str>) {
+        let _ = fs::write(&self.0, cause.unwrap_or_default());
+    }
+
+    /// `None` if the query is free. `Some(None)` if its daemons vanished without a word.
+    pub fn cause(&self) -> Option<Option<String>> {
+        let imposed = fs::metadata(&self.0).ok()?.modified().ok()?;
+        if imposed.elapsed().is_ok_and(|age| age > QUARANTINE_PERIOD) {
+            let _ = fs::remove_file(&self.0);
+            return None;
+        }
+        let cause = fs::read_to_string(&self.0).ok()?;
+        Some((!cause.is_empty()).then_some(cause))
+    }
+}
