@@ -11,6 +11,7 @@
 //! - Time is linear in the tree, and the stack in its height, which the parser bounds.
 
 mod builtins;
+pub mod catalogue;
 mod findings;
 mod model;
 mod ownership;

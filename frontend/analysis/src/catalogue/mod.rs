@@ -1,0 +1,53 @@
+//! Every code that `sfnd check` reports, from any stage, with an explanation and an example.
+//!
+//! In the text files, `== CODE Title` opens an entry and `-- path --` a file of its example.
+
+use std::sync::LazyLock;
+
+const PAGES: [&str; 5] = [
+    include_str!("syntax.txt"),
+    include_str!("resolution.txt"),
+    include_str!("types.txt"),
+    include_str!("effects.txt"),
+    include_str!("ownership.txt"),
+];
+
+#[derive(Debug)]
+pub struct Entry {
+    pub code: &'static str,
+    pub title: &'static str,
+    /// Already wrapped for an 80-column terminal.
+    pub explanation: &'static str,
+    /// Paths and their contents. Checking the first gives the code.
+    pub example: Vec<(&'static str, &'static str)>,
+}
+
+/// Sorted by code.
+pub fn entries() -> &'static [Entry] {
+    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+        let texts = PAGES.iter().flat_map(|page| page.split("\n== ").skip(1));
+        let mut entries: Vec<_> = texts.filter_map(entry).collect();
+        entries.sort_by_key(|entry| entry.code);
+        entries
+    });
+    &ENTRIES
+}
+
+pub fn find(code: &str) -> Option<&'static Entry> {
+    entries()
+        .iter()
+        .find(|it| it.code.eq_ignore_ascii_case(code))
+}
+
+fn entry(text: &'static str) -> Option<Entry> {
+    let mut sections = text.split("\n-- ");
+    let (heading, explanation) = sections.next()?.split_once('\n')?;
+    let (code, title) = heading.split_once(' ')?;
+    let files = sections.filter_map(|section| section.split_once(" --\n"));
+    Some(Entry {
+        code,
+        title,
+        explanation: explanation.trim(),
+        example: files.map(|(path, text)| (path, text.trim_end())).collect(),
+    })
+}
