@@ -4,11 +4,9 @@
 //! another's set-up. Exit codes are 0 for clean, 1 for findings and 2 for usage or set-up.
 
 mod commands;
-#[allow(dead_code)]
+mod git;
 mod output;
-#[allow(dead_code)]
 mod query;
-#[allow(dead_code)]
 mod session;
 mod settings;
 

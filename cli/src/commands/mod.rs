@@ -1,11 +1,18 @@
 //! The command line: one module for each command.
 
+mod affected;
+mod asking;
+mod conflicts;
+mod graph;
+mod interface;
 mod logs;
+mod resolve;
 mod restart;
 mod serve;
 mod start;
 mod status;
 mod stop;
+mod why;
 
 use std::process::ExitCode;
 
@@ -21,6 +28,18 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show each entry's own source set, and what its imports are bound to
+    Resolve(resolve::Arguments),
+    /// Show a module's declarations, without bodies
+    Interface(interface::Arguments),
+    /// Show how a module comes to be in an entry's source set
+    Why(why::Arguments),
+    /// Draw the import graph
+    Graph(graph::Arguments),
+    /// List names that have more than one meaning
+    Conflicts(conflicts::Arguments),
+    /// List the tests that a change can reach
+    Affected(affected::Arguments),
     /// Run the daemon in the foreground
     Serve(serve::Arguments),
     /// Start the daemon in the background, unless it is running
@@ -38,6 +57,12 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Resolve(arguments) => resolve::run(&arguments),
+            Command::Interface(arguments) => interface::run(&arguments),
+            Command::Why(arguments) => why::run(&arguments),
+            Command::Graph(arguments) => graph::run(&arguments),
+            Command::Conflicts(arguments) => conflicts::run(&arguments),
+            Command::Affected(arguments) => affected::run(&arguments),
             Command::Serve(arguments) => serve::run(arguments),
             Command::Start(arguments) => start::run(arguments),
             Command::Stop(arguments) => stop::run(arguments),

@@ -13,7 +13,7 @@ use sfnd_resolve::{
 use sfnd_syntax::Span;
 
 use crate::host::{self, Fact, Stat, State};
-use crate::store::{Resident, SHARDS, Shelf, Slot, Store, fact_weight};
+use crate::store::{ByPath, Resident, SHARDS, Slot, Store, fact_weight};
 use crate::{Cancellation, parallel};
 
 /// Past this, texts are read a second time rather than held until the query ends.
@@ -158,11 +158,7 @@ impl<'a> View<'a> {
         self.seen.entry(path).or_insert(seen).clone()
     }
 
-    fn contents<T: Clone>(
-        &self,
-        seen: &Seen,
-        shelf: &Shelf<Arc<str>, Slot<T>>,
-    ) -> Outcome<Contents<T>> {
+    fn contents<T: Clone>(&self, seen: &Seen, shelf: &ByPath<Slot<T>>) -> Outcome<Contents<T>> {
         let stamp = match seen.stat.clone()? {
             Stat::File(stamp) => stamp,
             Stat::Directory(_) => return Err(FileError::NotAFile),

@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use crate::Txtar;
 
@@ -59,6 +60,18 @@ impl Sandbox {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+    }
+
+    /// Copies a directory's files into the root.
+    pub fn copy_in(&self, directory: &Path) {
+        let walk = WalkDir::new(directory).into_iter();
+        for entry in walk.filter_entry(|entry| entry.file_name() != "build") {
+            let entry = entry.unwrap();
+            if entry.file_type().is_file() {
+                let relative = entry.path().strip_prefix(directory).unwrap();
+                self.write(relative, fs::read(entry.path()).unwrap());
+            }
+        }
     }
 
     /// The binary, set to run in the root with `HOME` at `home/` and no `sfn` within reach.

@@ -16,8 +16,7 @@ use sfnd_syntax::Name;
 
 use crate::host::{self, Fact, Stat};
 use crate::questions::Checked;
-use shelf::Evictable;
-pub use shelf::Shelf;
+use shelf::{Evictable, Shelf};
 pub use snapshot::BadSnapshot;
 
 /// Fixed, because asking how many cores there are costs more than a small query.
@@ -28,19 +27,21 @@ const ANSWER_SHARE: u64 = 16;
 const MOST_ANSWER_BYTES: u64 = 16 << 20;
 const MOST_WORKSPACES_LISTED: usize = 100;
 
+pub type ByPath<V> = Shelf<Arc<str>, V>;
+
 #[derive(Default)]
 pub struct Store {
     /// Key: the path. Trusted while the file has the same settled stamp, or else the same digest.
-    pub sources: Shelf<Arc<str>, Slot<Resident>>,
+    pub sources: ByPath<Slot<Resident>>,
     /// Key: as for `sources`.
-    pub manifests: Shelf<Arc<str>, Slot<Arc<Manifest>>>,
+    pub manifests: ByPath<Slot<Arc<Manifest>>>,
     /// Key: the path. Trusted while the directory has the same settled stamp.
-    pub listings: Shelf<Arc<str>, (Arc<Fact>, Arc<[DirectoryEntry]>)>,
+    pub listings: ByPath<(Arc<Fact>, Arc<[DirectoryEntry]>)>,
     /// Key: the path. Each result is trusted while its fingerprint is the same. The lock is held
     /// while the file is checked, so that it is checked once however many ask.
-    pub checks: Shelf<Arc<str>, Arc<Mutex<Vec<Arc<Checked>>>>>,
+    pub checks: ByPath<Arc<Mutex<Vec<Arc<Checked>>>>>,
     /// Key: the path. The effects that a file uses, trusted while it has the same digest.
-    pub effects: Shelf<Arc<str>, (Digest, Arc<[Name]>)>,
+    pub effects: ByPath<(Digest, Arc<[Name]>)>,
     /// Key: the whole query. Trusted while every fact holds.
     answers: Shelf<Query, Arc<Memo>>,
     /// Key: the digest of the bytes. Weak, so that a version goes with the last path that had it.

@@ -1,0 +1,67 @@
+//! `sfnd affected`: the tests that a change can reach.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use serde_json::json;
+use sfnd_protocol::{Answer, Question};
+
+use super::asking::{Asking, complain, exit_code, wrong_answer};
+use crate::git;
+use crate::output::{self, Inert, WorkingDirectory, count};
+use crate::query::{absolute, all_absolute};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Changed files or directories, which may be gone [default: --since HEAD]
+    #[arg(value_name = "PATH")]
+    changed: Vec<PathBuf>,
+    /// Take all that differs from a git revision, untracked files included
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    /// Consider only the tests below this directory [default: the whole workspace]
+    #[arg(long = "in", value_name = "DIR")]
+    within: Vec<PathBuf>,
+    #[command(flatten)]
+    asking: Asking,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let mut changed = all_absolute(&arguments.changed)?;
+    if let Some(revision) = arguments
+        .since
+        .as_deref()
+        .or(changed.is_empty().then_some("HEAD"))
+    {
+        changed.extend(git::changed_since(revision)?);
+    }
+    let question = Question::Affected {
+        near: absolute(Path::new("."))?,
+        within: all_absolute(&arguments.within)?,
+        changed,
+    };
+    let Answer::Affected(affected) = arguments.asking.ask(question)? else {
+        return Err(wrong_answer());
+    };
+    let cwd = WorkingDirectory::current();
+    let mut out = output::plain();
+    for test in &affected.tests {
+        let (test, changed) = (cwd.shorten(&test.path), cwd.shorten(&test.changed));
+        match arguments.asking.json {
+            true => output::json_line(&mut out, &json!({ "test": test, "changed": changed }))?,
+            false => writeln!(out, "{}", Inert(test))?,
+        }
+    }
+    out.flush()?;
+    complain(&affected.diagnostics, &cwd)?;
+    if !arguments.asking.json {
+        let considered = count(affected.tests_considered as usize, "test file");
+        writeln!(
+            std::io::stderr(),
+            "{} of {considered} affected",
+            affected.tests.len()
+        )?;
+    }
+    Ok(exit_code(&affected.diagnostics))
+}

@@ -1,0 +1,120 @@
+//! What the commands that ask one question and print its answer have in common.
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::anyhow;
+use clap::ValueEnum;
+use serde::Serialize;
+use sfnd_protocol::{Answer, Diagnostic, Module, Purpose, Question, Severity};
+
+use crate::output::WorkingDirectory;
+use crate::query::query;
+use crate::session::{DaemonArgs, Session};
+
+#[derive(clap::Args)]
+pub struct Asking {
+    /// Print JSON Lines
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    daemon: DaemonArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum For {
+    Check,
+    Test,
+    Build,
+}
+
+impl Asking {
+    pub fn ask(&self, question: Question) -> anyhow::Result<Answer> {
+        Session::open(&self.daemon)?.ask(&query(question)?)
+    }
+}
+
+impl From<For> for Purpose {
+    fn from(purpose: For) -> Self {
+        match purpose {
+            For::Check => Self::Check,
+            For::Test => Self::Test,
+            For::Build => Self::Build,
+        }
+    }
+}
+
+pub fn wrong_answer() -> anyhow::Error {
+    anyhow!("the daemon answered another question; run `sfnd restart`")
+}
+
+pub fn exit_code<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> ExitCode {
+    ExitCode::from(u8::from(diagnostics.into_iter().any(Diagnostic::is_error)))
+}
+
+/// Shows diagnostics on standard error, so that they stay out of a pipe.
+pub fn complain(diagnostics: &[Diagnostic], cwd: &WorkingDirectory) -> io::Result<()> {
+    use std::io::Write;
+    for it in diagnostics {
+        let line = it
+            .location
+            .as_ref()
+            .map_or(0, |location| location.start.line);
+        let text = format!(
+            "{}:{line}: {}: {}",
+            cwd.shorten(&it.path),
+            it.code,
+            it.message
+        );
+        writeln!(io::stderr(), "{}", crate::output::Inert(&text))?;
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+pub struct JsonModule<'a> {
+    slug: &'a str,
+    path: &'a str,
+}
+
+impl<'a> JsonModule<'a> {
+    pub fn new(module: &'a Module, cwd: &WorkingDirectory) -> Self {
+        Self {
+            slug: &module.slug,
+            path: cwd.shorten(&module.path),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct JsonDiagnostic<'a> {
+    code: &'a str,
+    severity: &'a str,
+    file: &'a str,
+    line: Option<u32>,
+    column: Option<u32>,
+    message: &'a str,
+    help: Option<&'a str>,
+}
+
+impl<'a> JsonDiagnostic<'a> {
+    pub fn all(diagnostics: &'a [Diagnostic], cwd: &WorkingDirectory) -> Vec<Self> {
+        let new = |diagnostic: &'a Diagnostic| {
+            let start = diagnostic.location.as_ref().map(|location| location.start);
+            let suggestion = diagnostic.suggestion.as_ref().map(|it| it.message.as_str());
+            Self {
+                code: &diagnostic.code,
+                severity: match diagnostic.severity {
+                    Severity::Error => "error",
+                    Severity::Warning => "warning",
+                },
+                file: cwd.shorten(&diagnostic.path),
+                line: start.map(|start| start.line),
+                column: start.map(|start| start.column),
+                message: &diagnostic.message,
+                help: diagnostic.help.as_deref().or(suggestion),
+            }
+        };
+        diagnostics.iter().map(new).collect()
+    }
+}

@@ -1,0 +1,178 @@
+//! `sfnd resolve`: each entry's source set and bindings.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use sfnd_protocol::{Answer, Binding, Module, Question, Resolution, ResolvedEntry};
+
+use super::asking::{Asking, For, JsonDiagnostic, JsonModule, complain, exit_code, wrong_answer};
+use crate::output::{self, BOLD, DIM, Inert, NAME, WorkingDirectory, count};
+use crate::query::all_absolute;
+
+/// One long name should not push a whole column off the screen.
+const WIDEST_COLUMN: usize = 36;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Source files. A directory stands for its sources, its tests or its package
+    #[arg(required = true, value_name = "ENTRY")]
+    entries: Vec<PathBuf>,
+    /// The command that the source set is for
+    #[arg(long = "for", value_name = "COMMAND", default_value = "check")]
+    purpose: For,
+    #[command(flatten)]
+    asking: Asking,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let question = Question::Resolve {
+        purpose: arguments.purpose.into(),
+        entries: all_absolute(&arguments.entries)?,
+    };
+    let Answer::Resolve(resolution) = arguments.asking.ask(question)? else {
+        return Err(wrong_answer());
+    };
+    let cwd = WorkingDirectory::current();
+    if arguments.asking.json {
+        print_json(&resolution, &cwd)?;
+    } else {
+        for (index, entry) in resolution.entries.iter().enumerate() {
+            print_entry(entry, &resolution.modules, index > 0, &cwd)?;
+            complain(&entry.diagnostics, &cwd)?;
+        }
+    }
+    Ok(exit_code(
+        resolution
+            .entries
+            .iter()
+            .flat_map(|entry| &entry.diagnostics),
+    ))
+}
+
+#[derive(Serialize)]
+struct JsonEntry<'a> {
+    entry: &'a str,
+    slug: &'a str,
+    modules: Vec<&'a RawValue>,
+    bindings: Vec<JsonBinding<'a>>,
+    diagnostics: Vec<JsonDiagnostic<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonBinding<'a> {
+    name: &'a str,
+    from: &'a str,
+    module: Option<&'a str>,
+    path: Option<&'a str>,
+    symbol: Option<&'a str>,
+    kind: Option<&'a str>,
+    signature: Option<&'a str>,
+    effects: &'a [String],
+}
+
+fn print_json(resolution: &Resolution, cwd: &WorkingDirectory) -> io::Result<()> {
+    // Most modules are in many sets, so each is encoded once.
+    let encoded = (resolution.modules.iter())
+        .map(|module| to_raw_value(&JsonModule::new(module, cwd)))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut out = output::plain();
+    for entry in &resolution.entries {
+        let modules = entry
+            .modules
+            .iter()
+            .filter_map(|index| encoded.get(*index as usize));
+        let bindings = entry
+            .bindings
+            .iter()
+            .map(|it| json_binding(it, &resolution.modules, cwd));
+        let line = JsonEntry {
+            entry: cwd.shorten(&entry.entry.path),
+            slug: &entry.entry.slug,
+            modules: modules.map(Box::as_ref).collect(),
+            bindings: bindings.collect(),
+            diagnostics: JsonDiagnostic::all(&entry.diagnostics, cwd),
+        };
+        output::json_line(&mut out, &line)?;
+    }
+    out.flush()
+}
+
+fn json_binding<'a>(
+    binding: &'a Binding,
+    modules: &'a [Module],
+    cwd: &WorkingDirectory,
+) -> JsonBinding<'a> {
+    let target = binding.target.as_ref();
+    let module = target.and_then(|target| modules.get(target.module as usize));
+    JsonBinding {
+        name: &binding.name,
+        from: &binding.specifier,
+        module: module.map(|module| module.slug.as_str()),
+        path: module.map(|module| cwd.shorten(&module.path)),
+        symbol: target.map(|target| target.name.as_str()),
+        kind: target.map(|target| target.kind.as_str()),
+        signature: target.map(|target| target.signature.as_str()),
+        effects: target.map_or(&[], |target| &target.effects),
+    }
+}
+
+fn print_entry(
+    entry: &ResolvedEntry,
+    table: &[Module],
+    is_later: bool,
+    cwd: &WorkingDirectory,
+) -> io::Result<()> {
+    // An entry that was never found has nothing to show but its diagnostic.
+    if entry.entry.slug.is_empty() {
+        return Ok(());
+    }
+    let mut out = output::styled();
+    let module = |index: u32| table.get(index as usize);
+    let (gap, path) = (
+        if is_later { "\n" } else { "" },
+        Inert(cwd.shorten(&entry.entry.path)),
+    );
+    let size = count(entry.modules.len(), "module");
+    writeln!(out, "{gap}{BOLD}{path}{BOLD:#} takes {size}")?;
+    let modules = || entry.modules.iter().filter_map(|index| module(*index));
+    let width = column_width(modules().map(|module| &module.slug));
+    for Module { slug, path } in modules() {
+        writeln!(
+            out,
+            "  {:width$}  {DIM}{}{DIM:#}",
+            Inert(slug),
+            Inert(cwd.shorten(path))
+        )?;
+    }
+    if !entry.bindings.is_empty() {
+        writeln!(out, "and imports {}", count(entry.bindings.len(), "name"))?;
+    }
+    let width = column_width(entry.bindings.iter().map(|binding| &binding.name));
+    for binding in &entry.bindings {
+        write!(out, "  {NAME}{:width$}{NAME:#}  ", Inert(&binding.name))?;
+        match binding
+            .target
+            .as_ref()
+            .and_then(|it| Some((it, module(it.module)?)))
+        {
+            Some((target, module)) => {
+                let (signature, slug) = (Inert(&target.signature), Inert(&module.slug));
+                writeln!(out, "{signature}  {DIM}in {slug}{DIM:#}")?;
+            }
+            None => writeln!(
+                out,
+                "{DIM}from \"{}\", not in the set{DIM:#}",
+                Inert(&binding.specifier)
+            )?,
+        }
+    }
+    out.flush()
+}
+
+fn column_width<'a>(cells: impl Iterator<Item = &'a String>) -> usize {
+    let widths = cells.map(|cell| cell.chars().count());
+    widths.max().unwrap_or(0).min(WIDEST_COLUMN)
+}

@@ -1,0 +1,243 @@
+//! What each purpose adds to a source set, and where capsules come from.
+
+use sfnd_test_support::{Run, Sandbox, sandbox};
+
+use crate::{codes, column, resolve, slugs};
+
+const WITH_RUNTIME: &str = r#"
+-- workspace.toml --
+[workspace]
+members = ["app", "runtime", "libs/*"]
+-- runtime/capsule.toml --
+[capsule]
+name = "sfn/runtime"
+[build]
+kind = "runtime"
+sfn-source-root = "sfn"
+sfn-module-prefix = "runtime/sfn"
+sfn-sources = ["sfn/io.sfn", "sfn/tls.sfn"]
+prelude-entry = "prelude.sfn"
+[dependencies]
+"sfn/cipher" = "*"
+[sfn-source-gates]
+net = ["sfn/tls.sfn"]
+-- runtime/prelude.sfn --
+-- runtime/sfn/io.sfn --
+-- runtime/sfn/tls.sfn --
+import { seal } from "sfn/cipher";
+-- libs/cipher/capsule.toml --
+[capsule]
+name = "sfn/cipher"
+-- libs/cipher/src/mod.sfn --
+export fn seal() {}
+-- libs/cipher/src/unused.sfn --
+-- libs/probe/capsule.toml --
+[capsule]
+name = "acme/probe"
+-- libs/probe/src/mod.sfn --
+export fn probe() {}
+-- app/capsule.toml --
+[capsule]
+name = "acme/app"
+[build]
+kind = "binary"
+-- app/src/main.sfn --
+import { near } from "./near";
+fn main() {}
+-- app/src/near.sfn --
+export fn near() {}
+-- app/src/spare.sfn --
+-- app/tests/app_test.sfn --
+import { probe } from "acme/probe";
+import { near } from "../src/near";
+"#;
+
+#[test]
+fn a_test_takes_what_the_whole_runtime_imports() {
+    let sandbox = sandbox!(WITH_RUNTIME);
+    let entry = "app/tests/app_test.sfn";
+    assert_eq!(
+        slugs(&resolve(&sandbox, "check", entry)),
+        ["near", "acme/probe/mod"]
+    );
+    assert_eq!(
+        slugs(&resolve(&sandbox, "test", entry)),
+        ["near", "sfn/cipher/mod", "acme/probe/mod"]
+    );
+}
+
+#[test]
+fn a_build_takes_a_gated_part_of_the_runtime_only_on_demand() {
+    let sandbox = sandbox!(WITH_RUNTIME);
+    assert_eq!(
+        slugs(&resolve(&sandbox, "build", "app/src/main.sfn")),
+        ["near"]
+    );
+    sandbox.write("app/src/near.sfn", "export fn near() ![io, net.http] {}");
+    assert_eq!(
+        slugs(&resolve(&sandbox, "build", "app/src/main.sfn")),
+        ["near", "sfn/cipher/mod"]
+    );
+}
+
+#[test]
+fn a_package_build_takes_all_its_sources() {
+    let resolved = resolve(&sandbox!(WITH_RUNTIME), "build", "app");
+    assert_eq!(resolved["entry"], "app/src/main.sfn");
+    assert_eq!(slugs(&resolved), ["near", "spare"]);
+}
+
+fn resolve_with(
+    sandbox: &Sandbox,
+    variable: &str,
+    value: &str,
+    arguments: &[&str],
+) -> serde_json::Value {
+    let mut command = sandbox.command(["resolve", "--json", "--require-daemon"]);
+    Run::of(command.args(arguments).env(variable, value)).json()
+}
+
+#[test]
+fn the_switches_of_sfn_travel_with_the_query() {
+    let sandbox = sandbox!(WITH_RUNTIME);
+    let build = ["--for", "build", "app/src/main.sfn"];
+    let ungated = resolve_with(&sandbox, "SAILFIN_RUNTIME_SOURCE_GATES", "off", &build);
+    assert_eq!(slugs(&ungated), ["near", "sfn/cipher/mod"]);
+    let unfiltered = resolve_with(&sandbox, "SAILFIN_CAPSULE_FILTER", "off", &build);
+    assert_eq!(
+        slugs(&unfiltered),
+        ["near", "sfn/cipher/mod", "sfn/cipher/unused"]
+    );
+    assert_eq!(
+        slugs(&resolve(&sandbox, "build", "app/src/main.sfn")),
+        ["near"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn the_standard_library_comes_from_the_toolchain() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = sandbox!(
+        r#"
+-- toolchain/bin/sfn --
+-- toolchain/workspace.toml --
+[workspace]
+members = ["capsules/text"]
+-- toolchain/capsules/text/capsule.toml --
+[capsule]
+name = "sfn/text"
+-- toolchain/capsules/text/src/mod.sfn --
+export fn trim() {}
+-- project/main.sfn --
+import { trim } from "sfn/text";
+"#
+    );
+    let without = resolve(&sandbox, "check", "project/main.sfn");
+    assert_eq!(codes(&without), ["D0104"]);
+    assert_eq!(without["diagnostics"][0]["severity"], "warning");
+
+    let sfn = sandbox.path("toolchain/bin/sfn");
+    std::fs::set_permissions(&sfn, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let with = resolve_with(
+        &sandbox,
+        "SFND_TOOLCHAIN",
+        sfn.to_str().unwrap(),
+        &["project/main.sfn"],
+    );
+    assert_eq!((slugs(&with), codes(&with)), (vec!["sfn/text/mod"], vec![]));
+}
+
+#[test]
+fn dev_dependencies_serve_tests_only_and_follow_dependencies() {
+    let sandbox = sandbox!(
+        r#"
+-- capsule.toml --
+[capsule]
+name = "acme/app"
+[dev-dependencies]
+"acme/dev" = "1.0.0"
+[dependencies]
+"acme/zed" = "1.0.0"
+-- capsules/acme/dev/src/mod.sfn --
+-- capsules/acme/zed/src/mod.sfn --
+-- src/main.sfn --
+import {} from "acme/dev";
+-- tests/a_test.sfn --
+import {} from "acme/dev";
+import {} from "acme/zed";
+"#
+    );
+    assert_eq!(
+        slugs(&resolve(&sandbox, "check", "tests/a_test.sfn")),
+        ["acme/zed/mod", "acme/dev/mod"]
+    );
+    assert_eq!(
+        codes(&resolve(&sandbox, "check", "src/main.sfn")),
+        ["D0104"]
+    );
+}
+
+#[test]
+fn two_projects_each_get_their_own_version_in_one_query() {
+    let sandbox = sandbox!("-- workspace.toml --\n[workspace]\nmembers = ['old', 'new']\n");
+    for (project, version) in [("old", "1.0.0"), ("new", "2.0.0")] {
+        let manifest = format!(
+            "[capsule]\nname = 'acme/{project}'\n[dependencies]\n'acme/util' = '{version}'"
+        );
+        sandbox.write(format!("{project}/capsule.toml"), manifest);
+        sandbox.write(
+            format!("{project}/src/mod.sfn"),
+            "import {} from \"acme/util\";",
+        );
+        sandbox.write(
+            format!("home/.sfn/cache/capsules/acme/util/{version}/src/mod.sfn"),
+            "",
+        );
+    }
+    let arguments = [
+        "resolve",
+        "--json",
+        "--require-daemon",
+        "old/src/mod.sfn",
+        "new/src/mod.sfn",
+    ];
+    let lines = sandbox.run(arguments).exits(0).json_lines();
+    assert!(column(&lines[0]["modules"], "path")[0].contains("/1.0.0/"));
+    assert!(column(&lines[1]["modules"], "path")[0].contains("/2.0.0/"));
+}
+
+#[test]
+fn a_loose_slug_is_relative_to_the_directory_that_holds_its_own_set() {
+    let sandbox = sandbox!(
+        r#"
+-- a/b/near.sfn --
+import {} from "./util";
+-- a/b/far.sfn --
+import {} from "./util";
+import {} from "../top";
+-- a/b/util.sfn --
+-- a/top.sfn --
+"#
+    );
+    let lines = sandbox
+        .run(["resolve", "--json", "a/b/near.sfn", "a/b/far.sfn"])
+        .json_lines();
+    assert_eq!(slugs(&lines[0]), ["util"]);
+    assert_eq!(slugs(&lines[1]), ["b/util", "top"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_directory_is_only_another_spelling() {
+    let sandbox = sandbox!(WITH_RUNTIME);
+    std::os::unix::fs::symlink("app/tests", sandbox.path("shortcut")).unwrap();
+    let plain = resolve(&sandbox, "test", "app/tests/app_test.sfn");
+    for spelling in [
+        "shortcut/app_test.sfn",
+        "./app//src/../tests/app_test.sfn",
+        "shortcut/../tests/app_test.sfn",
+    ] {
+        assert_eq!(resolve(&sandbox, "test", spelling), plain, "{spelling}");
+    }
+}
