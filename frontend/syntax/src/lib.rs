@@ -12,12 +12,15 @@
 pub mod ast;
 mod diagnostic;
 mod interface;
+mod lexer;
+mod parser;
 mod span;
 mod types;
 
 pub use ast::Arena;
 pub use diagnostic::{Diagnostic, Edit, Related, Severity, Suggestion};
 pub use interface::*;
+pub use lexer::{Token, TokenKind, tokenize};
 pub use span::{LineIndex, Span};
 pub use types::{FunctionType, Type};
 
@@ -42,11 +45,10 @@ pub struct Parsed<'a> {
 
 /// Parses a whole source, bodies included.
 pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Parsed<'a> {
-    let _ = (&arena.nodes, &arena.types, text);
-    Parsed::default()
+    parser::parse(arena, text, parser::Bodies::Parse)
 }
 
 /// Reads imports and declarations and skips bodies. It reports nothing: see [`parse`].
 pub fn outline(text: &str) -> Outline {
-    Outline::from(&parse(&Arena::new(), text).module)
+    Outline::from(&parser::parse(&Arena::new(), text, parser::Bodies::Skip).module)
 }

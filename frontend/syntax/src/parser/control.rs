@@ -1,0 +1,157 @@
+//! Statements that branch, loop or handle errors.
+
+use super::region::Angles;
+use super::{Attempt, Parser};
+use crate::ast::{self, Arm, Block, Branch, Expr, Stmt, StmtKind};
+use crate::lexer::TokenKind::*;
+use crate::lexer::kinds;
+
+impl<'a> Parser<'a> {
+    /// What stands between a keyword and its block. So a struct literal needs parentheses there.
+    fn subject(&mut self) -> Attempt<&'a Expr<'a>> {
+        self.advance();
+        self.required_expression_before(kinds![OpenBrace])
+    }
+
+    pub(super) fn if_statement(&mut self) -> Attempt<StmtKind<'a>> {
+        let mut branches = self.list(1);
+        let otherwise = loop {
+            branches.push(Branch {
+                condition: self.subject()?,
+                body: self.block()?,
+            });
+            if !self.eat(Else) {
+                break None;
+            }
+            if !self.at(If) {
+                break Some(self.kept_block()?);
+            }
+        };
+        // Each `else` allows one `;` after the whole statement, and an `if` without one allows none.
+        let elses = branches.len() - usize::from(otherwise.is_none());
+        for _ in 0..elses {
+            self.eat(Semicolon);
+        }
+        Ok(StmtKind::If {
+            branches: branches.into_bump_slice(),
+            otherwise,
+        })
+    }
+
+    pub(super) fn while_statement(&mut self) -> Attempt<StmtKind<'a>> {
+        Ok(StmtKind::While {
+            condition: self.subject()?,
+            body: self.kept_block()?,
+        })
+    }
+
+    pub(super) fn for_statement(&mut self) -> Attempt<StmtKind<'a>> {
+        self.advance();
+        let end = self.find(kinds![In, OpenBrace]);
+        let target = self.pattern_until(end)?;
+        if !self.at(In) {
+            return self.fail("`in`");
+        }
+        Ok(StmtKind::For {
+            target: self.keep(target),
+            iterable: self.subject()?,
+            body: self.kept_block()?,
+        })
+    }
+
+    pub(super) fn with_statement(&mut self) -> Attempt<StmtKind<'a>> {
+        self.advance();
+        let end = self.find(kinds![OpenBrace]);
+        let mut clauses = self.list(1);
+        self.separated(end, Angles::NestSingly, |parser, end| {
+            clauses.push(parser.expression_until(end))
+        });
+        Ok(StmtKind::With {
+            clauses: clauses.into_bump_slice(),
+            body: self.kept_block()?,
+        })
+    }
+
+    pub(super) fn try_statement(&mut self) -> Attempt<StmtKind<'a>> {
+        let body = self.block_after_keyword()?;
+        let mut catch = None;
+        if self.eat(Catch) {
+            let mut name = None;
+            if self.eat(OpenParen) {
+                name = Some(self.name("a name for the error")?);
+                self.expect(CloseParen, "`)`")?;
+            }
+            let body = self.block()?;
+            catch = Some(self.keep(ast::Catch { name, body }));
+        }
+        let finally = if self.at(Finally) {
+            Some(self.block_after_keyword()?)
+        } else {
+            None
+        };
+        Ok(StmtKind::Try {
+            body,
+            catch,
+            finally,
+        })
+    }
+
+    pub(super) fn match_statement(&mut self) -> Attempt<StmtKind<'a>> {
+        let scrutinee = self.subject()?;
+        self.expect(OpenBrace, "`{`")?;
+        let mut arms = self.list(4);
+        while !self.eat(CloseBrace) {
+            arms.push(self.nested(Self::arm)?);
+            self.eat(Comma);
+        }
+        Ok(StmtKind::Match {
+            scrutinee,
+            arms: arms.into_bump_slice(),
+        })
+    }
+
+    /// `[case] pattern [if guard] => body`, where `->` or `:` may stand for the `=>`.
+    fn arm(&mut self) -> Attempt<Arm<'a>> {
+        self.eat_word("case");
+        let arrow = self.find(kinds![FatArrow, Arrow, Colon]);
+        if self.tokens[arrow].kind == End {
+            return self.fail("a pattern followed by `=>`");
+        }
+        let (pattern, guard) = self.within(arrow, |parser| {
+            let end = parser.find_with(Angles::NestSingly, kinds![If]);
+            let pattern = parser.pattern_until(end)?;
+            let guard = if parser.eat(If) {
+                Some(parser.required_expression_before(kinds![])?)
+            } else {
+                None
+            };
+            Ok((pattern, guard))
+        })?;
+        self.advance();
+        Ok(Arm {
+            pattern,
+            guard,
+            body: self.arm_body()?,
+        })
+    }
+
+    fn arm_body(&mut self) -> Attempt<Block<'a>> {
+        let first = self.position;
+        let stops = kinds![Semicolon, Comma, CloseBrace];
+        let kind = match self.kind() {
+            OpenBrace => return self.block(),
+            Return => self.return_statement(stops),
+            _ => StmtKind::Expr(self.required_expression_before(stops)?),
+        };
+        self.eat(Semicolon);
+        let span = self.span_from(first);
+        Ok(Block {
+            statements: self.keep_one(Stmt {
+                kind,
+                decorators: &[],
+                span,
+            }),
+            span,
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! Imports and export lists.
+
+use super::Parser;
+use crate::Span;
+use crate::ast::{Ident, Import, ImportedName, ItemKind};
+use crate::lexer::TokenKind::{As, CloseBrace, Comma, End, OpenBrace, Semicolon, Star};
+use crate::lexer::kinds;
+
+impl<'a> Parser<'a> {
+    pub(super) fn import(&mut self) -> ItemKind<'a> {
+        self.advance();
+        if self.at(Star) {
+            return self.wildcard(false);
+        }
+        let names = self.imported_names();
+        if !self.eat_word("from") {
+            self.tolerate_instead_of("`from`");
+        }
+        let specifier = self.specifier();
+        ItemKind::Import(self.keep(Import {
+            specifier,
+            reexport: false,
+            names,
+        }))
+    }
+
+    pub(super) fn export(&mut self) -> ItemKind<'a> {
+        self.advance();
+        if self.at(Star) {
+            return self.wildcard(true);
+        }
+        let names = self.imported_names();
+        if !self.eat_word("from") {
+            if !self.kind().is_string() {
+                self.skip_rest_of_item();
+                return ItemKind::Export(names);
+            }
+            self.tolerate_instead_of("`from`");
+        }
+        let specifier = self.specifier();
+        ItemKind::Import(self.keep(Import {
+            specifier,
+            reexport: true,
+            names,
+        }))
+    }
+
+    /// `* [as name] from "x";` names nothing, yet `sfn` loads the module.
+    fn wildcard(&mut self, reexport: bool) -> ItemKind<'a> {
+        self.tolerate(
+            self.span(),
+            "Sailfin has no wildcard imports: list the names in braces",
+        );
+        let end = self.find(kinds![Semicolon]);
+        let string = self.tokens[self.position..end]
+            .iter()
+            .find(|token| token.kind.is_string());
+        let specifier = self.unquoted(string.map_or(self.gap(), |token| token.span));
+        self.position = end;
+        self.advance();
+        ItemKind::Import(self.keep(Import {
+            specifier,
+            reexport,
+            names: &[],
+        }))
+    }
+
+    fn imported_names(&mut self) -> &'a [ImportedName<'a>] {
+        self.eat_or_tolerate(OpenBrace, "{");
+        let mut names = self.list(4);
+        while self.kind().is_word() {
+            let name = self.any_token();
+            let mut alias = None;
+            if self.eat(As) {
+                alias = self.kind().is_word().then(|| self.any_token());
+                if alias.is_none() {
+                    self.tolerate_instead_of("a name");
+                }
+            }
+            names.push(ImportedName { name, alias });
+            if !self.eat(Comma) && self.kind().is_word() {
+                self.tolerate_missing(",");
+            }
+        }
+        self.eat_or_tolerate(CloseBrace, "}");
+        if self.eat(CloseBrace) {
+            self.tolerate_skipped(self.position - 1, "`from` or `;`");
+        }
+        names.into_bump_slice()
+    }
+
+    /// The specifier and the `;`. If it is no string, all up to the next `;` is taken for it.
+    fn specifier(&mut self) -> Ident<'a> {
+        let first = self.position;
+        if self.kind().is_string() {
+            self.advance();
+        } else {
+            self.tolerate_instead_of("a module in quotes");
+            self.position = self.find(kinds![Semicolon]);
+        }
+        let specifier = self.unquoted(self.span_from(first));
+        self.eat_or_tolerate(Semicolon, ";");
+        specifier
+    }
+
+    fn skip_rest_of_item(&mut self) {
+        if !matches!(self.kind(), Semicolon | End) {
+            let first = self.position;
+            self.position = self.find(kinds![Semicolon]);
+            self.tolerate_skipped(first, "`;`");
+            self.advance();
+        } else {
+            self.eat_or_tolerate(Semicolon, ";");
+        }
+    }
+
+    fn unquoted(&self, span: Span) -> Ident<'a> {
+        Ident {
+            name: span.text(self.text).trim_matches('"'),
+            span,
+        }
+    }
+}

@@ -1,0 +1,423 @@
+//! Types, type parameters and type arguments.
+
+use super::region::{Angles, angle_change};
+use super::report::quoted;
+use super::{Attempt, Parser};
+use crate::ast::{Annotation, TypeParameter};
+use crate::lexer::TokenKind::{
+    self, Ampersand, AndAnd, Arrow, Bang, CloseBrace, CloseBracket, CloseParen, Colon, Comma, End,
+    Fn, Greater, Less, Mut, OpenBrace, OpenBracket, OpenParen, Pipe, Plus, Question, Semicolon,
+    ShiftRight, Star,
+};
+use crate::lexer::{KindSet, kinds};
+use crate::{FunctionType, MAX_NESTING, Name, Span, Type};
+
+/// Bounds the look ahead that tells `f<T>(x)` from a comparison.
+const MOST_ANGLES_IN_AN_EXPRESSION: i32 = 32;
+
+impl<'a> Parser<'a> {
+    #[inline]
+    pub(super) fn annotation_after_colon(
+        &mut self,
+        angles: Angles,
+        stops: KindSet,
+    ) -> Option<Annotation<'a>> {
+        if self.eat(Colon) {
+            self.annotation_before(angles, stops)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn annotation_before(
+        &mut self,
+        angles: Angles,
+        stops: KindSet,
+    ) -> Option<Annotation<'a>> {
+        let end = self.find_with(angles, stops);
+        if end == self.position {
+            self.tolerate_instead_of("a type");
+        }
+        self.annotation_until(end)
+    }
+
+    /// The tokens up to `end` as a type, whatever they are. `None` if there are none.
+    pub(super) fn annotation_until(&mut self, end: usize) -> Option<Annotation<'a>> {
+        let start = self.checkpoint();
+        if end == start.position {
+            return None;
+        }
+        let span = self.span_of(start.position, end);
+        if end == start.position + 1 && self.kind().is_word() {
+            let name = self.any_token().name;
+            return Some(self.annotation(Type::named(name), span));
+        }
+        let outer_fault = self.fault.take();
+        let whole = self.within(end, |parser| parser.ty().ok().filter(|_| parser.at(End)));
+        let ty = whole.unwrap_or_else(|| {
+            self.rewind(start);
+            self.malformed_type(end)
+        });
+        self.fault = outer_fault;
+        Some(self.annotation(ty, span))
+    }
+
+    #[cold]
+    fn malformed_type(&mut self, end: usize) -> Type {
+        let first = self.position;
+        // `[int]` and `(int) -> int` have codes of their own, which analysis gives.
+        let has_own_code = matches!(self.kind(), OpenBracket | OpenParen);
+        self.position = end;
+        // Spelt from its tokens, so that an interface does not depend on comments or line ends.
+        let mut text = String::new();
+        let mut previous_end = self.tokens[first].span.start;
+        for token in &self.tokens[first..end] {
+            text.push_str(if token.span.start > previous_end {
+                " "
+            } else {
+                ""
+            });
+            text.push_str(token.span.text(self.text));
+            previous_end = token.span.end;
+        }
+        if !self.reported_too_deep() && !has_own_code {
+            self.tolerate(
+                self.span_from(first),
+                format!("{} is not a type", quoted(&text)),
+            );
+        }
+        Type::Malformed(text.into())
+    }
+
+    #[inline]
+    fn annotation(&self, ty: Type, span: Span) -> Annotation<'a> {
+        Annotation {
+            ty: self.arena.types.alloc(ty),
+            text: span.text(self.text),
+            span,
+        }
+    }
+
+    /// A type that ends where the grammar says so.
+    fn strict_annotation(&mut self) -> Attempt<Annotation<'a>> {
+        let first = self.position;
+        let ty = self.ty()?;
+        let mut span = self.span_from(first);
+        if self.half_of_shift_taken {
+            span.end = self.span().start + 1;
+        }
+        Ok(self.annotation(ty, span))
+    }
+
+    fn ty(&mut self) -> Attempt<Type> {
+        self.type_operands(Pipe, Type::Union, |parser| {
+            parser.type_operands(Ampersand, Type::Intersection, Self::prefixed_type)
+        })
+    }
+
+    fn type_operands(
+        &mut self,
+        operator: TokenKind,
+        combine: fn(Box<[Type]>) -> Type,
+        operand: impl std::ops::Fn(&mut Self) -> Attempt<Type>,
+    ) -> Attempt<Type> {
+        let first = operand(self)?;
+        if !self.at(operator) {
+            return Ok(first);
+        }
+        let mut operands = vec![first];
+        while self.eat(operator) {
+            operands.push(operand(self)?);
+        }
+        Ok(combine(operands.into()))
+    }
+
+    fn prefixed_type(&mut self) -> Attempt<Type> {
+        self.nested(|parser| {
+            if parser.eat(Star) {
+                let mutable = !parser.eat_word("const") && parser.eat(Mut);
+                Ok(Type::Pointer {
+                    mutable,
+                    pointee: Box::new(parser.prefixed_type()?),
+                })
+            } else if matches!(parser.kind(), Ampersand | AndAnd) {
+                let twice = parser.at(AndAnd);
+                parser.advance();
+                let mutable = parser.eat(Mut);
+                let reference = Type::Reference {
+                    mutable,
+                    referent: Box::new(parser.prefixed_type()?),
+                };
+                Ok(if twice {
+                    Type::Reference {
+                        mutable: false,
+                        referent: Box::new(reference),
+                    }
+                } else {
+                    reference
+                })
+            } else if parser.at_word("move") && parser.peek(1).is_word() {
+                parser.advance();
+                Ok(Type::Moved(Box::new(parser.prefixed_type()?)))
+            } else {
+                parser.suffixed_type()
+            }
+        })
+    }
+
+    fn suffixed_type(&mut self) -> Attempt<Type> {
+        let outer_height = std::mem::replace(&mut self.height, self.depth);
+        let mut ty = self.primary_type()?;
+        loop {
+            ty = if self.eat(Question) {
+                Type::Optional(Box::new(ty))
+            } else if self.eat(OpenBracket) {
+                self.expect(CloseBracket, "`]`")?;
+                Type::Array(Box::new(ty))
+            } else {
+                self.height = self.height.max(outer_height);
+                return Ok(ty);
+            };
+            // Types are cloned, compared and dropped by recursion, so a suffix counts as nesting.
+            self.height += 1;
+            if self.height > MAX_NESTING {
+                return self.too_deep();
+            }
+        }
+    }
+
+    fn primary_type(&mut self) -> Attempt<Type> {
+        match self.kind() {
+            Fn if self.peek(1) == OpenParen => self.function_type(),
+            OpenParen => {
+                let mut types = self.parenthesised_types()?;
+                Ok(if types.len() == 1 {
+                    types.swap_remove(0)
+                } else {
+                    Type::Tuple(types.into())
+                })
+            }
+            OpenBrace => self.record_type(),
+            kind if kind.is_word() => {
+                let name = Name::new(self.dotted_name().name);
+                let mut arguments = Vec::new();
+                if self.at(Less) {
+                    self.in_angles(|parser| parser.ty().map(|argument| arguments.push(argument)))?;
+                }
+                Ok(Type::Named {
+                    name,
+                    arguments: arguments.into(),
+                })
+            }
+            _ => self.fail("a type"),
+        }
+    }
+
+    fn function_type(&mut self) -> Attempt<Type> {
+        self.advance();
+        let parameters = self.parenthesised_types()?.into();
+        let mut effects = self.effects().names;
+        let return_type = if self.eat(Arrow) {
+            Some(self.ty()?)
+        } else {
+            None
+        };
+        if self.at(Bang) {
+            effects = self.effects().names;
+        }
+        let effects = effects.iter().map(|&effect| effect.into()).collect();
+        Ok(Type::Function(Box::new(FunctionType {
+            parameters,
+            return_type,
+            effects,
+        })))
+    }
+
+    /// `(A, B)`. Each may be preceded by a name, which means nothing.
+    fn parenthesised_types(&mut self) -> Attempt<Vec<Type>> {
+        self.advance();
+        let mut types = Vec::new();
+        while !self.at(CloseParen) {
+            if self.kind().is_word() && self.peek(1) == Colon {
+                self.position += 2;
+            }
+            types.push(self.ty()?);
+            if !self.eat(Comma) {
+                break;
+            }
+        }
+        self.expect(CloseParen, "`,` or `)`")?;
+        Ok(types)
+    }
+
+    fn record_type(&mut self) -> Attempt<Type> {
+        self.advance();
+        let mut fields = Vec::new();
+        while !self.at(CloseBrace) {
+            let name = self.name("the name of a field")?;
+            self.expect(Colon, "`:`")?;
+            fields.push((name.into(), self.ty()?));
+            if !self.eat(Comma) && !self.eat(Semicolon) {
+                break;
+            }
+        }
+        self.expect(CloseBrace, "`,` or `}`")?;
+        Ok(Type::Record(fields.into()))
+    }
+
+    /// `<element, element>`, where a `>>` closes two such lists.
+    fn in_angles(&mut self, mut element: impl FnMut(&mut Self) -> Attempt<()>) -> Attempt<()> {
+        self.advance();
+        element(self)?;
+        while self.eat(Comma) && !matches!(self.kind(), Greater | ShiftRight) {
+            element(self)?;
+        }
+        if !self.at(ShiftRight) {
+            return self.expect(Greater, "`,` or `>`");
+        }
+        if self.half_of_shift_taken {
+            self.advance();
+        }
+        self.half_of_shift_taken ^= true;
+        Ok(())
+    }
+
+    /// `<T, U: Bound + Other>`
+    pub(super) fn type_parameters(&mut self) -> &'a [TypeParameter<'a>] {
+        if !self.at(Less) {
+            return &[];
+        }
+        let start = self.checkpoint();
+        let mut parameters = self.list(2);
+        let listed = self.in_angles(|parser| {
+            parser
+                .type_parameter()
+                .map(|parameter| parameters.push(parameter))
+        });
+        if listed.is_err() || self.half_of_shift_taken {
+            self.half_of_shift_taken = false;
+            if !self.reported_too_deep() {
+                self.tolerate_instead_of("a type parameter, `,` or `>`");
+            }
+            self.position = start.position;
+            match self.find_closing_angle() {
+                Some(close) => self.position = close + 1,
+                None => self.skip_to(kinds![]),
+            }
+        }
+        parameters.into_bump_slice()
+    }
+
+    fn type_parameter(&mut self) -> Attempt<TypeParameter<'a>> {
+        let name = self.name("a type parameter")?;
+        let mut bounds = self.list(0);
+        let mut more = self.eat(Colon);
+        while more {
+            bounds.push(self.strict_annotation()?);
+            more = self.eat(Plus);
+        }
+        if !matches!(self.kind(), Comma | Greater | ShiftRight) {
+            return self.fail("`,` or `>`");
+        }
+        Ok(TypeParameter {
+            name,
+            bounds: bounds.into_bump_slice(),
+        })
+    }
+
+    /// The `<A, B>` of `f<A, B>(..)` or `Pair<A, B> { .. }`. `None` if the `<` at hand compares.
+    pub(super) fn type_arguments(&mut self) -> Option<&'a [Annotation<'a>]> {
+        let in_types = kinds![
+            Less,
+            Greater,
+            ShiftRight,
+            Comma,
+            Dot,
+            Question,
+            OpenBracket,
+            CloseBracket,
+            OpenParen,
+            CloseParen,
+            OpenBrace,
+            CloseBrace,
+            Colon,
+            Arrow,
+            Bang,
+            Star,
+            Ampersand,
+            Pipe
+        ];
+        let mut depth = 0;
+        let length = self.tokens[self.position..].iter().position(|token| {
+            depth += angle_change(token.kind);
+            !(1..=MOST_ANGLES_IN_AN_EXPRESSION).contains(&depth)
+                || !(token.kind.is_word() || in_types.contains(token.kind))
+        })?;
+        if depth != 0 || !matches!(self.peek(length + 1), OpenParen | OpenBrace) {
+            return None;
+        }
+        let start = self.checkpoint();
+        let mut arguments = self.list(2);
+        let listed = self.in_angles(|parser| {
+            parser
+                .strict_annotation()
+                .map(|argument| arguments.push(argument))
+        });
+        if listed.is_err() {
+            self.rewind(start);
+            return None;
+        }
+        Some(arguments.into_bump_slice())
+    }
+
+    /// What follows `is`: a name with its arguments.
+    pub(super) fn guard_target(&mut self) -> Attempt<&'a Annotation<'a>> {
+        self.target(Self::skip_named_type)
+    }
+
+    /// What follows `as`: a name with its arguments or a function type, behind any number of `*`.
+    pub(super) fn cast_target(&mut self) -> Attempt<&'a Annotation<'a>> {
+        self.target(|parser| {
+            loop {
+                while parser.eat(Star) {}
+                if !parser.eat(Fn) {
+                    return parser.skip_named_type();
+                }
+                if !parser.at(OpenParen) {
+                    return parser.fail("`(`");
+                }
+                let Some(close) = parser.find_partner(OpenParen, CloseParen) else {
+                    return parser.fail("a `(` that is closed");
+                };
+                parser.position = close + 1;
+                if !parser.eat(Arrow) {
+                    return Ok(());
+                }
+            }
+        })
+    }
+
+    fn target(
+        &mut self,
+        skip: impl FnOnce(&mut Self) -> Attempt<()>,
+    ) -> Attempt<&'a Annotation<'a>> {
+        let first = self.position;
+        skip(self)?;
+        let end = std::mem::replace(&mut self.position, first);
+        match self.annotation_until(end) {
+            Some(target) => Ok(self.keep(target)),
+            None => self.fail("a type"),
+        }
+    }
+
+    fn skip_named_type(&mut self) -> Attempt<()> {
+        self.name("a type")?;
+        if self.at(Less) {
+            let Some(close) = self.find_closing_angle() else {
+                return self.fail("parentheses around a cast that is compared");
+            };
+            self.position = close + 1;
+        }
+        Ok(())
+    }
+}
