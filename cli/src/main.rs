@@ -7,6 +7,7 @@ mod commands;
 mod git;
 mod output;
 mod query;
+mod runner;
 mod session;
 mod settings;
 

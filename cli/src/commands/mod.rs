@@ -3,6 +3,7 @@
 mod affected;
 mod asking;
 mod conflicts;
+mod each;
 mod graph;
 mod interface;
 mod logs;
@@ -52,6 +53,8 @@ enum Command {
     Status(status::Arguments),
     /// Show the end of the daemon's log
     Logs(logs::Arguments),
+    /// Run a command once per file, concurrently, with the output of a serial run
+    Each(each::Arguments),
 }
 
 impl Cli {
@@ -69,6 +72,7 @@ impl Cli {
             Command::Restart(arguments) => restart::run(arguments),
             Command::Status(arguments) => status::run(arguments),
             Command::Logs(arguments) => logs::run(arguments),
+            Command::Each(arguments) => each::run(&arguments),
         }
     }
 }

@@ -1,0 +1,120 @@
+//! The last lines of a run.
+
+use std::time::Duration;
+
+use sfnd_runner::{Cause, Finding, Plan, Summary};
+
+use crate::output::{BAD, BOLD, CAUTION, GOOD, Inert, count};
+
+pub fn render(plan: &Plan, summary: &Summary, slowest: usize) -> String {
+    let name = |file: usize| Inert(&plan.files[file].name);
+    let mut lines = Vec::new();
+    for warning in &summary.warnings {
+        lines.push(format!("{CAUTION}warning{CAUTION:#}: {warning}"));
+    }
+    if slowest > 0 {
+        describe_slowest(&mut lines, plan, summary, slowest);
+    }
+    if let Some(findings) = &summary.findings {
+        describe_findings(&mut lines, plan, summary, findings);
+    }
+    for (heading, files) in [
+        ("retried", &summary.retried),
+        ("leaked a process", &summary.leaked),
+        ("stopped while running", &summary.cancelled),
+    ] {
+        if !files.is_empty() {
+            lines.push(format!("{CAUTION}{heading}:{CAUTION:#}"));
+            lines.extend(files.iter().map(|&file| format!("  {}", name(file))));
+        }
+    }
+    if !summary.failed.is_empty() {
+        lines.push(format!("{BAD}failed:{BAD:#}"));
+        for (file, exit) in &summary.failed {
+            lines.push(format!("  {} ({})", name(*file), Inert(&exit.to_string())));
+        }
+    }
+    lines.push(totals(plan, summary));
+    lines.join("\n") + "\n"
+}
+
+fn totals(plan: &Plan, summary: &Summary) -> String {
+    let style = if summary.exit_code() == 0 { GOOD } else { BAD };
+    let lead = if summary.interrupt.is_some() {
+        "interrupted: "
+    } else {
+        ""
+    };
+    let unfinished = match summary.unfinished.len() {
+        0 => String::new(),
+        number => format!(", {number} unfinished"),
+    };
+    format!(
+        "{style}{lead}{} passed, {} failed{unfinished}{style:#} ({} in {})",
+        summary.passed,
+        summary.failed.len(),
+        count(plan.files.len(), "file"),
+        time(summary.wall),
+    )
+}
+
+fn describe_slowest(lines: &mut Vec<String>, plan: &Plan, summary: &Summary, number: usize) {
+    let Some(&(slowest, longest)) = summary.durations.first() else {
+        return;
+    };
+    let name = |file: usize| Inert(&plan.files[file].name);
+    lines.push(format!("{BOLD}slowest:{BOLD:#}"));
+    for &(file, duration) in summary.durations.iter().take(number) {
+        lines.push(format!("{:>10}  {}", time(duration), name(file)));
+    }
+    let even = summary.work / plan.width as u32;
+    lines.push(format!(
+        "floor {} (longest file {}; {} of work ÷ {} = {}); the run took {:.0}% longer",
+        time(summary.floor),
+        time(longest),
+        time(summary.work),
+        plan.width,
+        time(even),
+        (summary.wall.div_duration_f64(summary.floor) - 1.0).max(0.0) * 100.0,
+    ));
+    lines.push(match longest > even {
+        true => format!("split {} to lower the floor", name(slowest)),
+        false => "splitting a file would not lower the floor; more jobs would".to_owned(),
+    });
+}
+
+fn describe_findings(
+    lines: &mut Vec<String>,
+    plan: &Plan,
+    summary: &Summary,
+    findings: &[Finding],
+) {
+    for finding in findings {
+        let (style, cause, other) = match finding.cause {
+            Cause::Concurrency => (BAD, "broken by concurrency", "concurrent:"),
+            Cause::Nondeterministic => (CAUTION, "nondeterministic by itself", "serial again:"),
+        };
+        let (name, difference) = (Inert(&plan.files[finding.file].name), &finding.difference);
+        let line = difference.line.map(|line| format!(", line {line}"));
+        let place = format!("{}{}", difference.aspect, line.unwrap_or_default());
+        lines.push(format!("{style}{cause}:{style:#} {name} ({place})"));
+        for (run, text) in [("serial:", &difference.first), (other, &difference.second)] {
+            let text = text.as_deref().unwrap_or("(the output has ended)");
+            lines.push(format!("  {run:<14}{}", Inert(text)));
+        }
+    }
+    lines.push(match summary.broken_by_concurrency().count() {
+        0 => format!("{GOOD}verified:{GOOD:#} no difference comes from running files together"),
+        broken => format!(
+            "{BAD}verification failed:{BAD:#} running together changes {}",
+            count(broken, "file")
+        ),
+    });
+}
+
+fn time(duration: Duration) -> String {
+    match duration.as_millis() {
+        milliseconds @ ..1000 => format!("{milliseconds} ms"),
+        _ => format!("{:.2} s", duration.as_secs_f64()),
+    }
+}

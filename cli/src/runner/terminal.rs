@@ -1,0 +1,119 @@
+//! The report for people. Standard output gets the files' own and nothing else.
+
+use std::io::{self, BufRead, Write};
+
+use sfnd_runner::{Captured, Event, Exit, Plan, Receipt, Reporter};
+
+use super::progress::Progress;
+use super::summary;
+use crate::output::{BAD, CAUTION, GOOD, Inert, count};
+
+/// Prints the width, a line for each file and the summary on standard error. On a terminal a
+/// progress bar takes the place of the lines for files that pass in silence.
+pub struct Terminal {
+    /// Print each file's output and verdict. Off when another reporter has standard output.
+    replay: bool,
+    slowest: usize,
+    progress: Option<Progress>,
+}
+
+impl Terminal {
+    pub fn new(replay: bool, slowest: usize) -> Self {
+        Self {
+            replay,
+            slowest,
+            progress: None,
+        }
+    }
+
+    fn replay(&self, name: &str, receipt: &Receipt) -> io::Result<()> {
+        let silent = receipt.stdout.is_empty() && receipt.stderr.is_empty();
+        let uneventful = receipt.passed() && !receipt.leaked && receipt.retried_after.is_none();
+        match &self.progress {
+            Some(_) if silent && uneventful => Ok(()),
+            Some(progress) => progress.suspend(|| print_receipt(name, receipt)),
+            None => print_receipt(name, receipt),
+        }
+    }
+}
+
+impl Reporter for Terminal {
+    fn report(&mut self, plan: &Plan, event: &Event) -> io::Result<()> {
+        if let Some(progress) = &mut self.progress {
+            progress.update(plan, event);
+        }
+        match event {
+            Event::Started => {
+                let (files, jobs) = (count(plan.files.len(), "file"), count(plan.width, "job"));
+                let how = if plan.verifying {
+                    "serially, then "
+                } else {
+                    ""
+                };
+                say(&format!("running {files} {how}with {jobs}\n"))?;
+                self.progress = Progress::on_terminal(plan, self.replay);
+            }
+            Event::Replayed { file, receipt } if self.replay => {
+                self.replay(&plan.files[*file].name, receipt)?;
+            }
+            Event::Finished(outcome) => {
+                self.progress = None;
+                say(&summary::render(plan, outcome, self.slowest))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Holds no time, so that it is the same in every run.
+fn print_receipt(name: &str, receipt: &Receipt) -> io::Result<()> {
+    let last_of_stdout = copy(&receipt.stdout, io::stdout().lock())?;
+    let last = copy(&receipt.stderr, io::stderr().lock())?.or(last_of_stdout);
+    let mut text = String::from(if matches!(last, None | Some(b'\n')) {
+        ""
+    } else {
+        "\n"
+    });
+    let name = Inert(name);
+    if let Some(exit) = &receipt.retried_after {
+        text += &format!("{CAUTION}RETRY{CAUTION:#} {name} ({exit})\n");
+    }
+    if receipt.leaked {
+        text += &format!("{CAUTION}LEAK{CAUTION:#}  {name} (left a process holding its output)\n");
+    }
+    text += &match &receipt.exit {
+        _ if receipt.passed() => format!("{GOOD}PASS{GOOD:#}  {name}\n"),
+        Exit::Code(0) => format!("{BAD}FAIL{BAD:#}  {name}\n"),
+        exit => format!("{BAD}FAIL{BAD:#}  {name} ({})\n", Inert(&exit.to_string())),
+    };
+    if let Some(scratch) = &receipt.kept_scratch {
+        text += &format!("      scratch kept in {}\n", scratch.display());
+    }
+    say(&text)
+}
+
+/// Returns the last byte.
+fn copy(output: &Captured, mut to: impl Write) -> io::Result<Option<u8>> {
+    let (mut reader, mut last) = (output.reader()?, None);
+    while let piece @ [.., end] = reader.fill_buf()? {
+        to.write_all(piece)?;
+        last = Some(*end);
+        let length = piece.len();
+        reader.consume(length);
+    }
+    to.flush()?;
+    Ok(last)
+}
+
+fn say(text: &str) -> io::Result<()> {
+    let mut out = anstream::stderr().lock();
+    // Stripping styles here rather than in the stream keeps a line to one write.
+    match out.current_choice() {
+        anstream::ColorChoice::Never => {
+            let plain = anstream::adapter::strip_str(text).to_string();
+            io::stderr().write_all(plain.as_bytes())
+        }
+        _ => out.write_all(text.as_bytes()),
+    }
+}
