@@ -4,12 +4,14 @@
 //! another's set-up. Exit codes are 0 for clean, 1 for findings and 2 for usage or set-up.
 
 mod commands;
+mod diagnostics;
 mod git;
 mod output;
 mod query;
 mod runner;
 mod session;
 mod settings;
+mod watch;
 
 use std::io;
 use std::process::ExitCode;

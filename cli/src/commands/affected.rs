@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use serde_json::json;
 use sfnd_protocol::{Answer, Question};
 
-use super::asking::{Asking, complain, exit_code, wrong_answer};
+use super::asking::{Asking, exit_code, wrong_answer};
+use crate::diagnostics::print_excerpts;
 use crate::git;
 use crate::output::{self, Inert, WorkingDirectory, count};
 use crate::query::{absolute, all_absolute};
@@ -54,7 +55,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     out.flush()?;
-    complain(&affected.diagnostics, &cwd)?;
+    print_excerpts(&affected.diagnostics, &cwd)?;
     if !arguments.asking.json {
         let considered = count(affected.tests_considered as usize, "test file");
         writeln!(

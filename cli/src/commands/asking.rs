@@ -1,6 +1,5 @@
 //! What the commands that ask one question and print its answer have in common.
 
-use std::io;
 use std::process::ExitCode;
 
 use anyhow::anyhow;
@@ -50,25 +49,6 @@ pub fn wrong_answer() -> anyhow::Error {
 
 pub fn exit_code<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> ExitCode {
     ExitCode::from(u8::from(diagnostics.into_iter().any(Diagnostic::is_error)))
-}
-
-/// Shows diagnostics on standard error, so that they stay out of a pipe.
-pub fn complain(diagnostics: &[Diagnostic], cwd: &WorkingDirectory) -> io::Result<()> {
-    use std::io::Write;
-    for it in diagnostics {
-        let line = it
-            .location
-            .as_ref()
-            .map_or(0, |location| location.start.line);
-        let text = format!(
-            "{}:{line}: {}: {}",
-            cwd.shorten(&it.path),
-            it.code,
-            it.message
-        );
-        writeln!(io::stderr(), "{}", crate::output::Inert(&text))?;
-    }
-    Ok(())
 }
 
 #[derive(Serialize)]

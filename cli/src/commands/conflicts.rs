@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use serde::Serialize;
 use sfnd_protocol::{Answer, Conflict, Question};
 
-use super::asking::{Asking, JsonModule, complain, exit_code, wrong_answer};
+use super::asking::{Asking, JsonModule, exit_code, wrong_answer};
+use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, WorkingDirectory, count};
 use crate::query::all_absolute;
 
@@ -45,7 +46,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         true => print_json(&conflicts.names, &cwd)?,
         false => print(&conflicts.names, &cwd)?,
     }
-    complain(&conflicts.diagnostics, &cwd)?;
+    print_excerpts(&conflicts.diagnostics, &cwd)?;
     Ok(exit_code(&conflicts.diagnostics))
 }
 

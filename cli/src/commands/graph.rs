@@ -9,7 +9,8 @@ use clap::ValueEnum;
 use serde::Serialize;
 use sfnd_protocol::{Answer, GraphNode, Question};
 
-use super::asking::{Asking, JsonDiagnostic, complain, exit_code, wrong_answer};
+use super::asking::{Asking, JsonDiagnostic, exit_code, wrong_answer};
+use crate::diagnostics::print_excerpts;
 use crate::output::{self, Inert, WorkingDirectory};
 use crate::query::all_absolute;
 
@@ -92,7 +93,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     out.flush()?;
     if !matches!(format, Format::Json) {
-        complain(&graph.diagnostics, &cwd)?;
+        print_excerpts(&graph.diagnostics, &cwd)?;
     }
     Ok(exit_code(&graph.diagnostics))
 }

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use serde::Serialize;
 use sfnd_protocol::{Answer, Declaration, Import, ModuleInterface, Question};
 
-use super::asking::{Asking, JsonDiagnostic, complain, exit_code, wrong_answer};
+use super::asking::{Asking, JsonDiagnostic, exit_code, wrong_answer};
+use crate::diagnostics::print_excerpts;
 use crate::output::{self, DIM, Inert, WorkingDirectory};
 use crate::query::all_absolute;
 
@@ -53,7 +54,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             if !interface.module.slug.is_empty() {
                 print(interface, index > 0, &cwd)?;
             }
-            complain(&interface.diagnostics, &cwd)?;
+            print_excerpts(&interface.diagnostics, &cwd)?;
         }
     }
     Ok(exit_code(interfaces.iter().flat_map(|it| &it.diagnostics)))

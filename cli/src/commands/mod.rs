@@ -2,8 +2,10 @@
 
 mod affected;
 mod asking;
+mod check;
 mod conflicts;
 mod each;
+mod explain;
 mod graph;
 mod interface;
 mod logs;
@@ -29,6 +31,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Report what `sfn check` would, with no toolchain
+    Check(check::Arguments),
+    /// Say what a diagnostic code means
+    Explain(explain::Arguments),
     /// Show each entry's own source set, and what its imports are bound to
     Resolve(resolve::Arguments),
     /// Show a module's declarations, without bodies
@@ -60,6 +66,8 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Check(arguments) => check::run(&arguments),
+            Command::Explain(arguments) => explain::run(&arguments),
             Command::Resolve(arguments) => resolve::run(&arguments),
             Command::Interface(arguments) => interface::run(&arguments),
             Command::Why(arguments) => why::run(&arguments),

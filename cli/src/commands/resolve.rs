@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use sfnd_protocol::{Answer, Binding, Module, Question, Resolution, ResolvedEntry};
 
-use super::asking::{Asking, For, JsonDiagnostic, JsonModule, complain, exit_code, wrong_answer};
+use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code, wrong_answer};
+use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, NAME, WorkingDirectory, count};
 use crate::query::all_absolute;
 
@@ -41,7 +42,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     } else {
         for (index, entry) in resolution.entries.iter().enumerate() {
             print_entry(entry, &resolution.modules, index > 0, &cwd)?;
-            complain(&entry.diagnostics, &cwd)?;
+            print_excerpts(&entry.diagnostics, &cwd)?;
         }
     }
     Ok(exit_code(

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use serde::Serialize;
 use sfnd_protocol::{Answer, Explanation, Import, Origin, Question};
 
-use super::asking::{Asking, For, JsonDiagnostic, JsonModule, complain, exit_code, wrong_answer};
+use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code, wrong_answer};
 use super::interface::statement;
+use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, WorkingDirectory};
 use crate::query::absolute;
 
@@ -72,7 +73,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         };
         output::json_line(&mut io::stdout(), &line)?;
     } else {
-        complain(&explanation.diagnostics, &cwd)?;
+        print_excerpts(&explanation.diagnostics, &cwd)?;
         print(&explanation, Inert(entry), Inert(module), &cwd)?;
     }
     Ok(match explanation.origin {

@@ -92,7 +92,8 @@ impl<'a> Parser<'a> {
     fn variant(&mut self) -> Variant<'a> {
         let name = self.any_token();
         let mut fields = self.list(0);
-        if self.at(OpenBrace) {
+        let has_braces = self.at(OpenBrace);
+        if has_braces {
             self.members(|parser| {
                 let member = parser.checkpoint();
                 if let Ok(field) = parser.field() {
@@ -104,7 +105,7 @@ impl<'a> Parser<'a> {
                 }
             });
         }
-        if !self.eat_separators() && self.kind().is_word() {
+        if !self.eat_separators() && !has_braces && self.kind().is_word() {
             self.tolerate_missing(",");
         }
         Variant {

@@ -1,0 +1,184 @@
+//! `sfnd check`: what `sfn check` reports, with its flags and exit codes.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use sfnd_protocol::{Answer, CheckReport, Query, Question};
+
+use super::asking::wrong_answer;
+use crate::diagnostics::{Tally, github, json, print_excerpts};
+use crate::output::{self, BAD, CAUTION, DIM, GOOD, WorkingDirectory, count};
+use crate::query::{all_absolute, query};
+use crate::session::{DaemonArgs, Session};
+use crate::watch::{self, Alarm};
+
+/// The warning that the project asks for a newer language than we implement.
+const NEWER_LANGUAGE: &str = "D0109";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files or directories
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print only the summary
+    #[arg(short, long)]
+    quiet: bool,
+    /// The same as `--format json`
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// How to print findings
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+    /// Fail on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Do not warn of a bare `assert` in a test (W0210)
+    #[arg(long)]
+    allow_bare_assert: bool,
+    /// Do not warn that the project pins a newer `sfn` than is implemented here
+    #[arg(long)]
+    skip_toolchain_check: bool,
+    /// Keep running, and print the result again whenever it changes
+    #[arg(short, long)]
+    watch: bool,
+    #[command(flatten)]
+    daemon: DaemonArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// Source excerpts
+    Human,
+    /// One `sailfin-check/1` document
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let session = Session::open(&arguments.daemon)?;
+    let paths = all_absolute(&arguments.paths)?;
+    let query = query(Question::Check {
+        paths,
+        allow_bare_assert: arguments.allow_bare_assert,
+    })?;
+    if arguments.watch {
+        return keep_checking(arguments, &session, &query);
+    }
+    let report = arguments.check(&session, &query)?;
+    match arguments.print(&report) {
+        // A reader that stops early does not turn a failed check into a pass.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(arguments.exit_code(&report).into()),
+    }
+}
+
+fn keep_checking(
+    arguments: &Arguments,
+    session: &Session,
+    query: &Query,
+) -> anyhow::Result<ExitCode> {
+    let mut alarm = Alarm::new();
+    let mut shown = None;
+    loop {
+        let report = arguments.check(session, query)?;
+        if shown.as_ref() != Some(&report) {
+            if arguments.format() == Format::Human {
+                watch::clear_screen()?;
+            }
+            arguments.print(&report)?;
+        }
+        alarm.listen(&report.roots);
+        alarm.listen(all_absolute(&arguments.paths)?);
+        shown = Some(report);
+        alarm.wait();
+    }
+}
+
+impl Arguments {
+    fn check(&self, session: &Session, query: &Query) -> anyhow::Result<CheckReport> {
+        let Answer::Check(mut report) = session.ask(query)? else {
+            return Err(wrong_answer());
+        };
+        if self.skip_toolchain_check {
+            report.diagnostics.retain(|it| it.code != NEWER_LANGUAGE);
+        }
+        Ok(report)
+    }
+
+    fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+
+    fn exit_code(&self, report: &CheckReport) -> u8 {
+        if report.setup_failed {
+            return 2;
+        }
+        let fails = report
+            .diagnostics
+            .iter()
+            .any(|it| it.is_error() || self.deny_warnings);
+        u8::from(fails || report.files_checked == 0)
+    }
+
+    fn print(&self, report: &CheckReport) -> io::Result<()> {
+        let cwd = WorkingDirectory::current();
+        let shown = if self.quiet && !report.setup_failed {
+            &[][..]
+        } else {
+            &report.diagnostics
+        };
+        if report.files_checked == 0 && report.diagnostics.is_empty() {
+            writeln!(
+                anstream::stderr(),
+                "{BAD}error{BAD:#}: there are no .sfn files to check"
+            )?;
+        }
+        match self.format() {
+            Format::Human => print_excerpts(shown, &cwd)?,
+            Format::Github => {
+                let mut out = output::plain();
+                github::write(&mut out, shown, &cwd)?;
+                out.flush()?;
+            }
+            Format::Json => {
+                let mut out = output::plain();
+                output::json_line(
+                    &mut out,
+                    &json::Document::new(report, self.exit_code(report), &cwd),
+                )?;
+                return out.flush();
+            }
+        }
+        self.print_summary(report)
+    }
+
+    fn print_summary(&self, report: &CheckReport) -> io::Result<()> {
+        let Tally { errors, warnings } = Tally::of(&report.diagnostics);
+        let mut out = output::styled();
+        write!(
+            out,
+            "checked {}: ",
+            count(report.files_checked as usize, "file")
+        )?;
+        match errors {
+            0 => write!(out, "{GOOD}no errors{GOOD:#}")?,
+            _ => write!(out, "{BAD}{}{BAD:#}", count(errors, "error"))?,
+        }
+        if warnings > 0 {
+            let denied = if self.deny_warnings { " (denied)" } else { "" };
+            write!(
+                out,
+                ", {CAUTION}{}{denied}{CAUTION:#}",
+                count(warnings, "warning")
+            )?;
+        }
+        if self.watch {
+            write!(out, "{DIM}; watching for changes{DIM:#}")?;
+        }
+        writeln!(out)?;
+        out.flush()
+    }
+}

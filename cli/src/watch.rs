@@ -1,0 +1,108 @@
+//! Tells a `--watch` loop when to look again.
+//!
+//! File events only cut a wait short, and say nothing of what changed: the loop asks its question
+//! again and compares answers. Every wait also ends by itself, so an event that is lost, or a file
+//! system that sends none, costs a second and never a result.
+
+use std::collections::BTreeSet;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::{Duration, Instant};
+
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use crate::output::{CAUTION, Inert};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+/// Saving can take several steps. They are over when no event has come for this long.
+const QUIET: Duration = Duration::from_millis(15);
+/// A stream of events must not put off the answer for ever.
+const LONGEST_BURST: Duration = Duration::from_millis(250);
+
+pub struct Alarm {
+    watcher: Option<RecommendedWatcher>,
+    roots: BTreeSet<PathBuf>,
+    events: Receiver<()>,
+    /// Also keeps the channel open without a watcher, so that a wait still takes its time.
+    sender: SyncSender<()>,
+    has_warned: bool,
+}
+
+impl Alarm {
+    pub fn new() -> Self {
+        let (sender, events) = mpsc::sync_channel(1);
+        let ring = sender.clone();
+        // Reads raise no event, or looking would wake us. An error, such as an overflow, rings too.
+        let config = Config::default()
+            .with_event_kinds(EventKindMask::CORE)
+            .with_follow_symlinks(false);
+        let watcher = RecommendedWatcher::new(move |_| _ = ring.try_send(()), config);
+        let mut alarm = Self {
+            watcher: None,
+            roots: BTreeSet::new(),
+            events,
+            sender,
+            has_warned: false,
+        };
+        match watcher {
+            Ok(watcher) => alarm.watcher = Some(watcher),
+            Err(error) => alarm.warn_once(&error),
+        }
+        alarm
+    }
+
+    /// Listens below these directories too. A new one rings at once, as it may have changed unheard.
+    pub fn listen(&mut self, roots: impl IntoIterator<Item: AsRef<Path>>) {
+        for root in roots {
+            let root = root.as_ref();
+            if root
+                .ancestors()
+                .any(|directory| self.roots.contains(directory))
+                || !root.exists()
+            {
+                continue;
+            }
+            self.roots.insert(root.to_owned());
+            match self
+                .watcher
+                .as_mut()
+                .map(|it| it.watch(root, RecursiveMode::Recursive))
+            {
+                Some(Err(error)) => self.warn_once(&error),
+                _ => _ = self.sender.try_send(()),
+            }
+        }
+    }
+
+    /// Returns when something may have changed.
+    pub fn wait(&self) {
+        if self.events.recv_timeout(LONGEST_WAIT).is_ok() {
+            let first = Instant::now();
+            while first.elapsed() < LONGEST_BURST && self.events.recv_timeout(QUIET).is_ok() {}
+        }
+    }
+
+    fn warn_once(&mut self, error: &notify::Error) {
+        if !std::mem::replace(&mut self.has_warned, true) {
+            let error = error.to_string();
+            let _ = writeln!(
+                anstream::stderr(),
+                "{CAUTION}warning{CAUTION:#}: file events are not available ({}); looking for changes once a second",
+                Inert(&error)
+            );
+        }
+    }
+}
+
+/// Makes room for the next result, if a person is looking at the last one.
+pub fn clear_screen() -> io::Result<()> {
+    let mut out = io::stdout();
+    if out.is_terminal()
+        && io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|it| it != "dumb")
+    {
+        out.write_all(b"\x1b[2J\x1b[H")?;
+    }
+    out.flush()
+}
