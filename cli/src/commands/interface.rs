@@ -26,7 +26,9 @@ struct JsonInterface<'a> {
     file: &'a str,
     slug: &'a str,
     imports: &'a [Import],
-    declarations: &'a [Declaration],
+    declarations: Vec<&'a Declaration>,
+    /// Apart, because `sfn` counts them neither as externs nor as globals.
+    extern_variables: Vec<&'a Declaration>,
     diagnostics: Vec<JsonDiagnostic<'a>>,
 }
 
@@ -39,11 +41,16 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.asking.json {
         let mut out = output::plain();
         for interface in &interfaces {
+            let (extern_variables, declarations) = interface
+                .declarations
+                .iter()
+                .partition(|it| it.kind == "extern-variable");
             let line = JsonInterface {
                 file: cwd.shorten(&interface.module.path),
                 slug: &interface.module.slug,
                 imports: &interface.imports,
-                declarations: &interface.declarations,
+                declarations,
+                extern_variables,
                 diagnostics: JsonDiagnostic::all(&interface.diagnostics, &cwd),
             };
             output::json_line(&mut out, &line)?;

@@ -72,3 +72,13 @@ pub fn effects_used(parsed: &Parsed<'_>) -> Vec<Name> {
     effects.dedup();
     effects.into_iter().map(Name::new).collect()
 }
+
+/// Whether a name means something in every module, with no import.
+pub fn is_global(program: &dyn Program, name: &str) -> bool {
+    let is_stand_in = || builtins::stand_in(name).is_some() || builtins::is_runtime_internal(name);
+    builtins::is_helper(name)
+        || builtins::is_namespace(name)
+        || builtins::intrinsic(name).is_some()
+        || program.prelude(name).is_some()
+        || (!program.has_runtime() && is_stand_in())
+}

@@ -37,6 +37,9 @@ impl Graph<'_> {
         let source = self[module].source.as_ref().ok()?;
         match source.names().get_key_value(name) {
             Some((_, Item::ExportAlias(_))) | None => {}
+            // A re-export passes a name on without bringing it into scope.
+            Some((_, Item::Import { import, .. }))
+                if source.interface().imports[*import as usize].reexport => {}
             Some((name, _)) => return Some(self.follow(module, name, witness)),
         }
         self.scope(module).providers.iter().find_map(|&provider| {

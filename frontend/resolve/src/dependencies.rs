@@ -94,6 +94,7 @@ impl Locator<'_> {
                 let range = version.filter(|it| Version::parse(it).is_err())?;
                 self.newest_cached(name, Some(&VersionReq::parse(range).ok()?))
             })
+            .or_else(|| self.workspace.excuse(name).map(Err))
             .unwrap_or_else(|| {
                 Err(BrokenImport::NotInstalled {
                     capsule: name.clone(),

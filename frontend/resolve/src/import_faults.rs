@@ -1,7 +1,9 @@
 //! What is wrong with one module's import and export statements.
 
-use rustc_hash::FxHashMap;
-use sfnd_syntax::{Diagnostic, Import, ImportedName, Name, Severity, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_syntax::{
+    Declaration, DeclarationKind, Diagnostic, Import, ImportedName, Name, Severity, Span,
+};
 
 use crate::binding::Witness;
 use crate::fault::{PRODUCER, closest, code};
@@ -23,6 +25,15 @@ pub enum ImportFaultKind<'g> {
     Module(&'g Import),
     /// The module is there, but one name is not.
     Name(&'g Import, &'g ImportedName),
+    /// The module has the constant or the alias, but does not export it.
+    Unexported(&'g Import, &'g ImportedName),
+    /// The module only imports the name itself. It is declared in `from`.
+    Borrowed {
+        imported: &'g ImportedName,
+        from: NodeId,
+    },
+    /// A fault only if the compiler does not in fact supply the name.
+    Builtin(&'g ImportedName),
     /// Its severity does not depend on anything else.
     Plain,
 }
@@ -31,10 +42,10 @@ impl ImportFaultKind<'_> {
     /// Whether `sfn check` looks at this statement at all.
     pub fn is_plain_relative_import(&self) -> bool {
         match self {
-            Self::Module(import) | Self::Name(import, _) => {
+            Self::Module(import) | Self::Name(import, _) | Self::Unexported(import, _) => {
                 !import.reexport && is_relative(&import.specifier)
             }
-            Self::Plain => false,
+            _ => false,
         }
     }
 }
@@ -78,6 +89,24 @@ impl Graph<'_> {
                         lost_name(import, imported),
                         ImportFaultKind::Name(import, imported),
                     ),
+                    Meaning::Builtin if edge.target().is_none() => (
+                        not_built_in(import, imported),
+                        ImportFaultKind::Builtin(imported),
+                    ),
+                    Meaning::Declared(symbol) if self.withholds(edge, &imported.name) => {
+                        let is_own = edge.target() == Some(symbol.module);
+                        let kind = match is_own {
+                            true => ImportFaultKind::Unexported(import, imported),
+                            false => ImportFaultKind::Borrowed {
+                                imported,
+                                from: symbol.module,
+                            },
+                        };
+                        (
+                            withheld(import, imported, &self[symbol.module].path, is_own),
+                            kind,
+                        )
+                    }
                     Meaning::Declared(symbol) if !import.reexport => {
                         let meant = (&self[symbol.module].path, &symbol.declaration.name);
                         let first = *bound.entry(imported.local()).or_insert((meant, span));
@@ -105,8 +134,52 @@ impl Graph<'_> {
         self[module].source.as_ref().is_ok_and(|source| {
             let interface = source.interface();
             let listed = interface.imports.iter().flat_map(|import| &import.names);
-            source.item(name).is_some()
-                || listed.chain(&interface.exports).any(|it| it.name == name)
+            let is_listed = || {
+                (listed.chain(&interface.exports)).any(|it| it.name == name || it.local() == name)
+            };
+            source.declaration(name).is_some_and(is_importable) || is_listed()
+        })
+    }
+
+    /// Whether `sfn` reads a module's interface when it lowers `importer`: it reads those of the
+    /// direct imports, and of all that they re-export.
+    pub fn is_in_sight(&self, importer: NodeId, module: NodeId, witness: Witness<'_>) -> bool {
+        let mut pending = Vec::from_iter(self[importer].targets());
+        let mut seen = FxHashSet::from_iter(pending.iter().copied());
+        while let Some(next) = pending.pop() {
+            witness(next);
+            let passed_on = self[next].imports().filter(|(import, _)| import.reexport);
+            pending.extend(
+                passed_on
+                    .filter_map(|(_, edge)| edge.target())
+                    .filter(|it| seen.insert(*it)),
+            );
+        }
+        seen.contains(&module)
+    }
+
+    /// Whether the module at the end of an edge knows a name and yet does not offer it.
+    fn withholds(&self, edge: &Edge, name: &str) -> bool {
+        let source = edge
+            .target()
+            .and_then(|target| self[target].source.as_ref().ok());
+        source.is_some_and(|source| {
+            let interface = source.interface();
+            let is_offered = match source.item(name) {
+                Some(Item::Declaration(index)) => {
+                    is_importable(&interface.declarations[index as usize])
+                }
+                Some(Item::Import { import, .. }) => interface.imports[import as usize].reexport,
+                _ => true,
+            };
+            let passed_on =
+                (interface.imports.iter().filter(|it| it.reexport)).flat_map(|it| &it.names);
+            !is_offered
+                && !interface
+                    .exports
+                    .iter()
+                    .chain(passed_on)
+                    .any(|it| it.local() == name)
         })
     }
 
@@ -138,6 +211,39 @@ impl Graph<'_> {
             None => diagnostic.with_help("import it from the module that declares it"),
         }
     }
+}
+
+/// Functions and nominal types can be imported whether or not they are exported.
+fn is_importable(declaration: &Declaration) -> bool {
+    let needs_export = matches!(
+        declaration.kind,
+        DeclarationKind::Global(_) | DeclarationKind::Alias { .. }
+    );
+    declaration.exported || !needs_export
+}
+
+fn withheld(
+    import: &Import,
+    imported: &ImportedName,
+    declared_in: &str,
+    is_own: bool,
+) -> Diagnostic {
+    let message = format!("`{}` does not export `{}`", import.specifier, imported.name);
+    let file = path::file_name(declared_in);
+    Diagnostic::error(code::NAME_NOT_FOUND, PRODUCER, message).with_help(match is_own {
+        true => format!("put `export` before its declaration in `{file}`"),
+        false => format!("it only imports the name itself; take it from `{file}`"),
+    })
+}
+
+fn not_built_in(import: &Import, imported: &ImportedName) -> Diagnostic {
+    let Import { specifier, .. } = import;
+    let message = format!(
+        "`{specifier}` names no module, and `{}` is not built in",
+        imported.name
+    );
+    Diagnostic::error(code::NAME_NOT_FOUND, PRODUCER, message)
+        .with_help("a file is imported as `./name`, and a capsule as `scope/name`")
 }
 
 fn lost_name(import: &Import, imported: &ImportedName) -> Diagnostic {

@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use crate::fault::{PRODUCER, code};
 use crate::manifest::{CAPSULE_MANIFEST, WORKSPACE_LOCK, WORKSPACE_MANIFEST};
-use crate::{Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path};
+use crate::{BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path};
 
 /// A file with no `workspace.toml` above it has one too, with no root and only the library.
 #[derive(Debug, Default)]
@@ -31,7 +31,7 @@ pub struct Workspace {
     /// Whether every dependency of a member is a member, so that no version needs choosing.
     pub(crate) is_closed: bool,
     /// Whether there is a toolchain to say which `sfn/…` capsules exist.
-    pub(crate) has_library: bool,
+    has_library: bool,
 }
 
 #[derive(Debug)]
@@ -110,6 +110,24 @@ impl Workspace {
 
     pub(crate) fn runtime_capsule(&self) -> Option<&Arc<Capsule>> {
         self.runtime.as_ref()?.capsule.as_ref()
+    }
+
+    /// Why a capsule that was not found may exist all the same. A member whose manifest is broken
+    /// has no name, so it could be any; and without a toolchain the standard ones are unknown.
+    pub(crate) fn excuse(&self, capsule: &Name) -> Option<BrokenImport> {
+        let capsule = capsule.clone();
+        match self
+            .faults
+            .iter()
+            .find(|fault| fault.diagnostic.code == code::BAD_MANIFEST)
+        {
+            Some(cause) => Some(BrokenImport::Unusable {
+                capsule,
+                cause: Arc::new(cause.clone()),
+            }),
+            None => (capsule.starts_with("sfn/") && !self.has_library)
+                .then_some(BrokenImport::NoLibrary { capsule }),
+        }
     }
 
     pub(crate) fn provides_all(&self, manifest: &Manifest) -> bool {

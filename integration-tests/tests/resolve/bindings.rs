@@ -90,3 +90,84 @@ export fn get() {}
     assert_eq!(codes(&resolved), ["D0111"]);
     assert_eq!(resolved["diagnostics"][0]["line"], 3);
 }
+
+#[test]
+fn a_faulty_import_is_an_error_only_if_sfn_refuses_the_program() {
+    let sandbox = sandbox!(
+        r#"
+-- a.sfn --
+import { two } from "./b";
+export fn one() -> int { return two(); }
+-- b.sfn --
+export fn two() -> int { return 2; }
+export struct Point { x: int; }
+let HIDDEN: int = 5;
+-- c.sfn --
+"#
+    );
+    let load_b = "import {} from \"./b\";";
+    let cases = [
+        (
+            "import { two } from \"./c\";",
+            load_b,
+            "two();",
+            Some("error"),
+        ),
+        ("import { two } from \"./c\";", load_b, "", Some("warning")),
+        ("import { two } from \"./c\";", "", "", Some("error")),
+        (
+            "import { Point } from \"./c\";",
+            load_b,
+            "let p = Point { x: 1 };",
+            Some("warning"),
+        ),
+        ("import { HIDDEN } from \"./b\";", "", "", Some("error")),
+        ("import { two } from \"./a\";", "", "two();", Some("error")),
+        (
+            "import { two } from \"./a\";",
+            load_b,
+            "two();",
+            Some("warning"),
+        ),
+        (
+            "import { Point } from \"acme/gone\";",
+            "",
+            "let p = Point { x: 1 };",
+            Some("error"),
+        ),
+        (
+            "import { Point } from \"acme/gone\";",
+            "",
+            "",
+            Some("warning"),
+        ),
+        (
+            "import { nothing } from \"strings\";",
+            "",
+            "nothing();",
+            Some("error"),
+        ),
+        (
+            "import { substring } from \"strings\";",
+            "",
+            "substring(\"\", 0, 0);",
+            None,
+        ),
+        ("export { one } from \"./gone\";", "", "", Some("warning")),
+    ];
+    for (import, other, body, expected) in cases {
+        sandbox.write(
+            "main.sfn",
+            format!("{import}\n{other}\nfn main() {{ {body} }}\n"),
+        );
+        let report = sandbox
+            .run(["check", "--json", "--require-daemon", "main.sfn"])
+            .json();
+        let severities = column(&report["events"], "severity");
+        assert_eq!(
+            severities,
+            Vec::from_iter(expected),
+            "{import} {other} {body}"
+        );
+    }
+}

@@ -46,6 +46,7 @@ fn source_sets_agree_with_sfn() {
 #[test]
 fn modules_that_sfn_loses_are_found() {
     let util = &["acme/util/mod"][..];
+    let near_and_util = &["near", "acme/util/mod"][..];
     let right: [(&str, &[&str]); 13] = [
         ("cache-dev-dependency-is-ignored", util),
         ("cache-version-range-is-not-matched", util),
@@ -54,14 +55,17 @@ fn modules_that_sfn_loses_are_found() {
             &["core/mod"],
         ),
         ("import-unknown-submodule-is-accepted", &[]),
-        ("saved-bom-in-a-manifest-hides-the-first-table", util),
+        (
+            "saved-bom-in-a-manifest-hides-the-first-table",
+            near_and_util,
+        ),
         ("scan-import-without-semicolon-hides-the-next", &["a", "b"]),
         ("spelling-of-an-import-makes-a-collision", &["util"]),
         ("toml-comment-after-a-string-spoils-it", util),
-        ("toml-comment-after-an-array-spoils-it", util),
+        ("toml-comment-after-an-array-spoils-it", near_and_util),
         ("toml-comment-after-the-kind-changes-slugs", &["util"]),
         ("toml-inline-table-version-is-not-read", util),
-        ("toml-multiline-string-is-read-as-keys", util),
+        ("toml-multiline-string-is-read-as-keys", near_and_util),
         (
             "undeclared-member-is-missed-behind-a-relative-import",
             &["api", "acme/util/mod"],

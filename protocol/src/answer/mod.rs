@@ -77,7 +77,8 @@ pub struct Import {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Declaration {
-    /// One of function, extern, struct, enum, interface, alias, global, test and hook.
+    /// One of function, extern, struct, enum, interface, alias, global, test, hook and
+    /// extern-variable.
     pub kind: String,
     pub name: String,
     pub parameters: Vec<Parameter>,

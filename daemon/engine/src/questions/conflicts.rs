@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use sfnd_protocol::{self as wire, Conflict, Conflicts, Purpose};
-use sfnd_resolve::{Meaning, Prelude, path};
+use sfnd_resolve::{Meaning, path};
 use sfnd_syntax::{Declaration, DeclarationKind};
 
 use super::Context;
@@ -80,7 +80,7 @@ fn add_preludes(survey: &Survey, meanings: &mut Meanings) {
         else {
             continue;
         };
-        let Some(prelude) = Prelude::load(survey.view, workspace) else {
+        let Some(prelude) = survey.prelude(workspace) else {
             continue;
         };
         for (name, of_name) in meanings.iter_mut() {

@@ -2,7 +2,7 @@
 
 use sfnd_protocol::{self as wire, ModuleInterface, Purpose};
 use sfnd_resolve::EntryId;
-use sfnd_syntax::{Arena, Declaration};
+use sfnd_syntax::{Arena, Declaration, DeclarationKind};
 
 use super::survey::{Empty, Survey};
 use super::{Context, strings, wire_import};
@@ -74,7 +74,10 @@ fn declaration(declaration: &Declaration) -> wire::Declaration {
             has_default: parameter.has_default,
         });
     wire::Declaration {
-        kind: declaration.kind_name().to_owned(),
+        kind: match declaration.kind {
+            DeclarationKind::ExternVariable(_) => "extern-variable".to_owned(),
+            _ => declaration.kind_name().to_owned(),
+        },
         name: declaration.name.to_string(),
         parameters: parameters.collect(),
         effects: strings(declaration.effects()),

@@ -4,8 +4,10 @@ mod affected;
 mod check;
 mod conflicts;
 mod graph;
+mod imports;
 mod interface;
 mod resolve;
+mod surroundings;
 mod survey;
 mod why;
 

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sfnd_protocol::{self as wire, Binding, BindingTarget, Purpose, Resolution, ResolvedEntry};
-use sfnd_resolve::{EntryId, Graph, ImportFaultKind, Meaning, NodeId, SourceSet};
-use sfnd_syntax::Severity;
+use sfnd_resolve::{EntryId, Graph, Meaning, NodeId, SourceSet};
+use sfnd_syntax::{Arena, Severity};
 
 use super::survey::{Empty, Survey};
-use super::{Context, strings};
-use crate::{parallel, render};
+use super::{Context, imports, strings};
+use crate::parallel;
+use crate::render::Renderer;
 
 pub fn answer(context: Context, purpose: Purpose, entries: &[String]) -> Resolution {
     let survey = Survey::new(context, purpose, entries, Empty::IsAFault);
@@ -44,7 +45,7 @@ fn resolve(survey: &Survey, entry: EntryId) -> (SourceSet, ResolvedEntry) {
     let graph = &survey.graph;
     let node = graph[entry].node;
     let set = graph.source_set(entry);
-    let mut diagnostics = own_faults(survey, node, &set);
+    let mut diagnostics = own_faults(survey, node);
     diagnostics.extend(survey.set_faults(entry, &set));
     let resolved = ResolvedEntry {
         entry: survey.module(node, graph.slug(&set, node)),
@@ -55,27 +56,25 @@ fn resolve(survey: &Survey, entry: EntryId) -> (SourceSet, ResolvedEntry) {
     (set, resolved)
 }
 
-fn own_faults(survey: &Survey, node: NodeId, set: &SourceSet) -> Vec<wire::Diagnostic> {
+fn own_faults(survey: &Survey, node: NodeId) -> Vec<wire::Diagnostic> {
     let graph = &survey.graph;
-    let unreadable = graph[node].fault().map(|fault| *fault.diagnostic);
-    let of_imports = graph
-        .import_faults(node, &mut |_| {})
-        .into_iter()
-        .map(|fault| {
-            // `sfn` takes a name from whichever module has it, so such programs often build.
-            let is_elsewhere = matches!(fault.kind, ImportFaultKind::Name(_, imported)
-            if set.modules.iter().any(|module| graph[*module].source.as_ref()
-                .is_ok_and(|source| source.declaration(&imported.name).is_some())));
-            match is_elsewhere {
-                true => fault.diagnostic.with_severity(Severity::Warning),
-                false => fault.diagnostic,
-            }
-        });
-    render::in_file(
-        survey.view,
-        &graph[node].path,
-        unreadable.into_iter().chain(of_imports).collect(),
-    )
+    let faults = graph.import_faults(node, &mut |_| {});
+    let text = (!faults.is_empty()).then(|| survey.view.text(&graph[node].path));
+    let Some(text) = text.flatten() else {
+        return survey.node_faults(node).to_vec();
+    };
+    let arena = Arena::new();
+    let module = sfnd_syntax::parse(&arena, &text).module;
+    let graded = imports::grade(&survey.surroundings(node), faults, module).into_iter();
+    let renderer = Renderer::new(&graph[node].path, &text);
+    // A set that lacks a module is at fault even if the program does without it.
+    let diagnostics = graded.map(|graded| match graded.is_of_a_module {
+        true => graded.diagnostic.with_severity(Severity::Error),
+        false => graded.diagnostic,
+    });
+    diagnostics
+        .map(|diagnostic| renderer.render(diagnostic))
+        .collect()
 }
 
 fn bindings(graph: &Graph, node: NodeId) -> Vec<Binding> {

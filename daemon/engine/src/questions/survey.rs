@@ -2,13 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::{self as wire, Purpose};
 use sfnd_resolve::{
-    Discovered, EntryId, Fault, FileError, Graph, NodeId, Project, SourceSet, Wanted, discover,
+    Discovered, EntryId, Fault, FileError, Graph, NodeId, Prelude, Project, SourceSet, Wanted,
+    Workspace, discover,
 };
 
 use super::Context;
+use super::surroundings::Surroundings;
 use crate::host::portable;
 use crate::render;
 use crate::view::View;
@@ -19,6 +21,8 @@ pub struct Survey<'a> {
     /// In the order named, with directories expanded.
     pub named: Vec<Result<EntryId, Fault>>,
     node_faults: Vec<OnceLock<Vec<wire::Diagnostic>>>,
+    /// By the runtime's root.
+    preludes: FxHashMap<Arc<str>, OnceLock<Option<Prelude>>>,
 }
 
 /// What to make of a directory that holds no file of the kind wanted.
@@ -56,7 +60,16 @@ impl<'a> Survey<'a> {
         }
         let graph = resolver.finish();
         let node_faults = graph.nodes().map(|_| OnceLock::new()).collect();
+        let workspaces = named
+            .iter()
+            .flatten()
+            .map(|entry| &graph[*entry].project.workspace);
+        let runtimes = workspaces.filter_map(|workspace| workspace.runtime.as_ref());
+        let preludes = runtimes
+            .map(|runtime| (runtime.root.clone(), OnceLock::new()))
+            .collect();
         let survey = Self {
+            preludes,
             view,
             graph,
             named,
@@ -70,6 +83,21 @@ impl<'a> Survey<'a> {
 
     pub fn entries(&self) -> impl Iterator<Item = EntryId> {
         self.named.iter().flatten().copied()
+    }
+
+    pub fn prelude(&self, workspace: &Workspace) -> Option<&Prelude> {
+        let prelude = self.preludes.get(&workspace.runtime.as_ref()?.root)?;
+        prelude
+            .get_or_init(|| Prelude::load(self.view, workspace))
+            .as_ref()
+    }
+
+    pub fn surroundings(&self, node: NodeId) -> Surroundings<'_> {
+        Surroundings::new(
+            &self.graph,
+            node,
+            self.prelude(&self.graph.scope(node).workspace),
+        )
     }
 
     /// Each once.

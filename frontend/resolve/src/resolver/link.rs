@@ -8,7 +8,7 @@ use sfnd_syntax::Name;
 use super::Resolver;
 use crate::dependencies::{Located, Locator};
 use crate::discovery::runs_through_loop;
-use crate::fault::{closest, code};
+use crate::fault::closest;
 use crate::graph::ScopeId;
 use crate::{BrokenImport, Capsule, Edge, FileError, Files, Graph, Node, NodeId, Scope, path};
 
@@ -154,25 +154,11 @@ impl Graph<'_> {
         locator.beside_runtime(&name).unwrap_or_else(|| {
             let known = workspace.by_name.keys().chain(scope.external.keys());
             let similar = closest(&name, known.map(Name::as_str)).map(Name::from);
-            let mut faults = workspace.faults.iter();
-            Err(
-                match faults.find(|it| it.diagnostic.code == code::BAD_MANIFEST) {
-                    Some(cause) => BrokenImport::Unusable {
-                        capsule: name,
-                        cause: Arc::new(cause.clone()),
-                    },
-                    None if name.starts_with("sfn/")
-                        && !workspace.has_library
-                        && similar.is_none() =>
-                    {
-                        BrokenImport::NoLibrary { capsule: name }
-                    }
-                    None => BrokenImport::UnknownCapsule {
-                        capsule: name,
-                        similar,
-                    },
-                },
-            )
+            let excuse = similar.is_none().then(|| workspace.excuse(&name)).flatten();
+            Err(excuse.unwrap_or(BrokenImport::UnknownCapsule {
+                capsule: name,
+                similar,
+            }))
         })
     }
 }

@@ -5,10 +5,12 @@
 mod expression;
 mod item;
 mod statement;
+mod uses;
 
 pub use expression::*;
 pub use item::*;
 pub use statement::*;
+pub use uses::Uses;
 
 use crate::{Span, Type};
 

@@ -3,14 +3,15 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use sfnd_analysis::Settings;
 use sfnd_protocol as wire;
-use sfnd_resolve::{Digest, ImportFault, ImportFaultKind, Node, NodeId, Prelude, ScopeId};
-use sfnd_syntax::{Arena, Diagnostic, ImportedName, Name, Parsed, Severity};
+use sfnd_resolve::{Digest, Node, NodeId, ScopeId};
+use sfnd_syntax::{Arena, Diagnostic, Name};
 
-use super::program::Surroundings;
+use crate::questions::imports;
+use crate::questions::surroundings::Surroundings;
 use crate::questions::survey::Survey;
 use crate::render::Renderer;
 use crate::store::lock;
@@ -46,25 +47,20 @@ struct Dependencies {
 pub struct Checker<'a> {
     survey: &'a Survey<'a>,
     by_handle: FxHashMap<(ScopeId, u64), NodeId>,
-    preludes: FxHashMap<Arc<str>, Option<Prelude>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(survey: &'a Survey<'a>) -> Self {
-        let mut preludes = FxHashMap::default();
-        for workspace in survey.projects().map(|project| &project.workspace) {
-            if let Some(runtime) = &workspace.runtime {
-                let load = || Prelude::load(survey.view, workspace);
-                preludes.entry(runtime.root.clone()).or_insert_with(load);
-            }
-        }
+        // Here, where every core can help to read them.
+        survey
+            .projects()
+            .for_each(|project| _ = survey.prelude(&project.workspace));
         let nodes = survey.graph.nodes();
         Self {
             survey,
             by_handle: nodes
                 .map(|(id, node)| ((node.scope, handle(node)), id))
                 .collect(),
-            preludes,
         }
     }
 
@@ -74,9 +70,7 @@ impl<'a> Checker<'a> {
         let store = view.store;
         let path = &graph[node].path;
         let text = graph[node].source.as_ref().ok()?.digest;
-        let runtime = graph.scope(node).workspace.runtime.as_ref();
-        let prelude = runtime.and_then(|runtime| self.preludes.get(&runtime.root)?.as_ref());
-        let surroundings = Surroundings::new(graph, node, prelude);
+        let surroundings = self.survey.surroundings(node);
         let fingerprint = |it: &Dependencies| self.fingerprint(&surroundings, text, settings, it);
 
         let cell = store.checks.get_or_default(path, store.tick());
@@ -193,8 +187,12 @@ fn analyse(surroundings: &Surroundings, text: &str, settings: &Settings) -> Vec<
         .iter()
         .filter(|it| it.producer == "parse");
     let mut found: Vec<_> = of_parser.cloned().map(plain).collect();
-    let of_imports = graph.import_faults(node, &mut |read| surroundings.witness(read));
-    found.extend(grade(surroundings, &parsed, of_imports));
+    let of_imports = imports::grade(surroundings, imports::faults(surroundings), parsed.module);
+    found.extend(
+        of_imports
+            .into_iter()
+            .map(|it| (it.stops_a_build, it.diagnostic)),
+    );
     found.extend(
         sfnd_analysis::check(&parsed, surroundings, settings)
             .into_iter()
@@ -209,44 +207,4 @@ fn analyse(surroundings: &Surroundings, text: &str, settings: &Settings) -> Vec<
         stops_a_build,
     };
     found.into_iter().map(finding).collect()
-}
-
-/// A broken import is an error if `sfn check` says so, or if a call would fail to link. A program
-/// that only names types through it, or nothing, still builds.
-fn grade(
-    surroundings: &Surroundings,
-    parsed: &Parsed,
-    faults: Vec<ImportFault>,
-) -> Vec<(bool, Diagnostic)> {
-    if faults.is_empty() {
-        return Vec::new();
-    }
-    let called: FxHashSet<&str> = parsed.called.iter().copied().collect();
-    let is_called = |imported: &ImportedName| called.contains(imported.local().as_str());
-    let graded = faults.into_iter().map(|ImportFault { diagnostic, kind }| {
-        let (stops_a_build, stock_reports) = match kind {
-            ImportFaultKind::Plain => (diagnostic.is_error(), false),
-            ImportFaultKind::Module(import) => (
-                import.names.iter().any(is_called),
-                kind.is_plain_relative_import(),
-            ),
-            ImportFaultKind::Name(_, imported) => {
-                surroundings
-                    .reads
-                    .borrow_mut()
-                    .mentioned
-                    .insert(imported.name.clone());
-                let is_nowhere = !surroundings.is_mentioned(&imported.name);
-                (
-                    is_called(imported),
-                    is_nowhere && kind.is_plain_relative_import(),
-                )
-            }
-        };
-        match stops_a_build || stock_reports {
-            true => (stops_a_build, diagnostic),
-            false => (false, diagnostic.with_severity(Severity::Warning)),
-        }
-    });
-    graded.collect()
 }

@@ -2,7 +2,6 @@
 
 mod envelope;
 mod file;
-mod program;
 
 use std::sync::Arc;
 

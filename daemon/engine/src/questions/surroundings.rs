@@ -46,6 +46,18 @@ impl<'a> Surroundings<'a> {
         })
     }
 
+    /// As [`declaring`](Self::declaring), and noted.
+    pub fn seek(&self, name: &str) -> Vec<(NodeId, &'a Declaration)> {
+        self.reads.borrow_mut().declared.insert(name.into());
+        self.declaring(name).collect()
+    }
+
+    /// As [`is_mentioned`](Self::is_mentioned), and noted.
+    pub fn seek_mention(&self, name: &str) -> bool {
+        self.reads.borrow_mut().mentioned.insert(name.into());
+        self.is_mentioned(name)
+    }
+
     pub fn is_mentioned(&self, name: &str) -> bool {
         self.reached()
             .iter()
@@ -87,12 +99,11 @@ impl Program for Surroundings<'_> {
     }
 
     fn reachable(&self, name: &str) -> Vec<Symbol<'_>> {
-        self.reads.borrow_mut().declared.insert(name.into());
         let symbol = |(node, declaration): (NodeId, _)| Symbol {
             module: ModuleId(node.0),
             declaration,
         };
-        self.declaring(name).map(symbol).collect()
+        self.seek(name).into_iter().map(symbol).collect()
     }
 
     fn prelude(&self, name: &str) -> Option<&Declaration> {

@@ -1,0 +1,129 @@
+//! How much a faulty import matters.
+//!
+//! It is an error if `sfn check` says so or if the program cannot be built. `sfn` is lenient: it
+//! takes a name from the prelude, a type or a constant from any module that it has loaded, and
+//! never looks for a name that no code needs. Such programs get a warning.
+
+use rustc_hash::FxHashSet;
+use sfnd_resolve::{ImportFault, ImportFaultKind, is_test_file};
+use sfnd_syntax::ast::Module;
+use sfnd_syntax::{Diagnostic, ImportedName, Severity};
+
+use super::surroundings::Surroundings;
+
+pub struct Graded {
+    pub diagnostic: Diagnostic,
+    /// So it is also reported when the file is only imported.
+    pub stops_a_build: bool,
+    pub is_of_a_module: bool,
+}
+
+struct Grader<'a> {
+    surroundings: &'a Surroundings<'a>,
+    called: FxHashSet<&'a str>,
+    evaluated: FxHashSet<&'a str>,
+}
+
+/// The faults of a file's imports that need a verdict. Most files have none.
+pub fn faults<'a>(surroundings: &Surroundings<'a>) -> Vec<ImportFault<'a>> {
+    let Surroundings { graph, node, .. } = *surroundings;
+    graph.import_faults(node, &mut |read| surroundings.witness(read))
+}
+
+pub fn grade(surroundings: &Surroundings, faults: Vec<ImportFault>, module: Module) -> Vec<Graded> {
+    if faults.is_empty() {
+        return Vec::new();
+    }
+    let uses = module.uses();
+    let grader = Grader {
+        surroundings,
+        called: uses.called.into_iter().collect(),
+        evaluated: uses.evaluated.into_iter().collect(),
+    };
+    faults
+        .into_iter()
+        .filter_map(|fault| grader.grade(fault))
+        .collect()
+}
+
+impl Grader<'_> {
+    fn grade(
+        &self,
+        ImportFault {
+            mut diagnostic,
+            kind,
+        }: ImportFault,
+    ) -> Option<Graded> {
+        let Surroundings { graph, node, .. } = *self.surroundings;
+        let (stops_a_build, is_known_to_sfn) = match kind {
+            ImportFaultKind::Plain => (diagnostic.is_error(), false),
+            ImportFaultKind::Module(import) => {
+                (import.names.iter().any(|name| self.is_missed(name)), true)
+            }
+            ImportFaultKind::Name(_, imported) => {
+                if self.is_global(imported) {
+                    diagnostic.suggestion = None;
+                    diagnostic.help =
+                        Some("the prelude has it, so leave it out of the import".into());
+                }
+                (
+                    self.is_missed(imported),
+                    !self.surroundings.seek_mention(&imported.name),
+                )
+            }
+            ImportFaultKind::Unexported(_, imported) => (
+                self.evaluated.contains(imported.local().as_str()),
+                !self.surroundings.seek_mention(&imported.name),
+            ),
+            // A test is lowered against its whole set, and any other file against its own imports.
+            ImportFaultKind::Borrowed { imported, from } => {
+                let is_in_sight =
+                    || graph.is_in_sight(node, from, &mut |it| self.surroundings.witness(it));
+                let needs_sight = self.is_called(imported) && !is_test_file(&graph[node].path);
+                (
+                    needs_sight && !self.is_global(imported) && !is_in_sight(),
+                    false,
+                )
+            }
+            ImportFaultKind::Builtin(imported)
+                if self.is_called(imported) && self.is_missed(imported) =>
+            {
+                (true, false)
+            }
+            ImportFaultKind::Builtin(_) => return None,
+        };
+        let fails_sfn_check = is_known_to_sfn && kind.is_plain_relative_import();
+        if !stops_a_build && !fails_sfn_check {
+            diagnostic.severity = Severity::Warning;
+        }
+        Some(Graded {
+            diagnostic,
+            stops_a_build,
+            is_of_a_module: matches!(kind, ImportFaultKind::Module(_)),
+        })
+    }
+
+    /// Whether code needs the name and nothing else can supply it.
+    fn is_missed(&self, imported: &ImportedName) -> bool {
+        let Surroundings { graph, node, .. } = *self.surroundings;
+        let local = imported.local().as_str();
+        let is_own = graph[node]
+            .source
+            .as_ref()
+            .is_ok_and(|it| it.declaration(local).is_some());
+        let is_needed = || {
+            self.is_called(imported)
+                || self.evaluated.contains(local)
+                    && self.surroundings.seek(&imported.name).is_empty()
+        };
+        !is_own && !self.is_global(imported) && is_needed()
+    }
+
+    fn is_called(&self, imported: &ImportedName) -> bool {
+        self.called.contains(imported.local().as_str())
+    }
+
+    fn is_global(&self, imported: &ImportedName) -> bool {
+        sfnd_analysis::is_global(self.surroundings, &imported.name)
+    }
+}
