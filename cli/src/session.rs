@@ -3,10 +3,11 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::OnceLock;
+use std::{panic, thread};
 
 use anyhow::Context;
 use sfnd_client::{Client, Launcher};
-use sfnd_engine::{Cancellation, Engine};
+use sfnd_engine::{Cancellation, Engine, STACK_BYTES};
 use sfnd_protocol::{Answer, BuildId, Endpoint, Home, Query};
 
 use crate::output::{CAUTION, Inert};
@@ -63,7 +64,13 @@ impl Session {
             }
         }
         let engine = self.engine.get_or_init(|| self.new_engine());
-        Ok(engine.answer(query, &Cancellation::default())?)
+        // The caller's stack may be too small for the deepest nesting that the parser allows.
+        thread::scope(|scope| {
+            let thread = thread::Builder::new().stack_size(STACK_BYTES);
+            let answer = || engine.answer(query, &Cancellation::default());
+            let answer = thread.spawn_scoped(scope, answer)?.join();
+            Ok(answer.unwrap_or_else(|cause| panic::resume_unwind(cause))?)
+        })
     }
 
     fn fall_back(&self, error: anyhow::Error) -> anyhow::Result<()> {

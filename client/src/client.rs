@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use sfnd_protocol::frame::{self, MAX_REQUEST_BYTES};
 use sfnd_protocol::{Answer, BuildId, Endpoint, Failure, Query, Request, Response};
 
-use crate::trouble::{Failures, Quarantine};
+use crate::trouble::{Charge, Failures, Quarantine};
 use crate::{Connection, Error, Launcher, Reason};
 
 /// The silence after which a daemon counts as hung. One at work is heard twice a second.
@@ -40,7 +40,7 @@ enum Daemon {
 struct Ordeal {
     losses: u32,
     crashes: u32,
-    cause: Option<String>,
+    charge: Charge,
     /// When it was sent to the daemon that was lost last, if the cause is still to be looked up.
     unexplained: Option<SystemTime>,
     /// The daemon that last turned it away, and when it first did.
@@ -163,21 +163,21 @@ impl Client {
         let sent = ordeal.unexplained.take();
         if let Some(cause) = sent.and_then(|sent| Failures::load(endpoint).cause_since(sent)) {
             ordeal.crashes += 1;
-            ordeal.cause = Some(cause);
+            ordeal.charge = Charge::Crashed(cause);
         }
         let quarantine = Quarantine::of(endpoint, request);
-        let cause = if ordeal.crashes >= MAX_CRASHES || self.has_lost_too_many(ordeal) {
-            quarantine.impose(ordeal.cause.as_deref());
-            ordeal.cause.take()
+        let charge = if ordeal.crashes >= MAX_CRASHES || self.has_lost_too_many(ordeal) {
+            quarantine.impose(&ordeal.charge);
+            ordeal.charge.clone()
         } else {
-            match quarantine.cause() {
-                None => return Ok(()),
-                Some(None) if self.insists => return Ok(()),
-                Some(cause) => cause,
+            match quarantine.charge() {
+                Some(charge) if charge.is_certain() || !self.insists => charge,
+                _ => return Ok(()),
             }
         };
         Err(Error::Quarantined {
-            cause: cause.unwrap_or_else(|| "it was killed, perhaps for want of memory".into()),
+            cause: charge.to_string(),
+            minutes: charge.period().as_secs() / 60,
             log: launcher.home().log_file(),
         })
     }
@@ -198,7 +198,7 @@ impl Client {
                     connection.kill()?;
                 }
                 ordeal.crashes += 1;
-                ordeal.cause = Some("it hung".into());
+                ordeal.charge = Charge::Hung;
                 ordeal.restart = Some(Reason::Hung);
                 return Ok(());
             }

@@ -3,9 +3,9 @@
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::time::Duration;
 
-use sfnd_protocol::frame::{self, FrameError, MAX_RESPONSE_BYTES};
+use sfnd_protocol::frame::{self, FrameError, MAX_REQUEST_BYTES, MAX_RESPONSE_BYTES};
 use sfnd_protocol::{
-    BuildId, Endpoint, Greeting, HANDSHAKE_BYTES, Hello, Intent, Response, Status, Verdict,
+    BuildId, Endpoint, Greeting, HANDSHAKE_BYTES, Hello, Intent, Request, Response, Status, Verdict,
 };
 
 use crate::{Error, os};
@@ -56,6 +56,13 @@ impl Connection {
         }
         let payload = self.receive()?;
         frame::decode(&payload).map_err(|error| self.garbled(error))
+    }
+
+    /// Succeeds if the daemon would answer this build's queries.
+    pub fn ping(&mut self, build: BuildId) -> Result<(), Error> {
+        let request =
+            frame::encode(&Request::Ping, MAX_REQUEST_BYTES).map_err(Error::Unsendable)?;
+        self.exchange(build, &request).map(drop)
     }
 
     /// Works with a daemon of any version.

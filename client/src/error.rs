@@ -49,7 +49,11 @@ pub enum Error {
     },
     #[error(
         "this query keeps ending the daemon ({cause}), \
-         so it is not sent for an hour or until `sfnd restart` (see {log:?})"
+         so it is not sent for {minutes} minutes or until `sfnd restart` (see {log:?})"
     )]
-    Quarantined { cause: String, log: PathBuf },
+    Quarantined {
+        cause: String,
+        minutes: u64,
+        log: PathBuf,
+    },
 }

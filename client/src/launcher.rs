@@ -228,7 +228,8 @@ impl Launcher {
             .stderr(last_words.create()?)
             .env_clear();
         for name in INHERITED {
-            command.envs(env::var_os(name).map(|value| (name, value)));
+            let value = env::var_os(name).filter(|value| !value.is_empty());
+            command.envs(value.map(|value| (name, value)));
         }
         let root = Home::root_from_env().map_err(io::Error::other)?;
         command.envs(root.map(|root| (Home::VARIABLE, root)));

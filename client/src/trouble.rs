@@ -19,7 +19,6 @@ const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5 * 60);
 /// Failures further apart than this are not a loop.
 const FAILURE_MEMORY: Duration = Duration::from_secs(10 * 60);
-const QUARANTINE_PERIOD: Duration = Duration::from_secs(60 * 60);
 const MAX_LAST_WORDS_BYTES: u64 = 1000;
 
 /// Lifts the pause and every quarantine.
@@ -114,18 +113,41 @@ impl Quarantine {
         Self(endpoint.companion(&format!("{QUARANTINE_PREFIX}{:016x}", hasher.finish())))
     }
 
-    pub fn impose(&self, cause: Option<&str>) {
-        let _ = fs::write(&self.0, cause.unwrap_or_default());
+    pub fn impose(&self, charge: &Charge) {
+        let _ = fs::write(&self.0, serde_json::to_vec(charge).unwrap_or_default());
     }
 
-    /// `None` if the query is free. `Some(None)` if its daemons vanished without a word.
-    pub fn cause(&self) -> Option<Option<String>> {
+    /// `None` if the query is free.
+    pub fn charge(&self) -> Option<Charge> {
         let imposed = fs::metadata(&self.0).ok()?.modified().ok()?;
-        if imposed.elapsed().is_ok_and(|age| age > QUARANTINE_PERIOD) {
+        let charge: Charge = serde_json::from_slice(&fs::read(&self.0).ok()?).ok()?;
+        if imposed.elapsed().is_ok_and(|age| age > charge.period()) {
             let _ = fs::remove_file(&self.0);
             return None;
         }
-        let cause = fs::read_to_string(&self.0).ok()?;
-        Some((!cause.is_empty()).then_some(cause))
+        Some(charge)
+    }
+}
+
+/// What became of the daemons that a query was sent to.
+#[derive(Clone, Default, Serialize, Deserialize, thiserror::Error, Debug)]
+pub enum Charge {
+    #[default]
+    #[error("it was killed, perhaps for want of memory")]
+    Killed,
+    #[error("it hung")]
+    Hung,
+    #[error("{0}")]
+    Crashed(String),
+}
+
+impl Charge {
+    /// A kill or a hang may be the machine's doing, and pass.
+    pub fn is_certain(&self) -> bool {
+        matches!(self, Self::Crashed(_))
+    }
+
+    pub fn period(&self) -> Duration {
+        Duration::from_secs(if self.is_certain() { 60 * 60 } else { 10 * 60 })
     }
 }

@@ -4,6 +4,7 @@ mod affected;
 mod asking;
 mod check;
 mod conflicts;
+mod doctor;
 mod each;
 mod explain;
 mod graph;
@@ -61,6 +62,8 @@ enum Command {
     Logs(logs::Arguments),
     /// Run a command once per file, concurrently, with the output of a serial run
     Each(each::Arguments),
+    /// Check the daemon, the toolchain and the caches, and say how to mend each
+    Doctor(doctor::Arguments),
 }
 
 impl Cli {
@@ -81,6 +84,7 @@ impl Cli {
             Command::Status(arguments) => status::run(arguments),
             Command::Logs(arguments) => logs::run(arguments),
             Command::Each(arguments) => each::run(&arguments),
+            Command::Doctor(arguments) => doctor::run(arguments),
         }
     }
 }

@@ -32,7 +32,7 @@ pub async fn answer(daemon: &Arc<Daemon>, query: Query, wire: &mut Wire) -> io::
     let cancellation = CancelOnDrop(Cancellation::default());
     let mut computation = pin!(compute(Arc::clone(daemon), query, cancellation.0.clone()));
     let began = Instant::now();
-    let mut progress = Progress::new();
+    let mut progress = Progress::default();
     loop {
         if let Ok(outcome) = time::timeout(HEARTBEAT_INTERVAL, &mut computation).await {
             tracing::debug!("computed an answer in {:?}", began.elapsed());
@@ -143,30 +143,29 @@ impl Drop for CancelOnDrop {
 }
 
 /// Tells a long query from a deadlock or a dead disk: only the first uses the processor.
+#[derive(Default)]
 struct Progress {
-    mark: Option<(Instant, ProcessTime)>,
+    used: Duration,
+    /// Counted in heartbeats, so that time for which the whole process was frozen is left out.
+    idle: Duration,
 }
 
 impl Progress {
     /// Heartbeats alone stay below this share of one core.
     const WORKING_SHARE: u32 = 200;
 
-    fn new() -> Self {
-        Self { mark: None }
-    }
-
+    /// Called at each heartbeat.
     fn has_stalled(&mut self, timeout: Duration) -> bool {
-        let Ok(used) = ProcessTime::try_now() else {
+        let Ok(used) = ProcessTime::try_now().map(|used| used.as_duration()) else {
             return false;
         };
-        match self.mark {
-            Some((since, then)) if used.duration_since(then) < timeout / Self::WORKING_SHARE => {
-                since.elapsed() > timeout
-            }
-            _ => {
-                self.mark = Some((Instant::now(), used));
-                false
-            }
+        if self.used.is_zero() || used > self.used + timeout / Self::WORKING_SHARE {
+            *self = Self {
+                used,
+                idle: Duration::ZERO,
+            };
         }
+        self.idle += HEARTBEAT_INTERVAL;
+        self.idle > timeout
     }
 }

@@ -34,7 +34,9 @@ async fn converse(daemon: &Arc<Daemon>, stream: os::Stream, guard: DrainGuard) -
         tracing::warn!("refused a client of another user");
         return refuse(daemon, wire, Verdict::Forbidden).await;
     }
-    let Ok(_slot) = daemon.connection_slots.try_acquire() else {
+    let slot = daemon.connection_slots.try_acquire();
+    let is_full = slot.is_err();
+    let Ok(_slot) = slot.or_else(|_| daemon.spare_slots.try_acquire()) else {
         return refuse(daemon, wire, Verdict::Busy).await;
     };
     let hello = select! {
@@ -43,6 +45,7 @@ async fn converse(daemon: &Arc<Daemon>, stream: os::Stream, guard: DrainGuard) -
         _ = daemon.stopping.wait() => return Ok(()),
     };
     let intent = match judge(daemon, Hello::from_bytes(hello).ok()) {
+        Ok(Intent::Query) if is_full => return refuse(daemon, wire, Verdict::Busy).await,
         Ok(intent) => intent,
         Err(verdict) => return refuse(daemon, wire, verdict).await,
     };

@@ -9,7 +9,7 @@ use sfnd_engine::Engine;
 use sfnd_protocol::{Endpoint, Status};
 use tokio::sync::{Semaphore, SetOnce, watch};
 
-use crate::limits::{MAX_CONNECTIONS, MAX_LARGE_REQUEST_BYTES};
+use crate::limits::{MAX_CONNECTIONS, MAX_LARGE_REQUEST_BYTES, SPARE_CONNECTIONS};
 use crate::metrics::Metrics;
 use crate::{Listen, Settings};
 
@@ -17,6 +17,7 @@ pub struct Daemon {
     pub settings: Settings,
     pub metrics: Metrics,
     pub connection_slots: Semaphore,
+    pub spare_slots: Semaphore,
     pub large_request_bytes: Semaphore,
     /// The queries being computed, by hash. A channel closes when its query is done.
     pub computing: DashMap<u64, watch::Receiver<()>>,
@@ -36,6 +37,7 @@ impl Daemon {
         Self {
             metrics: Metrics::new(),
             connection_slots: Semaphore::new(MAX_CONNECTIONS),
+            spare_slots: Semaphore::new(SPARE_CONNECTIONS),
             large_request_bytes: Semaphore::new(MAX_LARGE_REQUEST_BYTES),
             computing: DashMap::new(),
             restored: SetOnce::new(),

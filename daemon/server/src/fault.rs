@@ -4,10 +4,7 @@
 //! each query that mentions the file's text.
 
 #[cfg(debug_assertions)]
-pub use armed::{at_start, before_answering};
-
-#[cfg(not(debug_assertions))]
-pub fn at_start() {}
+pub use armed::before_answering;
 
 #[cfg(not(debug_assertions))]
 pub fn before_answering(_: &sfnd_protocol::Query, _: &sfnd_engine::Cancellation) {}
@@ -20,13 +17,6 @@ mod armed {
 
     use sfnd_engine::Cancellation;
     use sfnd_protocol::Query;
-
-    pub fn at_start() {
-        if trigger("die-at-start").is_some() {
-            eprintln!("injected failure at start");
-            process::exit(1);
-        }
-    }
 
     pub fn before_answering(query: &Query, cancellation: &Cancellation) {
         let is_armed =

@@ -13,7 +13,7 @@ use crate::connection::{self, DrainGuard};
 use crate::daemon::Daemon;
 use crate::keeper::Keeper;
 use crate::limits::{DRAIN_DEADLINE, MAX_COMPUTING_THREADS, TRANSFER_DEADLINE};
-use crate::{ServeError, Settings, fault, log, os};
+use crate::{ServeError, Settings, log, os};
 
 const MAX_CONNECTION_THREADS: usize = 8;
 const TICK: Duration = Duration::from_secs(1);
@@ -23,7 +23,6 @@ const IDLE_TIMEOUT_ONCE_REPLACED: Duration = Duration::from_secs(60);
 
 /// Serves until the daemon is stopped. The caller then ends the process, which `stop` waits for.
 pub fn serve(settings: Settings) -> Result<(), ServeError> {
-    fault::at_start();
     log::install(&settings);
     os::prepare_process();
     let cores = thread::available_parallelism().map_or(1, usize::from);

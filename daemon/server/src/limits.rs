@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 pub const MAX_CONNECTIONS: usize = 1024;
+/// Beyond those, so that a full daemon can still be inspected and stopped.
+pub const SPARE_CONNECTIONS: usize = 16;
 /// The bytes of all large requests that are being received or answered.
 pub const MAX_LARGE_REQUEST_BYTES: usize = 256 << 20;
 pub const MAX_COMPUTING_THREADS: usize = 128;

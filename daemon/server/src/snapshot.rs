@@ -13,6 +13,8 @@ use std::time::Duration;
 use sfnd_engine::Engine;
 use sfnd_protocol::{BuildId, Home, create_private_dir};
 
+use crate::os;
+
 const MAGIC: &[u8; 8] = b"SFNDSNAP";
 const HEADER_BYTES: usize = MAGIC.len() + size_of::<u64>() + blake3::OUT_LEN;
 const MAX_BYTES: u64 = 1 << 30;
@@ -28,6 +30,8 @@ pub enum SnapshotError {
     NotSnapshot,
     #[error("it is from another build")]
     Foreign,
+    #[error("it belongs to another user")]
+    NotOurs,
     #[error("it is damaged")]
     Damaged,
     #[error("it is over the limit of {} MiB", MAX_BYTES >> 20)]
@@ -119,10 +123,14 @@ impl Snapshot {
     }
 }
 
-/// Refuses by size and by magic number before it reads the rest.
+/// Refuses by owner, size and magic number before it reads the rest.
 fn read(path: &Path) -> Result<Vec<u8>, SnapshotError> {
     let file = File::open(path)?;
-    if file.metadata()?.len() > MAX_BYTES {
+    let metadata = file.metadata()?;
+    if !os::is_ours(&metadata) {
+        return Err(SnapshotError::NotOurs);
+    }
+    if metadata.len() > MAX_BYTES {
         return Err(SnapshotError::TooLarge);
     }
     let mut bytes = Vec::new();

@@ -4,8 +4,13 @@
 //! alone say more about the machine. None changes the workspace that it is given.
 
 mod measure;
+mod memory;
 mod resolve;
+mod restart;
+#[cfg(target_os = "linux")]
+mod soak;
 mod subject;
+mod throughput;
 
 use clap::Parser;
 
@@ -14,10 +19,24 @@ use clap::Parser;
 enum Benchmark {
     /// Warm and cold `resolve`, beside an empty process and a read of the tree
     Resolve(resolve::Arguments),
+    /// Small queries a second over many connections, and the latency of one client alone
+    Throughput(throughput::Arguments),
+    /// The first `check` after a restart, with a snapshot and without
+    Restart(restart::Arguments),
+    /// The daemon's memory with everything resident, and over many edits
+    Memory(memory::Arguments),
+    /// Many clients, constant edits and random kills, with every answer compared to a cold one
+    #[cfg(target_os = "linux")]
+    Soak(soak::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Resolve(arguments) => resolve::run(&arguments),
+        Benchmark::Throughput(arguments) => throughput::run(&arguments),
+        Benchmark::Restart(arguments) => restart::run(&arguments),
+        Benchmark::Memory(arguments) => memory::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Benchmark::Soak(arguments) => soak::run(&arguments),
     }
 }

@@ -1,10 +1,12 @@
 //! The binary under measurement, with a daemon and caches of its own.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use sfnd_protocol::Status;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -45,12 +47,56 @@ impl Subject {
             .env_remove("SFND_SOCKET");
         command
     }
+
+    /// The subject's `SFND_HOME`.
+    pub fn state(&self) -> &Path {
+        self.state.path()
+    }
+
+    /// The status of its daemon, which is started if need be.
+    pub fn daemon(&self) -> anyhow::Result<Status> {
+        let output = self.command(["start", "--json"]).output()?;
+        serde_json::from_slice(&output.stdout)
+            .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
+    }
+
+    /// Runs a query that may have findings, and discards what it prints.
+    pub fn ask(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> anyhow::Result<()> {
+        let mut command = self.command(arguments);
+        let status = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()?;
+        ensure!(
+            matches!(status.code(), Some(0 | 1)),
+            "{command:?} ended with {status}"
+        );
+        Ok(())
+    }
 }
 
 impl Drop for Subject {
     fn drop(&mut self) {
         let _ = self.command(["stop"]).output();
     }
+}
+
+/// A copy of a workspace's regular files, for a benchmark that edits them.
+pub fn scratch_copy(workspace: &Path) -> anyhow::Result<TempDir> {
+    let copy = TempDir::with_prefix("sfnd-workspace-")?;
+    for entry in WalkDir::new(workspace)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != ".git")
+    {
+        let entry = entry?;
+        let target = copy.path().join(entry.path().strip_prefix(workspace)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target)?;
+        } else if entry.file_type().is_file() {
+            fs::write(target, fs::read(entry.path())?)?;
+        }
+    }
+    Ok(copy)
 }
 
 /// Every `.sfn` file below a directory, sorted.

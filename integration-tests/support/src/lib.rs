@@ -2,7 +2,11 @@
 //!
 //! A sandbox has its own files, home and daemon state, so tests share nothing and leave nothing.
 
+#[cfg(target_os = "linux")]
+pub mod procfs;
 mod sandbox;
+#[cfg(target_os = "linux")]
+pub mod soak;
 mod txtar;
 
 pub use sandbox::{Run, Sandbox};

@@ -58,6 +58,10 @@ pub fn admits(stream: &Stream) -> bool {
     (stream.peer_cred()).is_ok_and(|peer| peer.uid() == geteuid().as_raw())
 }
 
+pub fn is_ours(file: &fs::Metadata) -> bool {
+    file.uid() == geteuid().as_raw()
+}
+
 /// Sheds the limits of whichever shell happened to start the daemon.
 pub fn prepare_process() {
     umask(Mode::from_raw_mode(0o077));

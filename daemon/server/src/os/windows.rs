@@ -47,6 +47,11 @@ pub fn admits(_: &Stream) -> bool {
     true
 }
 
+/// Only this user can write to this user's profile.
+pub fn is_ours(_: &std::fs::Metadata) -> bool {
+    true
+}
+
 pub fn prepare_process() {}
 
 pub fn release_free_memory() {}

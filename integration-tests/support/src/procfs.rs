@@ -1,0 +1,32 @@
+//! What Linux says about a process that a test has started.
+
+use std::fs;
+use std::path::PathBuf;
+
+/// A process that has ended but has not been waited for is not alive.
+pub fn is_alive(pid: u32) -> bool {
+    let threads = field(pid, "Threads:").is_some_and(|threads| threads != "1");
+    field(pid, "State:").is_some_and(|state| threads || !state.starts_with(['Z', 'X']))
+}
+
+/// What each open descriptor refers to.
+pub fn descriptors(pid: u32) -> Vec<PathBuf> {
+    let entries = fs::read_dir(format!("/proc/{pid}/fd"))
+        .into_iter()
+        .flatten();
+    entries
+        .filter_map(|entry| fs::read_link(entry.ok()?.path()).ok())
+        .collect()
+}
+
+/// The most memory that it has had resident, in bytes.
+pub fn peak_memory(pid: u32) -> u64 {
+    let peak = field(pid, "VmHWM:").expect("a live process");
+    peak.trim_end_matches(" kB").parse::<u64>().unwrap() << 10
+}
+
+fn field(pid: u32, name: &str) -> Option<String> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let value = status.lines().find_map(|line| line.strip_prefix(name))?;
+    Some(value.trim().to_owned())
+}
