@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use os_str_bytes::OsStrBytesExt;
+use sfnd_protocol::Endpoint;
 use sfnd_runner::{Glob, Job, JsonLines, Keep, Step, Suite, SuiteFile, Summary, discover};
 
 use crate::runner::{self, RunnerArgs, Terminal};
@@ -54,6 +55,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let slowest = arguments.runner.slowest.unwrap_or(0);
     reporters.push(Box::new(Terminal::new(!arguments.json, slowest)));
 
+    let is_sailfin = files.iter().any(|file| file.name.ends_with(".sfn"));
+    let endpoint = runner::endpoint_for_children(is_sailfin);
     let mut suite = Suite::<()>::start(files, options, history, reporters)?;
     for file in 0..suite.files().len() {
         let mut job = template.job(&suite.files()[file].path);
@@ -63,6 +66,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         };
         if arguments.keep_scratch {
             job.keep_scratch = Keep::OnFailure;
+        }
+        if let Some(endpoint) = &endpoint {
+            job = job.env(Endpoint::VARIABLE, endpoint);
         }
         suite.run_file(file, job);
     }

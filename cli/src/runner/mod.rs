@@ -11,14 +11,18 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use sfnd_protocol::Home;
+use sfnd_client::Reason;
+use sfnd_protocol::{Endpoint, Home};
 use sfnd_runner::{History, Ignore, JUnit, MAX_WIDTH, PoolOptions, Reporter, Shard, Trace};
 use sfnd_runner::{Suite, SuiteFile, SuiteOptions, Summary, Weights, default_width};
 
+use crate::{session, settings};
 pub use terminal::Terminal;
 
 /// As a process that SIGPIPE killed.
 const CLOSED_PIPE: u8 = 141;
+/// How long a daemon that the run may not need can hold it up.
+const DAEMON_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Running")]
@@ -131,6 +135,22 @@ impl RunnerArgs {
         }
         Ok(reporters)
     }
+}
+
+/// What children should be given as [`Endpoint::VARIABLE`]. Without it they find or start a daemon
+/// for themselves, so no failure here is an error.
+pub fn endpoint_for_children(start_daemon: bool) -> Option<PathBuf> {
+    if let Some(endpoint) = Endpoint::from_env() {
+        return std::path::absolute(endpoint.path()).ok();
+    }
+    let launcher = session::launcher().ok()?;
+    let connection = match start_daemon {
+        true => launcher
+            .connect(Reason::Query, settings::timeout().ok()?)
+            .ok()?,
+        false => launcher.find(DAEMON_PATIENCE).ok()??,
+    };
+    Some(connection.endpoint().path().to_owned())
 }
 
 /// Ends a suite. A run that its reader cut short must not look like one that passed.

@@ -7,6 +7,7 @@ mod measure;
 mod memory;
 mod resolve;
 mod restart;
+mod runner;
 #[cfg(target_os = "linux")]
 mod soak;
 mod subject;
@@ -28,6 +29,8 @@ enum Benchmark {
     /// Many clients, constant edits and random kills, with every answer compared to a cold one
     #[cfg(target_os = "linux")]
     Soak(soak::Arguments),
+    /// `each`: distance from the floor, cost of a child, and memory under heavy output
+    Runner(runner::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -38,5 +41,6 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Memory(arguments) => memory::run(&arguments),
         #[cfg(target_os = "linux")]
         Benchmark::Soak(arguments) => soak::run(&arguments),
+        Benchmark::Runner(arguments) => runner::run(&arguments),
     }
 }

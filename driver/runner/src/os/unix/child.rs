@@ -12,6 +12,7 @@ use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 use std::time::Duration;
 use std::{mem, thread};
 
+use super::strays::for_each_stray;
 use super::{Warden, checked, signal_group};
 use crate::pool::{Capture, Exit};
 
@@ -36,6 +37,8 @@ pub struct Child<'a> {
     pipes: [Option<File>; 2],
     /// Becomes readable when the child exits, and is then dropped.
     exit: Option<OwnedFd>,
+    /// Groups of descendants that were asked to end, and may have lost their parent since.
+    strays: Vec<libc::pid_t>,
 }
 
 impl<'a> Child<'a> {
@@ -62,6 +65,7 @@ impl<'a> Child<'a> {
             slot,
             pipes: [stdout, stderr].map(|pipe| pipe.map(File::from)),
             exit: None,
+            strays: Vec::new(),
         };
         match watch_exit(child.pid) {
             Ok(exit) => child.exit = Some(exit),
@@ -112,15 +116,20 @@ impl<'a> Child<'a> {
         self.pipes.iter().all(Option::is_none)
     }
 
-    pub fn signal(&self, signal: i32) {
-        signal_group(self.pid, signal);
-        // A stopped process would not act on it.
-        signal_group(self.pid, libc::SIGCONT);
+    pub fn signal(&mut self, signal: i32) {
+        for_each_stray(self.pid, &mut |group| self.strays.push(group));
+        for &group in self.strays.iter().chain([&self.pid]) {
+            signal_group(group, signal);
+            // A stopped process would not act on it.
+            signal_group(group, libc::SIGCONT);
+        }
     }
 
     /// Kills what is left of the group. Returns how the child ended and its peak RSS.
     pub fn reap(self) -> io::Result<(Exit, u64)> {
-        signal_group(self.pid, libc::SIGKILL);
+        for &group in self.strays.iter().chain([&self.pid]) {
+            signal_group(group, libc::SIGKILL);
+        }
         // SAFETY: the id is that of our unreaped child, which may have moved to another group.
         unsafe { libc::kill(self.pid, libc::SIGKILL) };
         self.warden.release(self.slot);

@@ -1,5 +1,6 @@
 mod child;
 mod signals;
+mod strays;
 mod warden;
 
 use std::fs::{self, Permissions};

@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::{mem, ptr, slice};
 
+use super::strays::for_each_stray;
 use super::{checked, signal_group};
 
 /// The limit on open files that we were started with, if a wide pool had to raise it.
@@ -109,8 +110,10 @@ impl Groups {
     }
 
     fn signal(&self, signal: i32) {
-        for group in self.table() {
-            signal_group(group.load(SeqCst), signal);
+        let groups = self.table().iter().map(|group| group.load(SeqCst));
+        for group in groups.filter(|&group| group != 0) {
+            for_each_stray(group, &mut |stray| signal_group(stray, signal));
+            signal_group(group, signal);
         }
     }
 }
