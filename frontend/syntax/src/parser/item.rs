@@ -62,6 +62,7 @@ impl<'a> Parser<'a> {
         Ok(Some(match self.kind() {
             Import if plain => self.import(),
             Export if plain => self.export(),
+            Export => return self.fail("a declaration (`export` goes before the decorators)"),
             Let if plain || exported => return Ok(self.variable(false).map(ItemKind::Global)),
             Extern => self.extern_item(decorators),
             Unsafe if self.peek(1) == Extern => self.extern_item(decorators),

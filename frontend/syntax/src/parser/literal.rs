@@ -3,8 +3,10 @@
 use super::{Attempt, Parser, Place};
 use crate::Span;
 use crate::ast::{Expr, ExprKind, FieldValue};
-use crate::lexer::Lexer;
-use crate::lexer::TokenKind::{self, CloseBrace, CloseBracket, CloseParen, Colon, Comma, Template};
+use crate::lexer::TokenKind::{
+    self, Ampersand, As, CloseBrace, CloseBracket, CloseParen, Colon, Comma, Dot, Int, Is, Template,
+};
+use crate::lexer::{Lexer, Token};
 
 impl<'a> Parser<'a> {
     /// `(a, b)`
@@ -77,15 +79,29 @@ impl<'a> Parser<'a> {
             Lexer::new(&self.text[..hole.end as usize], hole.start as usize).all(&mut self.tokens);
             self.position = length;
             let end = self.tokens.len() - 1;
+            let reported = self.diagnostics.len();
             let expression = self.inside(Place::Unchecked, |parser| parser.expression_until(end));
             if !matches!(expression.kind, ExprKind::Error) {
                 expressions.push(expression);
+            } else if !may_lower(&self.tokens[length..]) {
+                self.malformed_hole(reported, hole);
             }
             self.tokens.truncate(length);
         }
         self.position = resume;
         expressions.into_bump_slice()
     }
+}
+
+/// `sfn` reads a hole only when it generates code, and then by looser rules: it takes any type after
+/// `as` or `is`, a borrow and a number that ends in a dot.
+fn may_lower(tokens: &[Token]) -> bool {
+    tokens.windows(2).any(|pair| {
+        matches!(
+            (pair[0].kind, pair[1].kind),
+            (As | Is | Ampersand, _) | (Int, Dot)
+        )
+    })
 }
 
 /// What lies between each `${` and its `}`. One that is open or empty makes the whole string plain.

@@ -121,7 +121,12 @@ impl<'a> Parser<'a> {
         ] = *path
         {
             let leader = if keyword == "else" { "if" } else { "try" };
-            self.tolerate(span, format!("this `{keyword}` follows no `{leader}`"));
+            let help = format!("put it straight after the `}}` of its `{leader}`, or remove it");
+            self.unbuildable(
+                span,
+                &format!("this `{keyword}` follows no `{leader}`"),
+                &help,
+            );
             return Ok(Some(ExprKind::Error));
         }
         Ok(Some(ExprKind::Struct(self.keep(StructLiteral {

@@ -130,6 +130,29 @@ impl Parser<'_> {
         );
     }
 
+    /// Reports a `${ .. }` that holds no expression, in place of all from `reported` on.
+    #[cold]
+    pub(super) fn malformed_hole(&mut self, reported: usize, hole: Span) {
+        if self.diagnostics[reported..]
+            .iter()
+            .any(Diagnostic::is_error)
+        {
+            return;
+        }
+        self.diagnostics.truncate(reported);
+        let opener = Span::new(hole.start - 2, hole.start - 2);
+        let diagnostic = Diagnostic::error(
+            UNBUILDABLE,
+            "parse",
+            "this interpolation is not an expression",
+        )
+        .at(hole);
+        self.reject(
+            Place::Lambda,
+            diagnostic.with_edit("write `\\${` if it is meant as text", opener, "\\"),
+        );
+    }
+
     /// Reports that the limit of nesting was passed, if that is the fault.
     pub(super) fn reported_too_deep(&mut self) -> bool {
         let Some(Fault::TooDeep(at)) = self.fault else {

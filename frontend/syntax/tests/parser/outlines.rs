@@ -1,0 +1,113 @@
+//! What is kept of a module.
+
+use sfnd_syntax::{Arena, Outline, outline, parse};
+
+use crate::TOUR;
+
+#[test]
+fn declarations_are_listed_in_order_with_their_signatures() {
+    let interface = outline(TOUR).interface;
+    let listed: Vec<_> = interface
+        .declarations
+        .iter()
+        .map(|it| format!("{}: {}", it.kind_name(), it.signature()))
+        .collect();
+    assert_eq!(
+        listed,
+        [
+            "global: let LIMIT: int",
+            "global: thread_local let mut calls: int",
+            "extern: extern var environ: **u8",
+            "extern: unsafe extern fn write(fd: i32, bytes: *u8) -> i64",
+            "alias: type Handler<T> = fn(T, int) -> Result<T[], string?> ![io]",
+            "interface: interface Sized<Unit>",
+            "struct: struct Box<T: Sized<int> + Show, U: From<T>> implements Sized<int>, Show",
+            "enum: enum Shape",
+            "function: fn area(shape: Shape) -> float ![io.fs, net]",
+            "hook: before_each ![io]",
+            "test: test \"a circle's area\" ![io]",
+        ]
+    );
+    let members = [
+        "mut items: Map<string, List<T>>",
+        "label: string | null",
+        "async fn size(self, scale: int = ..) -> int",
+    ];
+    assert_eq!(interface.declarations[6].members(), members);
+    assert_eq!(
+        interface.declarations[7].members(),
+        [
+            "Circle { radius: float }",
+            "Square { side: float }",
+            "Empty"
+        ]
+    );
+    assert!(
+        interface.declarations[8].exported && interface.declarations[8].decorators[0] == "route"
+    );
+}
+
+#[test]
+fn imports_keep_their_aliases_and_places() {
+    let Outline { interface, spans } = outline(TOUR);
+    let imports: Vec<_> = interface
+        .imports
+        .iter()
+        .map(|it| (it.specifier.as_str(), it.reexport))
+        .collect();
+    assert_eq!(imports, [("./door", false), ("acme/bell", true)]);
+    assert_eq!(interface.imports[0].names[1].local(), "shut");
+    assert_eq!(interface.exports[1].local(), "Figure");
+    let places = [
+        spans.imports[0].specifier,
+        spans.imports[0].names[1],
+        spans.exports[1],
+        spans.declarations[8],
+    ];
+    assert_eq!(
+        places.map(|span| span.text(TOUR)),
+        ["\"./door\"", "close", "Shape", "area"]
+    );
+}
+
+#[test]
+fn skipping_bodies_gives_what_parsing_them_gives() {
+    assert_eq!(
+        outline(TOUR),
+        Outline::from(&parse(&Arena::new(), TOUR).module)
+    );
+}
+
+#[test]
+fn an_interface_changes_with_signatures_alone() {
+    let after = |from: &str, to: &str| {
+        assert!(TOUR.contains(from));
+        outline(&TOUR.replace(from, to)).interface
+    };
+    let before = outline(TOUR).interface;
+    for (from, to) in [
+        ("\n", "\r\n"),
+        ("    ", "\t"),
+        ("{\n", "{ // }\n"),
+        ("n * 2", "\"}\" + 1 2"),
+        ("1_000", "2"),
+        (": int", " :  int"),
+    ] {
+        assert_eq!(after(from, to), before, "{to}");
+    }
+    for (from, to) in [
+        ("io.fs, net", "net"),
+        ("scale: int = 1", "scale: int"),
+        ("side: float", "side: int"),
+        ("as shut", ""),
+    ] {
+        assert_ne!(after(from, to), before, "{to}");
+    }
+}
+
+#[test]
+fn the_heap_size_counts_what_is_on_the_heap() {
+    assert_eq!(outline("").heap_size(), 0);
+    let size = |name: &str| outline(&format!("fn f(a: List<{name}>) {{ }}")).heap_size();
+    assert!(size(&"A".repeat(1000)) >= size("A") + 1000);
+}
