@@ -11,6 +11,9 @@ use crate::output::{Inert, WorkingDirectory};
 
 /// For a pipe or a log, which has no width of its own.
 const DEFAULT_WIDTH: usize = 140;
+const MOST_CARETS: usize = 72;
+/// Past it, a place is named without an excerpt.
+const FURTHEST_COLUMN: u32 = 10_000;
 
 /// Shows diagnostics on standard error, so that they stay out of a pipe.
 pub fn print_excerpts(diagnostics: &[Diagnostic], cwd: &WorkingDirectory) -> io::Result<()> {
@@ -36,32 +39,39 @@ fn group<'a>(diagnostic: &'a Diagnostic, cwd: &WorkingDirectory) -> Group<'a> {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    let mut group = Group::with_title(
-        level
-            .primary_title(inert(&diagnostic.message))
-            .id(inert(&diagnostic.code)),
-    );
-    let mut origin = Origin::path(Inert(cwd.shorten(&diagnostic.path)).to_string());
-    if let Some(Location { start, .. }) = diagnostic.location {
-        origin = origin
-            .line(start.line as usize)
-            .char_column(start.column as usize);
-    }
-    group = group.element(origin);
-    if let Some(location) = &diagnostic.location {
-        group = group.elements(snippets(location, diagnostic.related.as_ref()));
-    }
+    let title = level
+        .primary_title(inert(&diagnostic.message))
+        .id(inert(&diagnostic.code));
+    let path = Inert(cwd.shorten(&diagnostic.path)).to_string();
+    let group = match &diagnostic.location {
+        Some(location) if is_showable(location) => {
+            let related = diagnostic.related.as_ref().filter(|it| is_showable(it));
+            title.elements(snippets(&path, location, related))
+        }
+        Some(Location { start, .. }) => title.element(
+            Origin::path(path)
+                .line(start.line as usize)
+                .char_column(start.column as usize),
+        ),
+        None => title.element(Origin::path(path)),
+    };
     group.elements(super::advice(diagnostic).map(|advice| Level::HELP.message(inert(advice))))
+}
+
+fn is_showable(location: &Location) -> bool {
+    location.start.column <= FURTHEST_COLUMN
 }
 
 /// One snippet if both places are on one line, else one each.
 fn snippets<'a>(
+    path: &str,
     primary: &Location,
     related: Option<&Location>,
 ) -> Vec<Snippet<'a, Annotation<'a>>> {
     let snippet = |location: &Location, kind| {
-        Snippet::source(line(location))
-            .line_start(location.start.line as usize)
+        let snippet = Snippet::source(line(location)).line_start(location.start.line as usize);
+        snippet
+            .path(path.to_owned())
             .annotation(annotation(location, kind))
     };
     let first = snippet(primary, AnnotationKind::Primary);
@@ -77,20 +87,28 @@ fn snippets<'a>(
 }
 
 fn line(location: &Location) -> String {
-    [&location.before, &location.marked, &location.after]
-        .map(|part| inert(part))
-        .concat()
-        + "\n"
+    format!(
+        "{}{}{}\n",
+        before(location),
+        inert(&location.marked),
+        inert(&location.after)
+    )
+}
+
+/// The renderer counts the column itself, so what was cut off a long line is made up with spaces.
+fn before(location: &Location) -> String {
+    let cut = (location.start.column as usize).saturating_sub(location.before.len() + 1);
+    " ".repeat(cut) + &inert(&location.before)
 }
 
 fn annotation<'a>(location: &Location, kind: AnnotationKind) -> Annotation<'a> {
-    let start = inert(&location.before).len();
+    let start = before(location).len();
+    let length = inert(&location.marked).floor_char_boundary(MOST_CARETS);
     let label = location
         .label
         .as_deref()
         .map(|label| inert(label).into_owned());
-    kind.span(start..start + inert(&location.marked).len())
-        .label(label)
+    kind.span(start..start + length).label(label)
 }
 
 /// Text that keeps its lines and tabs, which the renderer lays out, and can control nothing else.

@@ -1,0 +1,102 @@
+//! Paths, flags and exit codes.
+
+use std::process::Stdio;
+
+use sfnd_test_support::sandbox;
+
+use crate::{BARE_ASSERT, BROKEN, CLEAN, check, with_main};
+
+#[test]
+fn without_a_path_the_working_directory_is_checked() {
+    let sandbox = with_main(CLEAN);
+    sandbox.write("deep/er/other.sfn", CLEAN);
+    let run = check(&sandbox, &[]).exits(0);
+    assert_eq!(
+        (&*run.stdout, &*run.stderr),
+        ("checked 2 files: no errors\n", "")
+    );
+}
+
+#[test]
+fn the_daemon_gives_what_a_lone_process_gives() {
+    let sandbox = with_main(BROKEN);
+    assert_eq!(
+        sandbox.run(["check", "--require-daemon"]),
+        check(&sandbox, &[]).exits(1)
+    );
+}
+
+#[test]
+fn a_missing_path_is_a_setup_error_even_when_quiet() {
+    let run = check(&with_main(CLEAN), &["-q", "main.sfn", "absent.sfn"]).exits(2);
+    assert!(run.stderr.contains("absent.sfn"), "{run:?}");
+}
+
+#[test]
+fn nothing_to_check_is_a_failure() {
+    assert!(
+        check(&sandbox!(), &[])
+            .exits(1)
+            .stderr
+            .contains("no .sfn files")
+    );
+}
+
+#[test]
+fn quiet_prints_only_the_summary() {
+    let run = check(&with_main(BROKEN), &["--quiet"]).exits(1);
+    assert_eq!(
+        (&*run.stdout, &*run.stderr),
+        ("checked 1 file: 1 error\n", "")
+    );
+}
+
+#[test]
+fn warnings_fail_only_when_denied() {
+    let sandbox = with_main(BARE_ASSERT);
+    assert_eq!(
+        check(&sandbox, &[]).exits(0).stdout,
+        "checked 1 file: no errors, 1 warning\n"
+    );
+    assert!(
+        check(&sandbox, &["--deny-warnings"])
+            .exits(1)
+            .stdout
+            .contains("1 warning (denied)")
+    );
+    assert_eq!(
+        check(&sandbox, &["--deny-warnings", "--json"])
+            .exits(1)
+            .json()["exit_code"],
+        1
+    );
+    check(&sandbox, &["--deny-warnings", "--allow-bare-assert"]).exits(0);
+}
+
+#[test]
+fn the_warning_of_a_newer_pin_can_be_skipped() {
+    let sandbox = with_main(CLEAN);
+    sandbox.write(
+        "capsule.toml",
+        "[capsule]\nname = \"acme/app\"\n\n[toolchain]\nsfn = \"9.0.0\"\n",
+    );
+    assert!(check(&sandbox, &[]).exits(0).stderr.contains("D0109"));
+    assert_eq!(
+        check(&sandbox, &["--skip-toolchain-check"]).exits(0).stderr,
+        ""
+    );
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let sandbox = with_main(BROKEN);
+    let mut command = sandbox.command(["check", "--no-daemon", "--json"]);
+    let output = command
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
+    assert_eq!((output.status.code(), &*output.stderr), (Some(1), &[][..]));
+}
