@@ -3,8 +3,10 @@
 //! Each one measures its subject and a yardstick in one run and reports the ratio, because times
 //! alone say more about the machine. None changes the workspace that it is given.
 
+mod check;
 mod measure;
 mod memory;
+mod parse;
 mod resolve;
 mod restart;
 mod runner;
@@ -18,6 +20,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "sfnd-bench")]
 enum Benchmark {
+    /// `check` with no daemon, warm and after an edit, beside `sfn check`
+    Check(check::Arguments),
+    /// Megabytes parsed in a second, with bodies and without
+    Parse(parse::Arguments),
     /// Warm and cold `resolve`, beside an empty process and a read of the tree
     Resolve(resolve::Arguments),
     /// Small queries a second over many connections, and the latency of one client alone
@@ -35,6 +41,8 @@ enum Benchmark {
 
 fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
+        Benchmark::Check(arguments) => check::run(&arguments),
+        Benchmark::Parse(arguments) => parse::run(&arguments),
         Benchmark::Resolve(arguments) => resolve::run(&arguments),
         Benchmark::Throughput(arguments) => throughput::run(&arguments),
         Benchmark::Restart(arguments) => restart::run(&arguments),
