@@ -46,7 +46,7 @@ fn the_heaviest_file_goes_to_the_lightest_shard() {
     let table =
         "# note\npath\tweight\nt/a\t100\nt/b\t4300\nt/d\t28\nt/e\t0\nt/a\t9999\nt/gone\t5\n";
     let as_saved_on_windows = format!("\u{feff}{}\r\n", table.replace('\n', "\r\n"));
-    for table in [table, &as_saved_on_windows] {
+    for table in [table, &as_saved_on_windows, &table.replace('\n', "\r")] {
         sandbox.write("weights.tsv", table);
         assert_eq!(
             shards(&sandbox, 2, &["--shard-weights=weights.tsv"]),

@@ -1,7 +1,7 @@
 //! A child and its descendants in a job object, which Windows kills when the runner is gone.
 
 use std::io::{self, Read, Write};
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
@@ -77,9 +77,8 @@ impl<'a> Child<'a> {
             .spawn()?;
         let handle = process.as_raw_handle();
         // SAFETY: both handles are open.
-        if let Err(error) =
-            checked(unsafe { AssignProcessToJobObject(job.as_raw_handle(), handle) })
-        {
+        let assigned = unsafe { AssignProcessToJobObject(job.as_raw_handle(), handle) };
+        if let Err(error) = checked(assigned) {
             let _ = process.kill();
             return Err(error);
         }
@@ -90,7 +89,7 @@ impl<'a> Child<'a> {
         let (sender, news) = mpsc::sync_channel(4);
         forward(0, process.stdout.take(), sender.clone())?;
         forward(1, process.stderr.take(), sender.clone())?;
-        let watched = std::os::windows::io::AsHandle::as_handle(&process).try_clone_to_owned()?;
+        let watched = process.as_handle().try_clone_to_owned()?;
         thread::Builder::new().spawn(move || {
             // SAFETY: this thread owns the handle.
             unsafe { WaitForSingleObject(watched.as_raw_handle(), INFINITE) };

@@ -74,6 +74,7 @@ impl Weights {
     pub fn read(path: &Path) -> Result<Self, ShardError> {
         let text = fs::read_to_string(path)
             .map_err(|error| ShardError::Unreadable(path.to_owned(), error))?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
         let rows = lines.filter(|(row, _)| !row.trim().is_empty() && !row.starts_with('#'));
         let mut weights = HashMap::new();
