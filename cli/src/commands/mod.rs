@@ -31,6 +31,8 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+// Only the command that was asked for has its arguments built.
+#[command(defer = true)]
 enum Command {
     /// Report what `sfn check` would, with no toolchain
     Check(check::Arguments),

@@ -27,11 +27,8 @@ pub enum ImportFaultKind<'g> {
     Name(&'g Import, &'g ImportedName),
     /// The module has the constant or the alias, but does not export it.
     Unexported(&'g Import, &'g ImportedName),
-    /// The module only imports the name itself. It is declared in `from`.
-    Borrowed {
-        imported: &'g ImportedName,
-        from: NodeId,
-    },
+    /// The module only imports the name itself.
+    Borrowed(&'g ImportedName),
     /// A fault only if the compiler does not in fact supply the name.
     Builtin(&'g ImportedName),
     /// Its severity does not depend on anything else.
@@ -97,10 +94,7 @@ impl Graph<'_> {
                         let is_own = edge.target() == Some(symbol.module);
                         let kind = match is_own {
                             true => ImportFaultKind::Unexported(import, imported),
-                            false => ImportFaultKind::Borrowed {
-                                imported,
-                                from: symbol.module,
-                            },
+                            false => ImportFaultKind::Borrowed(imported),
                         };
                         (
                             withheld(import, imported, &self[symbol.module].path, is_own),
@@ -141,9 +135,9 @@ impl Graph<'_> {
         })
     }
 
-    /// Whether `sfn` reads a module's interface when it lowers `importer`: it reads those of the
-    /// direct imports, and of all that they re-export.
-    pub fn is_in_sight(&self, importer: NodeId, module: NodeId, witness: Witness<'_>) -> bool {
+    /// Whether `sfn` finds some declaration of a name when it lowers `importer`: it reads the
+    /// direct imports, and all that they re-export.
+    pub fn is_in_sight(&self, importer: NodeId, name: &str, witness: Witness<'_>) -> bool {
         let mut pending = Vec::from_iter(self[importer].targets());
         let mut seen = FxHashSet::from_iter(pending.iter().copied());
         while let Some(next) = pending.pop() {
@@ -155,7 +149,8 @@ impl Graph<'_> {
                     .filter(|it| seen.insert(*it)),
             );
         }
-        seen.contains(&module)
+        let mut sources = seen.iter().flat_map(|module| &self[*module].source);
+        sources.any(|source| source.declaration(name).is_some())
     }
 
     /// Whether the module at the end of an edge knows a name and yet does not offer it.

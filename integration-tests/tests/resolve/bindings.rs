@@ -103,10 +103,18 @@ export fn two() -> int { return 2; }
 export struct Point { x: int; }
 let HIDDEN: int = 5;
 -- c.sfn --
+-- namesake.sfn --
+export fn two() -> int { return 0; }
 "#
     );
     let load_b = "import {} from \"./b\";";
     let cases = [
+        (
+            "import { two } from \"./a\";",
+            "import {} from \"./namesake\";",
+            "two();",
+            Some("warning"),
+        ),
         (
             "import { two } from \"./c\";",
             load_b,

@@ -57,7 +57,9 @@ impl Stamp {
     pub fn is_settled(&self, now: SystemTime) -> bool {
         let now = now.duration_since(UNIX_EPOCH).unwrap_or_default();
         let threshold = now.saturating_sub(SETTLING_TIME).as_nanos();
-        i128::from(self.modified.max(self.changed)) < threshold as i128
+        // Reproducible images set every time to the epoch, so two of them can share all stamps.
+        let is_real = self.changed > SETTLING_TIME.as_nanos() as i64;
+        is_real && i128::from(self.modified.max(self.changed)) < threshold as i128
     }
 }
 

@@ -76,9 +76,12 @@ impl Grader<'_> {
                 !self.surroundings.seek_mention(&imported.name),
             ),
             // A test is lowered against its whole set, and any other file against its own imports.
-            ImportFaultKind::Borrowed { imported, from } => {
-                let is_in_sight =
-                    || graph.is_in_sight(node, from, &mut |it| self.surroundings.witness(it));
+            ImportFaultKind::Borrowed(imported) => {
+                let is_in_sight = || {
+                    graph.is_in_sight(node, &imported.name, &mut |it| {
+                        self.surroundings.witness(it)
+                    })
+                };
                 let needs_sight = self.is_called(imported) && !is_test_file(&graph[node].path);
                 (
                     needs_sight && !self.is_global(imported) && !is_in_sight(),
