@@ -47,7 +47,7 @@ impl Alarm {
         };
         match watcher {
             Ok(watcher) => alarm.watcher = Some(watcher),
-            Err(error) => alarm.warn_once(&error),
+            Err(error) => alarm.warn_once(error),
         }
         alarm
     }
@@ -69,7 +69,7 @@ impl Alarm {
                 .as_mut()
                 .map(|it| it.watch(root, RecursiveMode::Recursive))
             {
-                Some(Err(error)) => self.warn_once(&error),
+                Some(Err(error)) => self.warn_once(error),
                 _ => _ = self.sender.try_send(()),
             }
         }
@@ -83,9 +83,10 @@ impl Alarm {
         }
     }
 
-    fn warn_once(&mut self, error: &notify::Error) {
+    fn warn_once(&mut self, error: notify::Error) {
         if !std::mem::replace(&mut self.has_warned, true) {
-            let error = error.to_string();
+            // Without its paths, of which there may be thousands.
+            let error = notify::Error::new(error.kind).to_string();
             let _ = writeln!(
                 anstream::stderr(),
                 "{CAUTION}warning{CAUTION:#}: file events are not available ({}); looking for changes once a second",

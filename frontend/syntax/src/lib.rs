@@ -39,8 +39,6 @@ pub struct Parsed<'a> {
     /// In source order. `sfn` reports those whose producer is `parse` before anything else, and
     /// those whose producer is `typecheck` among its type errors.
     pub diagnostics: Vec<Diagnostic>,
-    /// The callee of each call of a bare name, in no particular order.
-    pub called: Vec<&'a str>,
 }
 
 /// Parses a whole source, bodies included.

@@ -99,6 +99,38 @@ fn a_change_that_raises_no_event_is_seen() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_watch_that_cannot_be_added_costs_one_warning_and_no_result() {
+    let sandbox = with_main(CLEAN);
+    sandbox.write("capsule.toml", "[capsule]\nname = \"acme/app\"\n");
+    // Renaming builds a path that is too long for the kernel to watch.
+    fs::create_dir(sandbox.path("deep")).unwrap();
+    for _ in 0..20 {
+        fs::create_dir(sandbox.path("above")).unwrap();
+        fs::rename(
+            sandbox.path("deep"),
+            sandbox.path("above").join("d".repeat(250)),
+        )
+        .unwrap();
+        fs::rename(sandbox.path("above"), sandbox.path("deep")).unwrap();
+    }
+    let log = sandbox.root().with_file_name("stderr");
+    let mut command = sandbox.command(["check", "--watch", "--json", "--no-daemon", "main.sfn"]);
+    command.stderr(fs::File::create(&log).unwrap());
+    let watch = Watch::start(command);
+    for count in [1, 2] {
+        sandbox.write("main.sfn", with_errors(count));
+        watch.until_errors(count);
+    }
+    let warnings = fs::read_to_string(log).unwrap();
+    assert_eq!(
+        warnings.matches("file events are not available").count(),
+        1,
+        "{warnings}"
+    );
+}
+
 #[test]
 fn a_flood_of_events_hides_no_change_and_repeats_no_result() {
     let sandbox = with_main(CLEAN);

@@ -68,7 +68,7 @@ impl KeywordTable {
 }
 
 /// The kind and the end of the word that starts at `start`.
-#[inline]
+#[inline(always)]
 pub fn word(bytes: &[u8], start: usize) -> (TokenKind, usize) {
     let head = eight(bytes, start);
     let length = word_length(head);

@@ -223,8 +223,7 @@ impl<'a> Parser<'a> {
                 return Ok(ExprKind::Parallel(self.elements()?));
             }
             (Serve, OpenParen) => {
-                let name = self.any_token().name;
-                self.called.push(name);
+                self.advance();
                 if self.peek(1) == CloseParen {
                     self.advance();
                     return self.fail("a handler");

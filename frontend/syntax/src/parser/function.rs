@@ -49,7 +49,8 @@ impl<'a> Parser<'a> {
         decorators: &'a [Decorator<'a>],
         is_unsafe: bool,
     ) -> &'a Function<'a> {
-        let mut function = self.lenient_header(decorators);
+        let mut function =
+            self.inside(Place::Unchecked, |parser| parser.lenient_header(decorators));
         self.result_in_either_order(&mut function, kinds![Semicolon]);
         self.eat_or_tolerate(Semicolon, ";");
         self.keep(Function {

@@ -114,9 +114,11 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// A specifier that has lost a quote runs on to the next one, so only its first line is kept.
     fn unquoted(&self, span: Span) -> Ident<'a> {
+        let first_line = span.text(self.text).lines().next().unwrap_or_default();
         Ident {
-            name: span.text(self.text).trim_matches('"'),
+            name: first_line.trim_matches('"'),
             span,
         }
     }

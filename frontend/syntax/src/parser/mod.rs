@@ -59,7 +59,6 @@ pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Pars
         fault: None,
         gave_up_at: None,
         diagnostics: Vec::new(),
-        called: Vec::new(),
     };
     let module = parser.module();
     if let Some(comment) = lexer.open_comment {
@@ -68,10 +67,8 @@ pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Pars
             "this comment is never closed, and hides the rest of the file",
         );
     }
-    let called = std::mem::take(&mut parser.called);
     Parsed {
         module,
-        called,
         diagnostics: parser.into_diagnostics(),
     }
 }
@@ -96,7 +93,6 @@ struct Parser<'a> {
     /// Why the construct in hand failed: of all its attempts, the one that got furthest.
     fault: Option<Fault>,
     diagnostics: Vec<Diagnostic>,
-    called: Vec<&'a str>,
 }
 
 /// Decides how `sfn` reports a fault, if at all.

@@ -84,9 +84,6 @@ impl<'a> Parser<'a> {
         callee: &'a Expr<'a>,
         type_arguments: &'a [Annotation<'a>],
     ) -> Attempt<ExprKind<'a>> {
-        if let ExprKind::Name(name) = callee.kind {
-            self.called.push(name);
-        }
         Ok(ExprKind::Call {
             callee,
             type_arguments,
