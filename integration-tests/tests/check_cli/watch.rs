@@ -101,22 +101,24 @@ fn a_change_that_raises_no_event_is_seen() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs user namespaces"]
 fn a_watch_that_cannot_be_added_costs_one_warning_and_no_result() {
     let sandbox = with_main(CLEAN);
-    sandbox.write("capsule.toml", "[capsule]\nname = \"acme/app\"\n");
-    // Renaming builds a path that is too long for the kernel to watch.
-    fs::create_dir(sandbox.path("deep")).unwrap();
-    for _ in 0..20 {
-        fs::create_dir(sandbox.path("above")).unwrap();
-        fs::rename(
-            sandbox.path("deep"),
-            sandbox.path("above").join("d".repeat(250)),
-        )
-        .unwrap();
-        fs::rename(sandbox.path("above"), sandbox.path("deep")).unwrap();
-    }
     let log = sandbox.root().with_file_name("stderr");
-    let mut command = sandbox.command(["check", "--watch", "--json", "--no-daemon", "main.sfn"]);
+    // The limit belongs to the new namespace alone.
+    let script = "echo 0 > /proc/sys/user/max_inotify_watches && exec \"$0\" check --watch --json --no-daemon";
+    let mut command = Command::new("unshare");
+    command.args([
+        "--user",
+        "--map-root-user",
+        "sh",
+        "-c",
+        script,
+        env!("CARGO_BIN_EXE_sfnd"),
+    ]);
+    command
+        .current_dir(sandbox.root())
+        .env("HOME", sandbox.path("home"));
     command.stderr(fs::File::create(&log).unwrap());
     let watch = Watch::start(command);
     for count in [1, 2] {

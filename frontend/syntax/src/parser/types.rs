@@ -327,45 +327,33 @@ impl<'a> Parser<'a> {
 
     /// The `<A, B>` of `f<A, B>(..)` or `Pair<A, B> { .. }`. `None` if the `<` at hand compares.
     pub(super) fn type_arguments(&mut self) -> Option<&'a [Annotation<'a>]> {
-        let in_types = kinds![
-            Less,
-            Greater,
-            ShiftRight,
-            Comma,
-            Dot,
-            Question,
-            OpenBracket,
-            CloseBracket,
-            OpenParen,
-            CloseParen,
-            OpenBrace,
-            CloseBrace,
-            Colon,
-            Arrow,
-            Bang,
-            Star,
-            Ampersand,
-            Pipe
-        ];
         let mut depth = 0;
         let length = self.tokens[self.position..].iter().position(|token| {
             depth += angle_change(token.kind);
             !(1..=MOST_ANGLES_IN_AN_EXPRESSION).contains(&depth)
-                || !(token.kind.is_word() || in_types.contains(token.kind))
+                || kinds![AndAnd, OrOr, End].contains(token.kind)
         })?;
-        if depth != 0 || !matches!(self.peek(length + 1), OpenParen | OpenBrace) {
+        if depth != 0 || length == 1 || !matches!(self.peek(length + 1), OpenParen | OpenBrace) {
             return None;
         }
         let start = self.checkpoint();
+        let close = start.position + length;
         let mut arguments = self.list(2);
-        let listed = self.in_angles(|parser| {
-            parser
-                .strict_annotation()
-                .map(|argument| arguments.push(argument))
+        let listed = self.within(close + 1, |parser| {
+            parser.in_angles(|parser| {
+                parser
+                    .strict_annotation()
+                    .map(|argument| arguments.push(argument))
+            })
         });
         if listed.is_err() {
             self.rewind(start);
-            return None;
+            self.advance();
+            let span = self.span_of(self.position, close);
+            let malformed = self.malformed_type(close);
+            arguments.clear();
+            arguments.push(self.annotation(malformed, span));
+            self.advance();
         }
         Some(arguments.into_bump_slice())
     }
