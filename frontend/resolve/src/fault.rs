@@ -82,7 +82,7 @@ impl Fault {
 /// The candidate that `word` is most likely a slip for.
 pub(crate) fn closest<'a>(word: &str, among: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST: usize = 200;
-    let tolerance = (word.len() / 4).clamp(1, 3);
+    let tolerance = (word.len() / 3).clamp(1, 3);
     among
         .into_iter()
         .filter(|other| *other != word && other.len() <= LONGEST)

@@ -4,12 +4,14 @@
 //! alone say more about the machine. None changes the workspace that it is given.
 
 mod check;
+mod generate;
 mod measure;
 mod memory;
 mod parse;
 mod resolve;
 mod restart;
 mod runner;
+mod scale;
 #[cfg(target_os = "linux")]
 mod soak;
 mod subject;
@@ -37,6 +39,10 @@ enum Benchmark {
     Soak(soak::Arguments),
     /// `each`: distance from the floor, cost of a child, and memory under heavy output
     Runner(runner::Arguments),
+    /// How time and memory grow with the size of a generated workspace
+    Scale(scale::Arguments),
+    /// Write a seeded workspace of any size
+    Generate(generate::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -50,5 +56,7 @@ fn main() -> anyhow::Result<()> {
         #[cfg(target_os = "linux")]
         Benchmark::Soak(arguments) => soak::run(&arguments),
         Benchmark::Runner(arguments) => runner::run(&arguments),
+        Benchmark::Scale(arguments) => scale::run(&arguments),
+        Benchmark::Generate(arguments) => generate::run(&arguments),
     }
 }

@@ -103,12 +103,17 @@ export fn two() -> int { return 2; }
 export struct Point { x: int; }
 let HIDDEN: int = 5;
 -- c.sfn --
+-- back.sfn --
+import {} from "./main";
+export fn three() {}
 -- namesake.sfn --
 export fn two() -> int { return 0; }
 "#
     );
     let load_b = "import {} from \"./b\";";
     let cases = [
+        ("import { stale } from \"./back\";", "", "", Some("warning")),
+        ("import { threee } from \"./back\";", "", "", Some("error")),
         (
             "import { two } from \"./a\";",
             "import {} from \"./namesake\";",

@@ -66,10 +66,12 @@ impl Grader<'_> {
                     diagnostic.help =
                         Some("the prelude has it, so leave it out of the import".into());
                 }
-                (
-                    self.is_missed(imported),
-                    !self.surroundings.seek_mention(&imported.name),
-                )
+                // In a cycle, `sfn` loads the file for its neighbours and then takes its own import
+                // as proof of the name. So it accepts the directory, though not the file alone.
+                let passes_in_company =
+                    || diagnostic.suggestion.is_none() && self.surroundings.is_in_cycle();
+                let is_nowhere = !self.surroundings.seek_mention(&imported.name);
+                (self.is_missed(imported), is_nowhere && !passes_in_company())
             }
             ImportFaultKind::Unexported(_, imported) => (
                 self.evaluated.contains(imported.local().as_str()),

@@ -64,6 +64,12 @@ impl<'a> Surroundings<'a> {
             .any(|node| self.graph.mentions(*node, name))
     }
 
+    /// Whether its own imports lead back to it. Noted along with any name that is mentioned.
+    pub fn is_in_cycle(&self) -> bool {
+        let imports_it = |node: &NodeId| self.graph[*node].targets().any(|it| it == self.node);
+        self.reached().iter().any(imports_it)
+    }
+
     /// The other modules of the file's own source set.
     fn reached(&self) -> &[NodeId] {
         self.reached.get_or_init(|| {

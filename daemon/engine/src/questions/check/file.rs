@@ -146,6 +146,7 @@ impl<'a> Checker<'a> {
             surroundings.prelude.map(|prelude| prelude.digest),
             Vec::from_iter(providers.map(|provider| graph[*provider].key())),
             modules,
+            !dependencies.mentioned.is_empty() && surroundings.is_in_cycle(),
             Vec::from_iter(dependencies.declared.iter().map(declaring)),
             Vec::from_iter(
                 dependencies

@@ -1,0 +1,111 @@
+//! The same workloads on generated workspaces of growing size.
+
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+use tempfile::TempDir;
+use wait4::Wait4;
+
+use crate::generate::{self, FOUNDATION, SMALL_TEST};
+use crate::measure::{medians, succeed};
+use crate::subject::{Subject, SubjectArguments};
+
+/// Enough for the largest size, so that it is not eviction that is measured.
+const MEMORY_BUDGET: &str = "8GiB";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Numbers of files
+    #[arg(default_values_t = [1_600, 16_000, 160_000])]
+    sizes: Vec<usize>,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    #[arg(long, default_value_t = 3)]
+    rounds: usize,
+    #[command(flatten)]
+    subject: SubjectArguments,
+}
+
+/// A name with its unit, and a figure.
+type Row = (&'static str, f64);
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let columns: Vec<_> = (arguments.sizes.iter())
+        .map(|size| measure(arguments, *size))
+        .collect::<Result<_, _>>()?;
+    print!("{:<28}", "files");
+    arguments
+        .sizes
+        .iter()
+        .for_each(|size| print!("{size:>10}{:8}", ""));
+    for (index, (name, _)) in columns[0].iter().enumerate() {
+        print!("\n{name:<28}");
+        let mut previous = None;
+        for (_, figure) in columns.iter().map(|column| column[index]) {
+            let growth = previous
+                .replace(figure)
+                .map(|it| format!("{:.1}×", figure / it));
+            print!("{figure:>10.1}{:>8}", growth.unwrap_or_default());
+        }
+    }
+    println!();
+    Ok(())
+}
+
+fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
+    let root = TempDir::with_prefix("sfnd-scale-")?;
+    generate::workspace(root.path(), size, arguments.seed)?;
+    let subject = Subject::new(&arguments.subject, root.path())?;
+    let command = |line: &str| {
+        let mut command = subject.command(line.split(' '));
+        command
+            .env("SFND_MEMORY_BUDGET", MEMORY_BUDGET)
+            .stderr(Stdio::null());
+        command
+    };
+    let milliseconds = |line: &str| {
+        let [time] = medians(arguments.rounds, [&mut || succeed(&mut command(line))])?;
+        anyhow::Ok(time.as_secs_f64() * 1e3)
+    };
+    let check = "check --deny-warnings --json";
+    let (cold, warm) = (
+        format!("{check} --no-daemon"),
+        format!("{check} --require-daemon"),
+    );
+    let affected = format!("affected --no-daemon {FOUNDATION}");
+    let small = format!("resolve --json --require-daemon --for test {SMALL_TEST}");
+
+    // Files that were written a moment ago are read on every query.
+    thread::sleep(Duration::from_secs(3));
+    let mut rows = vec![
+        ("check, no daemon (MB)", peak_megabytes(command(&cold))?),
+        ("check, no daemon (ms)", milliseconds(&cold)?),
+        (
+            "affected, no daemon (MB)",
+            peak_megabytes(command(&affected))?,
+        ),
+        ("affected, no daemon (ms)", milliseconds(&affected)?),
+    ];
+    succeed(&mut command(&warm))?;
+    rows.push(("check, warm (ms)", milliseconds(&warm)?));
+    rows.push(("daemon (MB)", subject.daemon()?.rss_bytes as f64 / 1e6));
+    succeed(&mut command(&small))?;
+    rows.push(("one small test, warm (ms)", milliseconds(&small)?));
+    succeed(&mut command("stop"))?;
+    let began = Instant::now();
+    succeed(&mut command(&warm))?;
+    rows.push(("check, restarted (ms)", began.elapsed().as_secs_f64() * 1e3));
+    Ok(rows)
+}
+
+fn peak_megabytes(mut command: Command) -> anyhow::Result<f64> {
+    let usage = command.stdout(Stdio::null()).spawn()?.wait4()?;
+    ensure!(
+        usage.status.success(),
+        "{command:?} ended with {}",
+        usage.status
+    );
+    Ok(usage.rusage.maxrss as f64 / 1e6)
+}
