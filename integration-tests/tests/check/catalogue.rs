@@ -1,0 +1,50 @@
+//! Each example of `sfnd explain` gives its code.
+
+use sfnd_analysis::catalogue::{Entry, entries};
+use sfnd_test_support::sandbox;
+
+use crate::report::*;
+
+#[test]
+fn each_example_gives_its_code_and_no_other() {
+    let cases = entries().iter().map(|entry| (entry.code.to_owned(), entry));
+    for_each(cases, |code, entry| {
+        let findings = findings_of(entry);
+        // A removed block is also no declaration.
+        let is_expected = |it: &Finding| it.code == code || (code, &*it.code) == ("E0410", "E0500");
+        let gives_it = findings.iter().any(|it| it.code == code) && findings.iter().all(is_expected);
+        (!gives_it).then(|| shown(&findings))
+    });
+}
+
+fn findings_of(entry: &Entry) -> Vec<Finding> {
+    let sandbox = sandbox!();
+    for (path, contents) in &entry.example {
+        let pieces: Vec<_> = contents.split("\\xE9").map(str::as_bytes).collect();
+        sandbox.write(path.replace('~', "home"), pieces.join(&0xE9));
+    }
+    check(&sandbox, &[NO_DAEMON, entry.example[0].0]).findings
+}
+
+#[test]
+fn every_code_in_the_sources_is_explained_once() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let mut pending = vec![root.join("frontend"), root.join("daemon/engine")];
+    let mut codes = Vec::new();
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|it| it == "rs") {
+            let source = std::fs::read_to_string(path).unwrap();
+            codes.extend(source.split('"').filter(|it| is_code(it)).map(str::to_owned));
+        }
+    }
+    codes.sort();
+    codes.dedup();
+    assert_eq!(codes, Vec::from_iter(entries().iter().map(|it| it.code)));
+}
+
+fn is_code(text: &str) -> bool {
+    let digits = text.strip_prefix(['D', 'E', 'W']).unwrap_or_default();
+    digits.len() == 4 && digits.bytes().all(|it| it.is_ascii_digit())
+}

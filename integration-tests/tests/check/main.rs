@@ -1,0 +1,10 @@
+//! What `sfnd check` finds, on recorded cases and on each rule's own.
+
+mod agreement;
+mod catalogue;
+mod report;
+mod rules;
+mod saved_forms;
+mod size;
+mod stock_faults;
+mod suggestions;
