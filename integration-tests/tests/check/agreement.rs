@@ -11,7 +11,12 @@ fn every_recorded_answer_is_given_by_the_daemon_and_without_it() {
         let expected = recorded(case, "expect.json");
         let (sandbox, entry) = (sandbox_of(case), text(&expected["entry"]));
         let report = check(&sandbox, &[DAEMON, entry]);
-        assert_eq!(report, check(&sandbox, &[NO_DAEMON, entry]), "{}", case.comment);
+        assert_eq!(
+            report,
+            check(&sandbox, &[NO_DAEMON, entry]),
+            "{}",
+            case.comment
+        );
         let complaint = format!("exit {}, {}", report.exit_code, shown(&report.findings));
         (!agrees(&report, &expected)).then_some(complaint)
     });
@@ -26,7 +31,10 @@ fn agrees(report: &Report, expected: &Value) -> bool {
             && !report.findings.is_empty()
             && on_stderr.iter().all(has_code);
     }
-    let shared = report.findings.iter().filter(|it| it.is_error || it.code.starts_with('W'));
+    let shared = report
+        .findings
+        .iter()
+        .filter(|it| it.is_error || it.code.starts_with('W'));
     let (shared, recorded) = (Vec::from_iter(shared), items(&expected["diagnostics"]));
     let is_same = |(ours, theirs): (&&Finding, &Value)| {
         theirs["code"] == *ours.code

@@ -12,7 +12,8 @@ fn each_example_gives_its_code_and_no_other() {
         let findings = findings_of(entry);
         // A removed block is also no declaration.
         let is_expected = |it: &Finding| it.code == code || (code, &*it.code) == ("E0410", "E0500");
-        let gives_it = findings.iter().any(|it| it.code == code) && findings.iter().all(is_expected);
+        let gives_it =
+            findings.iter().any(|it| it.code == code) && findings.iter().all(is_expected);
         (!gives_it).then(|| shown(&findings))
     });
 }
@@ -36,7 +37,12 @@ fn every_code_in_the_sources_is_explained_once() {
             pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
         } else if path.extension().is_some_and(|it| it == "rs") {
             let source = std::fs::read_to_string(path).unwrap();
-            codes.extend(source.split('"').filter(|it| is_code(it)).map(str::to_owned));
+            codes.extend(
+                source
+                    .split('"')
+                    .filter(|it| is_code(it))
+                    .map(str::to_owned),
+            );
         }
     }
     codes.sort();

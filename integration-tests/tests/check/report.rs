@@ -26,7 +26,13 @@ pub struct Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let severity = if self.is_error { "error" } else { "warning" };
-        write!(f, "{severity} {} {}:{}", self.code, self.file, self.line.unwrap_or(0))
+        write!(
+            f,
+            "{severity} {} {}:{}",
+            self.code,
+            self.file,
+            self.line.unwrap_or(0)
+        )
     }
 }
 
@@ -78,7 +84,8 @@ pub fn for_each<Case>(
     cases: impl IntoIterator<Item = (String, Case)>,
     complaint: impl Fn(&str, &Case) -> Option<String>,
 ) {
-    let complain = |(name, case): (String, Case)| Some(format!("{name}: {}", complaint(&name, &case)?));
+    let complain =
+        |(name, case): (String, Case)| Some(format!("{name}: {}", complaint(&name, &case)?));
     let complaints: Vec<_> = cases.into_iter().filter_map(complain).collect();
     assert!(complaints.is_empty(), "\n{}", complaints.join("\n"));
 }

@@ -19,7 +19,11 @@ fn every_marked_line_is_found_and_no_other() {
             let marked = missing.iter().position(|mark| mark == finding);
             marked.map(|index| missing.remove(index)).is_none()
         });
-        let complaint = format!("not found: [{}], not marked: [{}]", shown(&missing), shown(&found));
+        let complaint = format!(
+            "not found: [{}], not marked: [{}]",
+            shown(&missing),
+            shown(&found)
+        );
         (!missing.is_empty() || !found.is_empty()).then_some(complaint)
     });
 }

@@ -34,7 +34,9 @@ fn trailing_comments_change_nothing() {
 fn findings_survive(save: impl Fn(&str, &str) -> String) {
     let cases = ["agree", "stock-faults", "rules"].map(Txtar::cases);
     for_each(cases.into_iter().flatten(), |_, case| {
-        let answer = ["expect.json", "stock.json"].into_iter().find(|it| case.file(it).is_some());
+        let answer = ["expect.json", "stock.json"]
+            .into_iter()
+            .find(|it| case.file(it).is_some());
         let entry = answer.map_or("main.sfn".into(), |it| recorded(case, it)["entry"].clone());
         let (sandbox, arguments) = (sandbox_of(case), [NO_DAEMON, text(&entry)]);
         let clean = check(&sandbox, &arguments);
@@ -42,6 +44,12 @@ fn findings_survive(save: impl Fn(&str, &str) -> String) {
             sandbox.write(path, save(path, contents));
         }
         let saved = check(&sandbox, &arguments);
-        (saved != clean).then(|| format!("[{}] became [{}]", shown(&clean.findings), shown(&saved.findings)))
+        (saved != clean).then(|| {
+            format!(
+                "[{}] became [{}]",
+                shown(&clean.findings),
+                shown(&saved.findings)
+            )
+        })
     });
 }

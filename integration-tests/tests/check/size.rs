@@ -18,9 +18,13 @@ fn lines(count: usize, line: impl Fn(usize, usize) -> String) -> String {
 
 #[test]
 fn the_longest_chains_are_checked_to_their_ends() {
-    let prefix = "struct Link { next: Link; task: Task<int>; fn step(self) -> Link { return self; } }";
+    let prefix =
+        "struct Link { next: Link; task: Task<int>; fn step(self) -> Link { return self; } }";
     for (link, count) in [(".next", 990), (".step()", 495)] {
-        let source = format!("{prefix} fn f(l: Link) {{ let n = l{}.nope; }}", link.repeat(count));
+        let source = format!(
+            "{prefix} fn f(l: Link) {{ let n = l{}.nope; }}",
+            link.repeat(count)
+        );
         assert_eq!(codes(&source), ["E0015"]);
     }
     let source = format!("{prefix} fn f() {{ let n = nope{}; }}", " + 1".repeat(990));
@@ -36,7 +40,9 @@ fn nested_loops_that_each_consume_a_task_finish() {
 
 #[test]
 fn types_that_recur_or_double_finish() {
-    let aliases = lines(5000, |n, next| format!("type A{n} = Pair<A{next}, A{next}>;"));
+    let aliases = lines(5000, |n, next| {
+        format!("type A{n} = Pair<A{next}, A{next}>;")
+    });
     let growth = lines(5000, |n, next| format!("let v{next} = v{n}.more;"));
     let source = format!(
         "struct Pair<L, R> {{ left: L; right: R; }}
@@ -49,7 +55,9 @@ fn types_that_recur_or_double_finish() {
 
 #[test]
 fn a_long_chain_of_task_makers_finishes() {
-    let makers = lines(5000, |n, next| format!("fn m{n}() -> Task<int> {{ return m{next}(); }}"));
+    let makers = lines(5000, |n, next| {
+        format!("fn m{n}() -> Task<int> {{ return m{next}(); }}")
+    });
     let source = format!("{makers} fn m5000() -> Task<int> {{ return m0(); }}");
     assert_eq!(codes(&source), [""; 0]);
 }

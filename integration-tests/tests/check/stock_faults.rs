@@ -17,7 +17,10 @@ fn every_fault_has_its_right_answer() {
     for_each(cases, |name, case| {
         let (stock, sandbox) = (recorded(case, "stock.json"), sandbox_of(case));
         let entry = text(&stock["entry"]);
-        let mut reports = vec![check(&sandbox, &[NO_DAEMON, entry]), check(&sandbox, &[DAEMON, entry])];
+        let mut reports = vec![
+            check(&sandbox, &[NO_DAEMON, entry]),
+            check(&sandbox, &[DAEMON, entry]),
+        ];
         for run in items(&stock["other_runs"]) {
             for earlier in items(&run["after_checking"]) {
                 check(&sandbox, &[DAEMON, text(earlier)]);
@@ -32,15 +35,25 @@ fn every_fault_has_its_right_answer() {
                 && report.exit_code == i32::from(answer.contains("error"))
         };
         let wrong = reports.iter().find(|report| !is_right(report))?;
-        Some(format!("{} (exit {})", shown(&wrong.findings), wrong.exit_code))
+        Some(format!(
+            "{} (exit {})",
+            shown(&wrong.findings),
+            wrong.exit_code
+        ))
     });
 }
 
 #[test]
 fn denying_warnings_fails_a_program_that_builds() {
     let cases = Txtar::cases("stock-faults");
-    let (_, case) = cases.iter().find(|it| it.0 == "effect-is-lost-through-an-imported-method").unwrap();
+    let (_, case) = cases
+        .iter()
+        .find(|it| it.0 == "effect-is-lost-through-an-imported-method")
+        .unwrap();
     let sandbox = sandbox_of(case);
     assert_eq!(check(&sandbox, &[DAEMON, "src"]).exit_code, 0);
-    assert_eq!(check(&sandbox, &[DAEMON, "--deny-warnings", "src"]).exit_code, 1);
+    assert_eq!(
+        check(&sandbox, &[DAEMON, "--deny-warnings", "src"]).exit_code,
+        1
+    );
 }

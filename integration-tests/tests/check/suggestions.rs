@@ -20,7 +20,10 @@ fn a_suggested_edit_mends_the_program() {
     let repairs = [
         ("fn f() { print(1); }", "fn f() ![io.console] { print(1); }"),
         ("fn f() ![] { sleep(1); }", "fn f() ![clock] { sleep(1); }"),
-        ("fn f() ![io] { sleep(1); }", "fn f() ![io, clock] { sleep(1); }"),
+        (
+            "fn f() ![io] { sleep(1); }",
+            "fn f() ![io, clock] { sleep(1); }",
+        ),
         (
             "fn f(n: int) -> string { return \"é {{ n }}\"; }",
             "fn f(n: int) -> string { return \"é ${n}\"; }",
@@ -30,7 +33,10 @@ fn a_suggested_edit_mends_the_program() {
         let edit = &events(broken)[0]["suggestion"]["edits"][0];
         let offset = |key: &str| edit[key].as_u64().unwrap() as usize - 1;
         let mut edited = broken.to_owned();
-        edited.replace_range(offset("start_column")..offset("end_column"), text(&edit["replacement"]));
+        edited.replace_range(
+            offset("start_column")..offset("end_column"),
+            text(&edit["replacement"]),
+        );
         assert_eq!(edited, mended);
         assert_eq!(events(mended), Vec::<Value>::new());
     }
@@ -42,15 +48,27 @@ fn a_misspelt_name_is_offered_the_nearest() {
         ("fn f(width: int) -> int { return widht; }", "width"),
         ("fn open_door() { }\nfn f() { opendoor(); }", "open_door"),
         ("fn f(text: String) { }", "string"),
-        ("struct Door { width: int; }\nfn f(d: Door) { d.wdth; }", "width"),
-        ("struct Door { fn open(self) { } }\nfn f(d: Door) { d.opn(); }", "open"),
-        ("enum Gear { Low, High }\nfn f() -> Gear { return Gear.Hihg; }", "High"),
+        (
+            "struct Door { width: int; }\nfn f(d: Door) { d.wdth; }",
+            "width",
+        ),
+        (
+            "struct Door { fn open(self) { } }\nfn f(d: Door) { d.opn(); }",
+            "open",
+        ),
+        (
+            "enum Gear { Low, High }\nfn f() -> Gear { return Gear.Hihg; }",
+            "High",
+        ),
         ("fn f() ![clok] { }", "clock"),
     ];
     for (source, meant) in mistakes {
         let run = run(source, &[]).exits(1);
         let output = run.stdout + &run.stderr;
-        assert!(output.contains(&format!("did you mean `{meant}`?")), "{output}");
+        assert!(
+            output.contains(&format!("did you mean `{meant}`?")),
+            "{output}"
+        );
     }
     let run = run("fn f(width: int) -> int { return q; }", &[]).exits(1);
     assert!(!(run.stdout + &run.stderr).contains("did you mean"));
@@ -69,7 +87,13 @@ fn f(mut a: Wall, d: Door, n: int, x: float) -> int {
 test \"t\" { assert true; }";
     let place = |event: &Value| {
         let (code, producer, primary) = (&event["code"], &event["producer"], &event["primary"]);
-        format!("{} {} {}:{}", text(code), text(producer), primary["line"], primary["column"])
+        format!(
+            "{} {} {}:{}",
+            text(code),
+            text(producer),
+            primary["line"],
+            primary["column"]
+        )
     };
     let expected = [
         "W0210 lint 8:12",
@@ -86,9 +110,12 @@ test \"t\" { assert true; }";
 #[test]
 fn bare_asserts_can_be_allowed_and_effects_softened() {
     let sandbox = sandbox!("-- main.sfn --\ntest \"t\" ![magic] { assert true; print(1); }\n");
-    let mut command = sandbox.command(["check", "--json", DAEMON, "--allow-bare-assert", "main.sfn"]);
+    let mut command =
+        sandbox.command(["check", "--json", DAEMON, "--allow-bare-assert", "main.sfn"]);
     Run::of(&mut command).exits(1);
-    let json = Run::of(command.env("SAILFIN_EFFECT_ENFORCE", "warning")).exits(0).json();
+    let json = Run::of(command.env("SAILFIN_EFFECT_ENFORCE", "warning"))
+        .exits(0)
+        .json();
     let codes = items(&json["events"]).iter().map(|it| text(&it["code"]));
     assert_eq!(Vec::from_iter(codes), ["E0400", "E0404"]);
 }

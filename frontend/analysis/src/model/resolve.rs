@@ -97,11 +97,19 @@ impl<'a> Model<'a> {
 
     /// The type of the values of a struct, enum or interface.
     pub fn instance(&mut self, declared: Declared<'a>, arguments: List) -> Ty {
-        self.add(Kind::Nominal(Nominal {
+        let nominal = self.named(declared, declared.name(), arguments);
+        self.add(Kind::Nominal(nominal))
+    }
+
+    /// The same, where it is written as `name`.
+    pub fn named(&self, declared: Declared<'a>, name: &str, arguments: List) -> Nominal<'a> {
+        let is_generic = !declared.declaration.type_parameters().is_empty();
+        Nominal {
             name: declared.name(),
             declared: Some(declared),
             arguments,
-        }))
+            is_erased: name != declared.name() || (is_generic && !self.is_own(declared)),
+        }
     }
 
     fn resolve_optional(&mut self, written: Option<&'a Type>, site: Site<'_, 'a>) -> Ty {
@@ -174,7 +182,7 @@ impl<'a> Model<'a> {
             }
             Some((it, _)) if it.is_struct() || it.is_enum() || it.is_interface() => {
                 let arguments = self.resolve_all(arguments, site);
-                self.instance(it, arguments)
+                self.add(Kind::Nominal(self.named(it, name, arguments)))
             }
             _ if is_owned => {
                 let arguments = self.resolve_all(arguments, site);
@@ -182,6 +190,7 @@ impl<'a> Model<'a> {
                     name,
                     declared: None,
                     arguments,
+                    is_erased: false,
                 }))
             }
             _ => Ty::UNKNOWN,
@@ -194,10 +203,14 @@ impl<'a> Model<'a> {
             ..Site::inside(alias, List::default())
         };
         let ty = self.resolve_once(target, site);
-        // An alias hides a type from the ownership rules of `sfn`, so one that may hold a handle stays unknown.
+        // `sfn` sees through no alias. Only a declared type can carry the mark of that, so any other stays unknown.
         match self.kind(ty) {
-            Kind::Primitive(_) => ty,
-            Kind::Nominal(nominal) if !is_owned_name(nominal.name) => ty,
+            Kind::Nominal(nominal) if !is_owned_name(nominal.name) => {
+                self.add(Kind::Nominal(Nominal {
+                    is_erased: true,
+                    ..nominal
+                }))
+            }
             _ => Ty::UNKNOWN,
         }
     }

@@ -43,6 +43,9 @@ pub(crate) struct Nominal<'a> {
     pub name: &'a str,
     pub declared: Option<Declared<'a>>,
     pub arguments: List,
+    /// Reached by an alias, under another name or as another module's generic. The code generator
+    /// then has only a pointer, and looks up members at run time.
+    pub is_erased: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use sfnd_syntax::ast::{Expr, ExprKind, Ident};
 use sfnd_syntax::{DeclarationKind, Span};
 
-use super::expressions::{Place, Use};
+use super::expressions::{Place, Use, anchor};
 use super::{Gives, Held, State, Tracker};
 use crate::findings::type_error;
 
@@ -97,7 +97,7 @@ impl<'a> Tracker<'_, 'a> {
                 self.escape_to_c(argument);
             }
             let held = self.visit(argument, Use::Move);
-            lent = lent.or(held.nursery.map(|_| (held, argument.span)));
+            lent = lent.or(held.nursery.map(|_| (held, anchor(argument))));
         }
         lent
     }

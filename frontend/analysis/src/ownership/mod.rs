@@ -8,6 +8,7 @@ mod expressions;
 mod flow;
 mod handles;
 mod statements;
+mod stores;
 
 use rustc_hash::FxHashSet;
 use sfnd_syntax::ast::{self, Ident, ItemKind, Module};

@@ -2,7 +2,7 @@
 
 use sfnd_syntax::ast::{self, Block, Branch, Pattern, PatternKind, Stmt, StmtKind};
 
-use super::expressions::Use;
+use super::expressions::{Use, anchor};
 use super::flow::Changes;
 use super::{Held, State, Tracker};
 use crate::model::{Space, Ty};
@@ -38,7 +38,7 @@ impl<'a> Tracker<'_, 'a> {
             StmtKind::Return(Some(value)) => {
                 let held = self.visit(value, Use::Move);
                 if held.nursery.is_some() {
-                    self.report_escape(held, value.span, None);
+                    self.report_escape(held, anchor(value), None);
                 }
             }
             StmtKind::If {

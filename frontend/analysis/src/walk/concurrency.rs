@@ -21,7 +21,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn await_operator(&mut self, operand: &'a Expr<'a>, span: Span) -> Value {
-        let ty = self.infer(operand).ty;
+        let value = self.infer(operand);
+        let ty = value.ty;
         let is_struct = self
             .model
             .declaration_of(ty)
@@ -33,7 +34,7 @@ impl<'a> Checker<'a> {
             );
             let diagnostic = type_error("E0814", keyword(span, "await"), message)
                 .with_help("tasks come from `spawn` and from calls of async functions");
-            self.report(diagnostic, false, Fate::YieldsNothing);
+            self.report(diagnostic, false, value.fate(Fate::YieldsNothing));
         }
         Value::UNKNOWN
     }

@@ -40,7 +40,11 @@ impl<'a> Checker<'a> {
                 self.string(text, interpolations, span);
                 literal(Ty::STRING)
             }
-            ExprKind::Null | ExprKind::Error => Value::UNKNOWN,
+            ExprKind::Null => Value::UNKNOWN,
+            ExprKind::Error => {
+                self.reach(Span::new(span.end, span.end));
+                Value::UNKNOWN
+            }
             ExprKind::Array(elements) => self.array(elements, expected),
             ExprKind::Struct(literal) => self.struct_literal(literal, expected),
             ExprKind::Lambda(lambda) => self.lambda(lambda),
@@ -65,11 +69,11 @@ impl<'a> Checker<'a> {
             } => self.conditional(condition, question, [then, otherwise], expected),
             ExprKind::Member { object, member } => self.member(object, member),
             ExprKind::Index { object, index } => {
-                let sequence = self.infer(object).ty;
+                let sequence = self.infer(object);
                 self.infer(index);
                 match index.kind {
                     ExprKind::Range { .. } => Value::UNKNOWN,
-                    _ => Value::inferred(self.model.element(sequence)),
+                    _ => self.element(sequence),
                 }
             }
             ExprKind::Call {
@@ -90,6 +94,13 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Object(_) | ExprKind::Range { .. } => self.children(expression),
         }
+    }
+
+    pub(super) fn element(&self, sequence: Value) -> Value {
+        Value::part(
+            self.model.element(sequence.ty),
+            sequence.evidence == Evidence::Erased,
+        )
     }
 
     fn children(&mut self, expression: &'a Expr<'a>) -> Value {
@@ -129,8 +140,7 @@ impl<'a> Checker<'a> {
     #[cold]
     fn mismatch(&mut self, value: Value, slot: Slot<'a>, span: Span, fate: Fate) {
         let (found, expected) = (self.model.show(value.ty), self.model.show(slot.ty));
-        let is_seen =
-            value.evidence != Evidence::Inferred && slot.written.is_some_and(names_primitive);
+        let is_seen = value.is_evident() && slot.written.is_some_and(names_primitive);
         let message = format!("expected `{expected}`, but this gives `{found}`");
         self.report(type_error("E0309", span, message), is_seen, fate);
     }

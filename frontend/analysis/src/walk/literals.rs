@@ -82,12 +82,8 @@ impl<'a> Checker<'a> {
         };
         let hint = self.model.nominal(self.model.present(hint));
         let hint = hint.filter(|it| it.name == declared.name());
-        let nominal = Nominal {
-            name: declared.name(),
-            declared: Some(declared),
-            arguments: hint.map_or(List::default(), |it| it.arguments),
-        };
-        Some((nominal, space))
+        let arguments = hint.map_or(List::default(), |it| it.arguments);
+        Some((self.model.named(declared, name.name, arguments), space))
     }
 
     pub(super) fn struct_literal(
@@ -123,7 +119,7 @@ impl<'a> Checker<'a> {
                 value
             });
             let fate = if is_stored {
-                storing(field.value, value)
+                storing(value)
             } else {
                 Fate::Builds
             };

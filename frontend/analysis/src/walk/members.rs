@@ -42,22 +42,33 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn member(&mut self, object: &'a Expr<'a>, member: Ident<'a>) -> Value {
-        Value::inferred(match self.receiver(object, member) {
+        match self.receiver(object, member) {
             Receiver::Value(value) => self.field(value, member),
-            Receiver::Type(declared) => self.variant_value(declared, member),
-        })
+            Receiver::Type(declared) => Value::inferred(self.variant_value(declared, member)),
+        }
     }
 
-    fn field(&mut self, object: Value, member: Ident<'a>) -> Ty {
+    fn field(&mut self, object: Value, member: Ident<'a>) -> Value {
         let ty = self.model.present(object.ty);
         let is_seen = object.evidence == Evidence::Annotated;
-        match self.model.kind(ty) {
+        let kind = self.model.kind(ty);
+        let is_erased = object.evidence == Evidence::Erased
+            || match kind {
+                Kind::Nominal(owner) => owner.is_erased,
+                _ => ty != object.ty,
+            };
+        let fate = if is_erased {
+            Fate::Builds
+        } else {
+            Fate::YieldsNothing
+        };
+        match kind {
             Kind::Nominal(owner) => {
                 if let Some(ty) = self.model.field(owner, Space::All, member.name) {
-                    return ty;
+                    return Value::part(ty, is_erased);
                 }
                 let Some(declared) = owner.declared.filter(|it| !it.is_interface()) else {
-                    return Ty::UNKNOWN;
+                    return Value::UNKNOWN;
                 };
                 let exists = match declared.is_enum() {
                     true => matches!(member.name, "variant" | "tag"),
@@ -65,21 +76,21 @@ impl<'a> Checker<'a> {
                 };
                 if !exists {
                     let is_seen = is_seen && declared.is_struct() && self.model.is_own(declared);
-                    self.no_such_field(owner, Space::All, member, is_seen, Fate::YieldsNothing);
+                    self.no_such_field(owner, Space::All, member, is_seen, fate);
                 }
             }
             Kind::Array(_) | Kind::Primitive(_) => {
                 let has_length = ty == Ty::STRING || !ty.is_primitive();
                 if has_length && member.name == "length" {
-                    return Ty::INT;
+                    return Value::inferred(Ty::INT);
                 }
                 if !(ty == Ty::STRING && STRING_METHODS.contains(&member.name)) {
-                    self.no_such_builtin_field(ty, has_length, member, is_seen);
+                    self.no_such_builtin_field(ty, has_length, member, is_seen, fate);
                 }
             }
             _ => {}
         }
-        Ty::UNKNOWN
+        Value::UNKNOWN
     }
 
     #[cold]
@@ -89,6 +100,7 @@ impl<'a> Checker<'a> {
         has_length: bool,
         member: Ident<'a>,
         is_seen: bool,
+        fate: Fate,
     ) {
         let fields = if has_length {
             "its only field is `length`"
@@ -97,11 +109,7 @@ impl<'a> Checker<'a> {
         };
         let diagnostic =
             missing("E0015", &self.model.show(ty), "field", member).with_suggestion(fields);
-        self.report(
-            diagnostic,
-            is_seen && ty.is_primitive(),
-            Fate::YieldsNothing,
-        );
+        self.report(diagnostic, is_seen && ty.is_primitive(), fate);
     }
 
     #[cold]
@@ -191,7 +199,13 @@ impl<'a> Checker<'a> {
             ty if self.model.is_array(ty) => &ARRAY_METHODS,
             _ => return,
         };
-        if methods.contains(&method.name)
+        let is_seen = receiver.ty.is_primitive()
+            && matches!(receiver.evidence, Evidence::Literal | Evidence::Annotated)
+            && !matches!(object.kind, ExprKind::Unary { .. });
+        // The code generator has `toString`, though `sfn check` has never heard of it.
+        let is_generated = method.name == "toString" && receiver.ty.is_primitive();
+        if (is_generated && (!is_seen || self.context.is_hidden))
+            || methods.contains(&method.name)
             || builtins::intrinsic(method.name).is_some()
             || !matches!(self.meaning(method.name), Meaning::Undefined)
         {
@@ -206,9 +220,6 @@ impl<'a> Checker<'a> {
         let diagnostic = self
             .speller
             .advise(diagnostic, method.name, methods.iter().copied());
-        let is_seen = receiver.ty.is_primitive()
-            && matches!(receiver.evidence, Evidence::Literal | Evidence::Annotated)
-            && !matches!(object.kind, ExprKind::Unary { .. });
         self.report(diagnostic, is_seen, calling_unknown_method(object));
     }
 }

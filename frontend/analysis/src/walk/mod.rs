@@ -4,6 +4,7 @@
 //! weighs: whether `sfn check` sees the mistake too, and what `sfn build` would make of it.
 
 mod annotations;
+mod callees;
 mod calls;
 mod concurrency;
 mod declarations;
@@ -79,6 +80,8 @@ enum Evidence {
     /// A cast, or a call of a plain function of this file.
     Stated,
     Inferred,
+    /// Inferred, where the code generator has only a pointer and so accepts almost anything.
+    Erased,
 }
 
 /// The type that a place expects of the expression in it.
@@ -136,6 +139,27 @@ impl Value {
     const fn new(ty: Ty, evidence: Evidence) -> Value {
         Value { ty, evidence }
     }
+
+    /// Whether `sfn check` knows the type without inferring it.
+    fn is_evident(self) -> bool {
+        !matches!(self.evidence, Evidence::Inferred | Evidence::Erased)
+    }
+
+    /// The fate of misusing this value, given that of misusing one whose type the code generator knows.
+    fn fate(self, if_typed: Fate) -> Fate {
+        match self.evidence {
+            Evidence::Erased => Fate::Builds,
+            _ => if_typed,
+        }
+    }
+
+    /// A field or an element. A string in one is stored as a bare pointer.
+    fn part(ty: Ty, of_erased: bool) -> Value {
+        match of_erased || ty == Ty::STRING {
+            true => Value::new(ty, Evidence::Erased),
+            false => Value::inferred(ty),
+        }
+    }
 }
 
 impl<'a> Slot<'a> {
@@ -148,8 +172,17 @@ impl<'a> Slot<'a> {
 
 impl Variable<'_> {
     fn inferred(ty: Ty) -> Self {
+        Variable::holding(Value::inferred(ty))
+    }
+
+    /// One without an annotation.
+    fn holding(value: Value) -> Self {
         Variable {
-            value: Value::inferred(ty),
+            value: if value.is_evident() {
+                Value::inferred(value.ty)
+            } else {
+                value
+            },
             written: None,
             is_parameter: false,
             is_untyped_array: false,

@@ -109,7 +109,11 @@ impl<'a> Checker<'a> {
         let is_seen = [left, right]
             .iter()
             .all(|it| it.value.evidence == Evidence::Annotated);
-        self.report(diagnostic, sfn_checks && is_seen, Fate::Stops);
+        self.report(
+            diagnostic,
+            sfn_checks && is_seen,
+            left.value.fate(right.value.fate(Fate::Stops)),
+        );
         Ty::UNKNOWN
     }
 
@@ -122,11 +126,13 @@ impl<'a> Checker<'a> {
         sfn_checks: bool,
     ) {
         let model = &self.model;
+        let is_erased = |value: Value| model.nominal(value.ty).is_some_and(|it| it.is_erased);
+        let fate = match is_erased(left) || is_erased(right) {
+            true => Fate::Builds,
+            false => left.fate(right.fate(Fate::Stops)),
+        };
         let as_struct = |value: Value| model.declaration_of(value.ty).filter(|it| it.is_struct());
-        let is_plain = sfn_checks
-            && [left, right]
-                .iter()
-                .all(|it| it.evidence != Evidence::Inferred);
+        let is_plain = sfn_checks && [left, right].iter().all(|it| it.is_evident());
         let (code, is_seen, help) = if model.is_array(left.ty) && model.is_array(right.ty) {
             ("E0307", is_plain, "join arrays with `.concat(..)`")
         } else if let (Some(left), Some(right)) = (as_struct(left), as_struct(right)) {
@@ -144,7 +150,7 @@ impl<'a> Checker<'a> {
         self.report(
             type_error(code, span, message).with_help(help),
             is_seen,
-            Fate::Stops,
+            fate,
         );
     }
 
@@ -175,7 +181,7 @@ impl<'a> Checker<'a> {
             None => {
                 let fate = match target.kind {
                     ExprKind::Index { .. } => Fate::Builds,
-                    _ => storing(source, value),
+                    _ => place.fate(storing(value)),
                 };
                 self.fits(value, Slot::inferred(place.ty), source.span, fate);
             }
@@ -212,18 +218,20 @@ impl<'a> Checker<'a> {
         } else if then.ty != otherwise.ty && then.ty.is_primitive() && otherwise.ty.is_primitive() {
             self.unlike_branches(then, otherwise, question);
         }
-        Value::inferred(if then.ty == otherwise.ty {
-            then.ty
-        } else {
-            Ty::UNKNOWN
-        })
+        let is_erased = [then, otherwise]
+            .iter()
+            .any(|it| it.evidence == Evidence::Erased);
+        match then.ty == otherwise.ty {
+            true => Value::part(then.ty, is_erased),
+            false => Value::UNKNOWN,
+        }
     }
 
     fn condition_type(&mut self, condition: &Expr<'_>, test: Value, question: Span) {
         let is_untyped = matches!(condition.kind, ExprKind::Null) || is_empty_array(condition);
         if is_untyped || test.ty.is_primitive() {
             let fate = if test.ty == Ty::STRING {
-                Fate::YieldsNothing
+                test.fate(Fate::YieldsNothing)
             } else {
                 Fate::Builds
             };
@@ -243,13 +251,10 @@ impl<'a> Checker<'a> {
         let is_seen = [then, otherwise]
             .iter()
             .all(|it| it.evidence == Evidence::Literal);
+        let fate = then.fate(otherwise.fate(Fate::YieldsNothing));
         let (then, otherwise) = (self.model.show(then.ty), self.model.show(otherwise.ty));
         let message = format!("the branches of `?:` give `{then}` and `{otherwise}`");
-        self.report(
-            type_error("E0304", question, message),
-            is_seen,
-            Fate::YieldsNothing,
-        );
+        self.report(type_error("E0304", question, message), is_seen, fate);
     }
 }
 

@@ -91,7 +91,7 @@ impl<'a> Checker<'a> {
                 type_error("E0812", question, message).with_help("`?` does not convert errors"),
             );
         }
-        parts.map_or(Value::UNKNOWN, |(value, _)| Value::inferred(value))
+        parts.map_or(Value::UNKNOWN, |(value, _)| Value::part(value, true))
     }
 
     fn is_no_result(&self, ty: Ty) -> bool {

@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
                 body,
             } => self.for_loop(target, iterable, body),
             StmtKind::Match { scrutinee, arms } => {
-                let subject = self.infer(scrutinee).ty;
+                let subject = self.infer(scrutinee);
                 for arm in arms {
                     let height = self.locals.height();
                     self.arm_pattern(&arm.pattern, subject);
@@ -112,7 +112,7 @@ impl<'a> Checker<'a> {
                     catch
                         .name
                         .into_iter()
-                        .for_each(|name| self.bind(name, Ty::UNKNOWN));
+                        .for_each(|name| self.bind(name, Value::UNKNOWN));
                     self.block(&catch.body);
                     self.locals.unwind_to(height);
                 }
@@ -139,12 +139,7 @@ impl<'a> Checker<'a> {
         if let Some(initialiser) = variable.value {
             self.object_target(initialiser, slot, anchor);
             self.generic_constructor(initialiser, slot);
-            self.fits(
-                value,
-                slot,
-                variable.value_span,
-                storing(initialiser, value),
-            );
+            self.fits(value, slot, variable.value_span, storing(value));
             self.needing(true, |checker| {
                 checker.used(initialiser, value, !checker.context.in_lambda)
             });
@@ -156,7 +151,7 @@ impl<'a> Checker<'a> {
                 ..Variable::inferred(value.ty)
             },
             _ if value.ty == Ty::VOID => Variable::inferred(Ty::UNKNOWN),
-            _ => Variable::inferred(value.ty),
+            _ => Variable::holding(value),
         })
     }
 
@@ -168,7 +163,7 @@ impl<'a> Checker<'a> {
             return;
         }
         self.object_target(expression, slot, statement);
-        self.fits(value, slot, statement, storing(expression, value));
+        self.fits(value, slot, statement, storing(value));
         // `return nothing();` is a common way to leave early, and only `sfn check` minds it.
         let sfn_checks = !self.context.in_lambda;
         if yields || (sfn_checks && self.sfn_knows_void(expression, value)) {
@@ -180,11 +175,11 @@ impl<'a> Checker<'a> {
 
     fn for_loop(&mut self, target: &'a Pattern<'a>, iterable: &'a Expr<'a>, body: &'a Block<'a>) {
         self.head_and_body(
-            |checker| checker.infer(iterable).ty,
+            |checker| checker.infer(iterable),
             |checker, sequence| {
                 let element = match iterable.kind {
-                    ExprKind::Range { .. } => Ty::INT,
-                    _ => checker.model.element(sequence),
+                    ExprKind::Range { .. } => Value::inferred(Ty::INT),
+                    _ => checker.element(sequence),
                 };
                 let height = checker.locals.height();
                 checker.bind_pattern(target, element);
@@ -215,12 +210,9 @@ impl<'a> Checker<'a> {
 }
 
 /// The fate of storing a primitive where another kind belongs: `sfn` converts all but a string.
-pub(super) fn storing(expression: &Expr<'_>, value: Value) -> Fate {
-    // A string that was read from a field is a pointer to `sfn`, and that it does convert.
-    let is_whole =
-        value.evidence != Evidence::Inferred || matches!(expression.kind, ExprKind::Call { .. });
-    match value.ty == Ty::STRING && is_whole {
-        true => Fate::Stops,
-        false => Fate::Builds,
+pub(super) fn storing(value: Value) -> Fate {
+    match value.ty {
+        Ty::STRING => value.fate(Fate::Stops),
+        _ => Fate::Builds,
     }
 }
