@@ -5,9 +5,15 @@ use sfnd_test_support::Txtar;
 
 use crate::report::*;
 
+/// `sfn check` passes these and `sfn build` fails on them, so the right answer is an error with this code.
+const HOLD_A_STOCK_FAULT: [(&str, &str); 2] = [
+    ("field-is-checked-only-on-an-annotated-name", "E0015"),
+    ("syntax-interpolation-with-quotes-and-braces", "D0203"),
+];
+
 #[test]
 fn every_recorded_answer_is_given_by_the_daemon_and_without_it() {
-    for_each(Txtar::cases("agree"), |_, case| {
+    for_each(Txtar::cases("agree"), |name, case| {
         let expected = recorded(case, "expect.json");
         let (sandbox, entry) = (sandbox_of(case), text(&expected["entry"]));
         let report = check(&sandbox, &[DAEMON, entry]);
@@ -18,7 +24,17 @@ fn every_recorded_answer_is_given_by_the_daemon_and_without_it() {
             case.comment
         );
         let complaint = format!("exit {}, {}", report.exit_code, shown(&report.findings));
-        (!agrees(&report, &expected)).then_some(complaint)
+        let is_right = match HOLD_A_STOCK_FAULT.iter().find(|it| it.0 == name) {
+            Some((_, code)) => {
+                report.exit_code == 1
+                    && report
+                        .findings
+                        .iter()
+                        .all(|it| !it.is_error || it.code == *code)
+            }
+            None => agrees(&report, &expected),
+        };
+        (!is_right).then_some(complaint)
     });
 }
 

@@ -7,7 +7,11 @@ use crate::report::*;
 
 #[test]
 fn each_example_gives_its_code_and_no_other() {
-    let cases = entries().iter().map(|entry| (entry.code.to_owned(), entry));
+    let needs_links = |entry: &Entry| entry.example[0].1.starts_with("-> ");
+    let cases = entries()
+        .iter()
+        .filter(|it| cfg!(unix) || !needs_links(it))
+        .map(|entry| (entry.code.to_owned(), entry));
     for_each(cases, |code, entry| {
         let findings = findings_of(entry);
         // A removed block is also no declaration.
@@ -21,6 +25,11 @@ fn each_example_gives_its_code_and_no_other() {
 fn findings_of(entry: &Entry) -> Vec<Finding> {
     let sandbox = sandbox!();
     for (path, contents) in &entry.example {
+        #[cfg(unix)]
+        if let Some(target) = contents.strip_prefix("-> ") {
+            std::os::unix::fs::symlink(target, sandbox.path(path)).unwrap();
+            continue;
+        }
         let pieces: Vec<_> = contents.split("\\xE9").map(str::as_bytes).collect();
         sandbox.write(path.replace('~', "home"), pieces.join(&0xE9));
     }

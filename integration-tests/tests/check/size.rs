@@ -48,7 +48,7 @@ fn types_that_recur_or_double_finish() {
         "struct Pair<L, R> {{ left: L; right: R; }}
         struct Grow<T> {{ more: Grow<Pair<T, T>>; task: Task<T>?; }}
         type A5000 = A0; {aliases}
-        fn f(a: A0, v0: Grow<int>) {{ {growth} let n = a.left.nope; }}"
+        fn f(a: A0, v0: Grow<int>) {{ let n = v0.nope; {growth} }}"
     );
     assert_eq!(codes(&source), ["E0015"]);
 }
