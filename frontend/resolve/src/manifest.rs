@@ -42,7 +42,7 @@ pub struct CapsuleTable {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct BuildTable {
-    pub kind: Option<Name>,
+    pub kind: Option<Spanned<Name>>,
     entry: Option<String>,
     pub implicit: bool,
     pub full_runtime: bool,
@@ -114,7 +114,10 @@ impl Manifest {
     }
 
     pub fn is_kind(&self, kind: &str) -> bool {
-        self.build.kind.as_deref() == Some(kind)
+        self.build
+            .kind
+            .as_ref()
+            .is_some_and(|it| it.get_ref() == kind)
     }
 
     pub fn required_capabilities(&self) -> impl Iterator<Item = &Name> {

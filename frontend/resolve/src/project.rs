@@ -12,6 +12,8 @@ use crate::{Capsule, Fault, Files, Manifest, Workspace, path};
 /// The last minor version of `sfn` whose rules we implement.
 const NEWEST_LANGUAGE: (u64, u64) = (0, 10);
 
+const KINDS: [&str; 3] = ["binary", "library", "runtime"];
+
 /// A file with no `capsule.toml` above it has one too, with no root.
 #[derive(Debug)]
 pub struct Project {
@@ -33,6 +35,7 @@ impl Project {
         let mut read = |name| read_optional(files, root?, name, &mut own_faults);
         let manifest = read(CAPSULE_MANIFEST).unwrap_or_default();
         let lock = read(CAPSULE_LOCK);
+        own_faults.extend(root.and_then(|root| unknown_kind(root, &manifest)));
         let member = (manifest.name())
             .and_then(|name| workspace.by_name.get(name))
             .filter(|member| Some(&*member.root) == root);
@@ -75,6 +78,18 @@ impl Project {
             !member.is_some_and(|member| Arc::ptr_eq(member, capsule))
         })
     }
+}
+
+/// `sfn` takes such a capsule for a library, which changes its slugs.
+fn unknown_kind(root: &str, manifest: &Manifest) -> Option<Fault> {
+    let kind = manifest.build.kind.as_ref()?;
+    (!KINDS.iter().any(|known| manifest.is_kind(known))).then(|| {
+        let message = format!("`{kind}` is not a kind of capsule, so this counts as a library");
+        let diagnostic = Diagnostic::warning(code::BAD_MANIFEST, PRODUCER, message)
+            .at(Manifest::span_of(kind))
+            .with_help(format!("write one of: {}", KINDS.join(", ")));
+        Fault::new(path::join(root, CAPSULE_MANIFEST), diagnostic)
+    })
 }
 
 fn newer_pin(path: &str, manifest: &Manifest) -> Option<Fault> {

@@ -51,6 +51,11 @@ impl Source {
         &self.outline.spans
     }
 
+    /// Whether a syntax error may have hidden an import or a declaration.
+    pub fn is_damaged(&self) -> bool {
+        self.outline.is_damaged
+    }
+
     /// Unchanged by an edit to a body, a comment or the layout.
     pub fn interface_digest(&self) -> Digest {
         *(self.interface_digest).get_or_init(|| Digest::of_value(self.interface()))

@@ -48,5 +48,10 @@ pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Parsed<'a> {
 
 /// Reads imports and declarations and skips bodies. It reports nothing: see [`parse`].
 pub fn outline(text: &str) -> Outline {
-    Outline::from(&parser::parse(&Arena::new(), text, parser::Bodies::Skip).module)
+    let arena = Arena::new();
+    let parsed = parser::parse(&arena, text, parser::Bodies::Skip);
+    Outline {
+        is_damaged: !parsed.diagnostics.is_empty(),
+        ..Outline::from(&parsed.module)
+    }
 }

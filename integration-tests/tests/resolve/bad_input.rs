@@ -104,6 +104,29 @@ fn a_dependency_with_a_broken_manifest_is_named_as_the_cause() {
 }
 
 #[test]
+fn a_syntax_error_that_hides_an_import() {
+    let sandbox = shop();
+    sandbox.write(
+        MAIN,
+        "\nfn main() {\nimport { label } from \"shop/money\";\n",
+    );
+    let resolved = resolve(&sandbox, "check", MAIN);
+    assert_eq!((slugs(&resolved).len(), codes(&resolved)[0]), (0, "E0505"));
+}
+
+#[test]
+fn a_misspelt_kind_is_pointed_out() {
+    let sandbox = shop();
+    sandbox.write(
+        "app/capsule.toml",
+        "[capsule]\nname = 'shop/app'\n[build]\nkind = 'Binary'\n",
+    );
+    let resolved = resolve(&sandbox, "check", MAIN);
+    assert_eq!(codes(&resolved), ["D0103"]);
+    assert_eq!(resolved["diagnostics"][0]["line"], 4);
+}
+
+#[test]
 fn bytes_that_are_not_utf8() {
     let sandbox = shop();
     sandbox.write("app/src/receipt.sfn", b"\n\n// caf\xe9\n");

@@ -2,7 +2,7 @@
 
 use sfnd_protocol::{self as wire, ModuleInterface, Purpose};
 use sfnd_resolve::EntryId;
-use sfnd_syntax::{Arena, Declaration, DeclarationKind};
+use sfnd_syntax::{Declaration, DeclarationKind};
 
 use super::survey::{Empty, Survey};
 use super::{Context, strings, wire_import};
@@ -31,24 +31,8 @@ fn interface(survey: &Survey, entry: EntryId) -> ModuleInterface {
     let node = &graph[id];
     let slug =
         (node.fixed_slug().cloned()).unwrap_or_else(|| graph.slug(&graph.source_set(entry), id));
-    let faults = graph[entry]
-        .project
-        .own_faults
-        .iter()
-        .cloned()
-        .chain(node.fault());
-    let mut diagnostics = render::faults(survey.view, faults);
-    // A syntax error may hide declarations, so the list should not pass for whole.
-    if let Some(text) = node
-        .source
-        .is_ok()
-        .then(|| survey.view.text(&node.path))
-        .flatten()
-    {
-        let mut errors = sfnd_syntax::parse(&Arena::new(), &text).diagnostics;
-        errors.retain(|diagnostic| diagnostic.is_error() && diagnostic.producer == "parse");
-        diagnostics.extend(render::in_file(survey.view, &node.path, errors));
-    }
+    let mut diagnostics = render::faults(survey.view, graph[entry].project.own_faults.clone());
+    diagnostics.extend(render::in_file(survey.view, &node.path, survey.damage(id)));
     let declarations = node
         .source
         .iter()

@@ -72,7 +72,10 @@ fn own_faults(survey: &Survey, node: NodeId) -> Vec<wire::Diagnostic> {
         true => graded.diagnostic.with_severity(Severity::Error),
         false => graded.diagnostic,
     });
-    diagnostics
+    survey
+        .damage(node)
+        .into_iter()
+        .chain(diagnostics)
         .map(|diagnostic| renderer.render(diagnostic))
         .collect()
 }

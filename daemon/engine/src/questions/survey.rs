@@ -8,6 +8,7 @@ use sfnd_resolve::{
     Discovered, EntryId, Fault, FileError, Graph, NodeId, Prelude, Project, SourceSet, Wanted,
     Workspace, discover,
 };
+use sfnd_syntax::{Arena, Diagnostic};
 
 use super::Context;
 use super::surroundings::Surroundings;
@@ -134,15 +135,24 @@ impl<'a> Survey<'a> {
             .collect()
     }
 
-    /// Why a module cannot be read, or which of its imports name no module.
+    /// Why a module cannot be read, or the syntax errors that may have cut its interface short.
+    pub fn damage(&self, node: NodeId) -> Vec<Diagnostic> {
+        let node = &self.graph[node];
+        let is_damaged = node.source.as_ref().is_ok_and(|source| source.is_damaged());
+        match is_damaged.then(|| self.view.text(&node.path)).flatten() {
+            Some(text) => sfnd_syntax::parse(&Arena::new(), &text).diagnostics,
+            None => Vec::from_iter(node.fault().map(|fault| *fault.diagnostic)),
+        }
+    }
+
+    /// A module's damage, and which of its imports name no module.
     pub fn node_faults(&self, node: NodeId) -> &[wire::Diagnostic] {
         self.node_faults[node.index()].get_or_init(|| {
-            let unreadable = self.graph[node].fault().map(|fault| *fault.diagnostic);
             let broken = self
                 .graph
                 .broken_imports(node)
                 .map(|fault| fault.diagnostic);
-            match Vec::from_iter(unreadable.into_iter().chain(broken)) {
+            match Vec::from_iter(self.damage(node).into_iter().chain(broken)) {
                 none if none.is_empty() => Vec::new(),
                 some => render::in_file(self.view, &self.graph[node].path, some),
             }

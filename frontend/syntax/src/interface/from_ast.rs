@@ -8,6 +8,7 @@ impl From<&ast::Module<'_>> for Outline {
         let Outline {
             mut interface,
             mut spans,
+            is_damaged,
         } = Outline::default();
         let declarations = module.items.iter().filter_map(ast::Item::name);
         spans.declarations = declarations.map(|name| name.span).collect();
@@ -35,7 +36,11 @@ impl From<&ast::Module<'_>> for Outline {
                 _ => interface.declarations.extend(item.declaration()),
             }
         }
-        Outline { interface, spans }
+        Outline {
+            interface,
+            spans,
+            is_damaged,
+        }
     }
 }
 

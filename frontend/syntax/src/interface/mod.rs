@@ -16,6 +16,8 @@ use crate::{Name, Span, Type};
 pub struct Outline {
     pub interface: Interface,
     pub spans: OutlineSpans,
+    /// A syntax error may have hidden an import or a declaration. [`parse`](crate::parse) tells which.
+    pub is_damaged: bool,
 }
 
 /// Where the parts of an [`Interface`] are written, in the order of its lists.

@@ -49,7 +49,9 @@ fn declarations_are_listed_in_order_with_their_signatures() {
 
 #[test]
 fn imports_keep_their_aliases_and_places() {
-    let Outline { interface, spans } = outline(TOUR);
+    let Outline {
+        interface, spans, ..
+    } = outline(TOUR);
     let imports: Vec<_> = interface
         .imports
         .iter()
