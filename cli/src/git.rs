@@ -25,6 +25,22 @@ pub fn changed_since(revision: &str) -> anyhow::Result<Vec<String>> {
     Ok(paths.map(|path| format!("{root}/{path}")).collect())
 }
 
+/// What follows the version of a build of the working tree: nothing at a tag, else its commit.
+pub fn version_suffix() -> String {
+    if git(".", &["describe", "--exact-match", "--tags", "HEAD"]).is_ok() {
+        return String::new();
+    }
+    let Ok(commit) = git(".", &["rev-parse", "--short", "HEAD"]) else {
+        return "+dev".to_owned();
+    };
+    let is_clean = git(".", &["diff", "--quiet", "HEAD", "--"]).is_ok();
+    format!(
+        "+dev.{}{}",
+        commit.trim(),
+        if is_clean { "" } else { ".dirty" }
+    )
+}
+
 fn git(directory: &str, arguments: &[&str]) -> anyhow::Result<String> {
     let output = Command::new("git")
         .args(["--no-optional-locks", "-C", directory])

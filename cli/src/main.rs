@@ -5,6 +5,7 @@
 
 mod commands;
 mod diagnostics;
+mod driving;
 mod git;
 mod output;
 mod query;

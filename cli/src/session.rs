@@ -73,6 +73,11 @@ impl Session {
         })
     }
 
+    /// Of the daemon that has been answering, for children to ask too.
+    pub fn endpoint(&self) -> Option<Endpoint> {
+        self.client.as_ref()?.endpoint()
+    }
+
     fn fall_back(&self, error: anyhow::Error) -> anyhow::Result<()> {
         if self.requires_daemon {
             return Err(error);

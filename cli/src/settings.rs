@@ -5,8 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use bytesize::ByteSize;
+use sfnd_cache::Cache;
+use sfnd_protocol::Home;
 
 const DEFAULT_MEMORY_BUDGET: &str = "512MiB";
+const DEFAULT_CACHE_BUDGET: ByteSize = ByteSize::gib(10);
 /// Twice the time between heartbeats.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(1);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(60 * 60);
@@ -38,6 +41,17 @@ pub fn memory_budget() -> anyhow::Result<u64> {
     Ok(budget
         .map_or_else(|| parse(DEFAULT_MEMORY_BUDGET), Ok)?
         .as_u64())
+}
+
+/// Where `test`, `build` and `run` keep their results.
+pub fn build_cache() -> anyhow::Result<Cache> {
+    let parse = |text: &str| text.parse().map_err(|error: String| anyhow!(error));
+    let budget = variable("SFND_CACHE_BUDGET", parse)?.unwrap_or(DEFAULT_CACHE_BUDGET);
+    let root = match env::var_os("SFND_CACHE_DIR").filter(|it| !it.is_empty()) {
+        Some(directory) => std::path::absolute(directory)?,
+        None => Home::from_env()?.cache_dir().to_owned(),
+    };
+    Ok(Cache::new(root.join("sfnd-builds"), budget.as_u64()))
 }
 
 /// The silence after which a daemon counts as hung.

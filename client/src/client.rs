@@ -115,6 +115,11 @@ impl Client {
         }
     }
 
+    /// Where the last query was answered.
+    pub fn endpoint(&self) -> Option<Endpoint> {
+        self.pool().last().map(|it| it.endpoint().clone())
+    }
+
     fn pool(&self) -> MutexGuard<'_, Vec<Connection>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }

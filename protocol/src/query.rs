@@ -77,6 +77,22 @@ pub enum Question {
         within: Vec<String>,
         changed: Vec<String>,
     },
+    /// What to build for these paths or, with none, for the directory `near`. Without its modules a
+    /// plan is small, and still tells whether anything has changed.
+    Plan {
+        goal: Goal,
+        near: String,
+        paths: Vec<String>,
+        with_modules: bool,
+    },
+}
+
+/// The command that a plan is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Goal {
+    Test,
+    Build,
+    Run,
 }
 
 /// The command that a source set is for.

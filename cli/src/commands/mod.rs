@@ -2,6 +2,8 @@
 
 mod affected;
 mod asking;
+mod build;
+mod cache;
 mod check;
 mod conflicts;
 mod doctor;
@@ -12,15 +14,19 @@ mod interface;
 mod logs;
 mod resolve;
 mod restart;
+mod run;
 mod serve;
 mod start;
 mod status;
 mod stop;
+mod test;
 mod why;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+pub use asking::wrong_answer;
 
 /// A resident frontend for the Sailfin language.
 #[derive(Parser)]
@@ -36,6 +42,12 @@ pub struct Cli {
 enum Command {
     /// Report what `sfn check` would, with no toolchain
     Check(check::Arguments),
+    /// Build and run tests, as `sfn test` does
+    Test(test::Arguments),
+    /// Build a program or a library, as `sfn build` does
+    Build(build::Arguments),
+    /// Build a program and run it, as `sfn run` does
+    Run(run::Arguments),
     /// Say what a diagnostic code means
     Explain(explain::Arguments),
     /// Show each entry's own source set, and what its imports are bound to
@@ -62,6 +74,8 @@ enum Command {
     Status(status::Arguments),
     /// Show the end of the daemon's log
     Logs(logs::Arguments),
+    /// Show or prune the build cache
+    Cache(cache::Arguments),
     /// Run a command once per file, concurrently, with the output of a serial run
     Each(each::Arguments),
     /// Check the daemon, the toolchain and the caches, and say how to mend each
@@ -72,6 +86,10 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::Check(arguments) => check::run(&arguments),
+            Command::Test(arguments) => test::run(&arguments),
+            Command::Build(arguments) => build::run(&arguments),
+            Command::Run(arguments) => run::run(&arguments),
+            Command::Cache(arguments) => cache::run(&arguments),
             Command::Explain(arguments) => explain::run(&arguments),
             Command::Resolve(arguments) => resolve::run(&arguments),
             Command::Interface(arguments) => interface::run(&arguments),

@@ -14,6 +14,10 @@ pub struct Terminal {
     /// Print each file's output and verdict. Off when another reporter has standard output.
     replay: bool,
     slowest: usize,
+    print: fn(&str, &Receipt) -> io::Result<()>,
+    /// Print even the files that the bar would stand in for.
+    prints_all: bool,
+    has_bar: bool,
     progress: Option<Progress>,
 }
 
@@ -22,17 +26,38 @@ impl Terminal {
         Self {
             replay,
             slowest,
+            print: print_receipt,
+            prints_all: false,
+            has_bar: true,
             progress: None,
         }
+    }
+
+    /// Replays each file in a format of the caller's. If that is for programs, no file is left out.
+    pub fn printing_with(
+        self,
+        print: fn(&str, &Receipt) -> io::Result<()>,
+        is_for_programs: bool,
+    ) -> Self {
+        Self {
+            print,
+            prints_all: is_for_programs,
+            ..self
+        }
+    }
+
+    /// For a caller that prints lines of its own as the run goes.
+    pub fn with_bar(self, has_bar: bool) -> Self {
+        Self { has_bar, ..self }
     }
 
     fn replay(&self, name: &str, receipt: &Receipt) -> io::Result<()> {
         let silent = receipt.stdout.is_empty() && receipt.stderr.is_empty();
         let uneventful = receipt.passed() && !receipt.leaked && receipt.retried_after.is_none();
         match &self.progress {
-            Some(_) if silent && uneventful => Ok(()),
-            Some(progress) => progress.suspend(|| print_receipt(name, receipt)),
-            None => print_receipt(name, receipt),
+            Some(_) if silent && uneventful && !self.prints_all => Ok(()),
+            Some(progress) => progress.suspend(|| (self.print)(name, receipt)),
+            None => (self.print)(name, receipt),
         }
     }
 }
@@ -51,7 +76,9 @@ impl Reporter for Terminal {
                     ""
                 };
                 say(&format!("running {files} {how}with {jobs}\n"))?;
-                self.progress = Progress::on_terminal(plan, self.replay);
+                self.progress = (self.has_bar)
+                    .then(|| Progress::on_terminal(plan, self.replay))
+                    .flatten();
             }
             Event::Replayed { file, receipt } if self.replay => {
                 self.replay(&plan.files[*file].name, receipt)?;
@@ -94,7 +121,7 @@ fn print_receipt(name: &str, receipt: &Receipt) -> io::Result<()> {
 }
 
 /// Returns the last byte.
-fn copy(output: &Captured, mut to: impl Write) -> io::Result<Option<u8>> {
+pub fn copy(output: &Captured, mut to: impl Write) -> io::Result<Option<u8>> {
     let (mut reader, mut last) = (output.reader()?, None);
     while let piece @ [.., end] = reader.fill_buf()? {
         to.write_all(piece)?;

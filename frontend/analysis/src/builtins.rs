@@ -127,7 +127,7 @@ const UNTIMED_PROCESS_MEMBERS: [&str; 27] = [
 ];
 
 /// A helper that the code generator knows by name.
-pub(crate) fn is_helper(name: &str) -> bool {
+pub fn is_helper(name: &str) -> bool {
     static HELPERS: LazyLock<FxHashSet<&str>> =
         LazyLock::new(|| words(include_str!("builtins/helpers.txt")));
     HELPERS.contains(name)

@@ -26,8 +26,10 @@ use sfnd_syntax::ast::ItemKind;
 use sfnd_syntax::{Diagnostic, Name, Parsed};
 use typed_arena::Arena;
 
+pub use builtins::is_helper;
 pub use program::{Lookup, ModuleId, Program, Settings, Symbol};
 pub use taxonomy::{effect_covers, is_known_effect};
+pub use walk::beyond_capabilities;
 
 use model::Model;
 use walk::Checker;

@@ -36,6 +36,7 @@ pub struct Manifest {
 #[serde(default)]
 pub struct CapsuleTable {
     pub name: Option<Spanned<Name>>,
+    version: Option<Value>,
     publish: Option<Value>,
 }
 
@@ -50,6 +51,8 @@ pub struct BuildTable {
     pub sfn_module_prefix: Option<Name>,
     pub sfn_sources: Vec<String>,
     pub prelude_entry: Option<String>,
+    pub c_sources: Vec<String>,
+    pub ll_sources: Vec<String>,
     pub link_libs: Vec<String>,
 }
 
@@ -107,6 +110,10 @@ impl Manifest {
     pub fn name(&self) -> Option<&Name> {
         let name = self.capsule.name.as_ref()?.get_ref();
         (!name.is_empty()).then_some(name)
+    }
+
+    pub fn version(&self) -> &str {
+        (self.capsule.version.as_ref().and_then(Value::as_str)).unwrap_or("0.1.0")
     }
 
     pub fn entry(&self) -> &str {

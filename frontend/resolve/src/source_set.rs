@@ -17,7 +17,7 @@ pub struct SourceSet {
     /// The runtime's sources that are linked with it.
     pub runtime: Vec<NodeId>,
     /// Files outside every source root take their slugs from their paths below this directory.
-    pub(crate) slug_base: Arc<str>,
+    pub slug_base: Arc<str>,
 }
 
 /// Nodes in the order in which they were first reached.

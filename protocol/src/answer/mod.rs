@@ -1,10 +1,12 @@
 //! What the daemon answers. Paths are absolute, with links in directories resolved.
 
 mod diagnostic;
+mod plan;
 
 use serde::{Deserialize, Serialize};
 
 pub use diagnostic::{Diagnostic, Edit, Location, Position, Severity, Suggestion};
+pub use plan::*;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Answer {
@@ -15,6 +17,7 @@ pub enum Answer {
     Graph(ImportGraph),
     Conflicts(Conflicts),
     Affected(AffectedTests),
+    Plan(Plan),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ mod conflicts;
 mod graph;
 mod imports;
 mod interface;
+mod plan;
 mod resolve;
 mod surroundings;
 mod survey;
@@ -63,6 +64,12 @@ pub fn answer(view: &View, query: &Query) -> Answer {
             within,
             changed,
         } => Answer::Affected(affected::answer(context, near, within, changed)),
+        Question::Plan {
+            goal,
+            near,
+            paths,
+            with_modules,
+        } => Answer::Plan(plan::answer(context, *goal, near, paths, *with_modules)),
     }
 }
 

@@ -85,7 +85,7 @@ impl History {
 
     /// A duration for each file, and whether any of them was measured. A new file is taken to cost
     /// per byte what the known ones do.
-    pub(super) fn estimates(&self, files: &[SuiteFile]) -> (Vec<Duration>, bool) {
+    pub fn estimates(&self, files: &[SuiteFile]) -> (Vec<Duration>, bool) {
         let measured = |file: &SuiteFile| self.records.get(&file.name)?.microseconds;
         let known: Vec<_> = files.iter().map(measured).collect();
         let mut sizes = vec![0; files.len()];

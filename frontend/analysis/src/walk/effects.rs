@@ -206,24 +206,10 @@ impl<'a> Checker<'a> {
 
     /// E0403
     pub(super) fn capabilities(&mut self, name: Ident<'a>, effects: Effects<'a>) {
+        let declared = effects.names.iter().map(|it| it.name);
         let granted = &self.settings.capabilities;
-        let declared = || effects.names.iter().map(|it| it.name);
-        let excess =
-            || declared().filter(|effect| !granted.iter().any(|it| effect_covers(it, effect)));
-        if !granted.is_empty() && declared().any(|it| it != PURE) && excess().next().is_some() {
-            let message = format!(
-                "`{}` declares {}, beyond the capabilities of its capsule",
-                name.name,
-                listed(excess())
-            );
-            let help = format!(
-                "`[capabilities] required` in capsule.toml lists {}",
-                listed(granted.iter().map(|it| it.as_str()))
-            );
-            self.effect_finding(
-                Pass::Capabilities,
-                effect_error("E0403", name.span, message).with_help(help),
-            );
+        if let Some(diagnostic) = beyond_capabilities(name.name, name.span, declared, granted) {
+            self.effect_finding(Pass::Capabilities, diagnostic);
         }
     }
 
@@ -258,6 +244,29 @@ impl<'a> Checker<'a> {
         self.findings
             .push(pass, diagnostic.with_severity(severity(is_error)));
     }
+}
+
+/// E0403, if a routine declares an effect that its capsule does not require.
+pub fn beyond_capabilities<'e>(
+    name: &str,
+    span: Span,
+    declared: impl Iterator<Item = &'e str> + Clone,
+    granted: &[sfnd_syntax::Name],
+) -> Option<Diagnostic> {
+    let is_excess = |effect: &&str| !granted.iter().any(|it| effect_covers(it, effect));
+    let excess = || declared.clone().filter(is_excess);
+    if granted.is_empty() || declared.clone().all(|it| it == PURE) || excess().next().is_none() {
+        return None;
+    }
+    let message = format!(
+        "`{name}` declares {}, beyond the capabilities of its capsule",
+        listed(excess())
+    );
+    let help = format!(
+        "`[capabilities] required` in capsule.toml lists {}",
+        listed(granted.iter().map(|it| it.as_str()))
+    );
+    Some(effect_error("E0403", span, message).with_help(help))
 }
 
 fn effect_error(code: &'static str, span: Span, message: String) -> Diagnostic {

@@ -24,6 +24,8 @@ mod routines;
 mod statements;
 mod syscalls;
 
+pub use effects::beyond_capabilities;
+
 use std::iter::Peekable;
 use std::slice;
 

@@ -10,6 +10,7 @@ use sfnd_analysis::Settings;
 use sfnd_protocol::{self as wire, CheckReport, EffectEnforcement, Purpose};
 use sfnd_resolve::{EntryId, Fault, Files, Kind, Manifest, NodeId, Root, path};
 
+pub use envelope::audit as audit_envelope;
 pub use file::Checked;
 use file::Checker;
 

@@ -1,0 +1,229 @@
+//! What `test`, `build` and `run` share: from a plan and a toolchain to programs.
+
+mod handover;
+mod programs;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{bail, ensure};
+use serde_json::value::RawValue;
+use sfnd_cache::Cache;
+use sfnd_protocol::{Answer, Diagnostic, Goal, Plan, Question};
+use sfnd_runner::{Action, machine_memory};
+use sfnd_toolchain::{Failure, SourceChanged, Toolchain};
+
+pub use handover::become_program;
+pub use programs::CacheArgs;
+
+use crate::commands::wrong_answer;
+use crate::diagnostics::print_excerpts;
+use crate::output::{BAD, CAUTION, DIM, Inert, WorkingDirectory};
+use crate::query::{absolute, all_absolute, query};
+use crate::session::{DaemonArgs, Session};
+use crate::settings;
+
+/// How often a plan is made again because a file changed before it could be read.
+const MOST_PLANS: usize = 8;
+
+#[derive(clap::Args)]
+pub struct DriverArgs {
+    /// Say why each action runs
+    #[arg(long, alias = "cache-trace")]
+    pub explain: bool,
+    /// Go on even if the manifests ask for a later `sfn`
+    #[arg(long)]
+    skip_toolchain_check: bool,
+    #[command(flatten)]
+    daemon: DaemonArgs,
+}
+
+/// Dropping it holds the cache to its budget.
+pub struct Driver {
+    pub session: Session,
+    pub cache: Cache,
+    pub cwd: WorkingDirectory,
+    goal: Goal,
+    explains: bool,
+    checks_pins: bool,
+}
+
+/// Some target is not in the cache, so the plan must be asked for in full.
+#[derive(Debug)]
+pub struct NeedsModules;
+
+impl Driver {
+    pub fn open(arguments: &DriverArgs, goal: Goal) -> anyhow::Result<Self> {
+        let is_off = std::env::var_os("SAILFIN_TOOLCHAIN").is_some_and(|it| it == "off");
+        let skips = arguments.skip_toolchain_check || is_set("SAILFIN_SKIP_TOOLCHAIN_CHECK");
+        Ok(Self {
+            session: Session::open(&arguments.daemon)?,
+            cache: settings::build_cache()?,
+            cwd: WorkingDirectory::current(),
+            goal,
+            explains: arguments.explain || is_set("SAILFIN_CACHE_TRACE"),
+            checks_pins: !skips && !is_off,
+        })
+    }
+
+    pub fn plan(
+        &self,
+        paths: &[PathBuf],
+        with_modules: bool,
+    ) -> anyhow::Result<(Plan, Option<PathBuf>)> {
+        let query = query(Question::Plan {
+            goal: self.goal,
+            near: absolute(Path::new("."))?,
+            paths: all_absolute(paths)?,
+            with_modules,
+        })?;
+        match self.session.ask(&query)? {
+            Answer::Plan(plan) => Ok((plan, query.environment.toolchain.map(PathBuf::from))),
+            _ => Err(wrong_answer()),
+        }
+    }
+
+    /// Tries `work` on a plan without modules, which is all that an unchanged target needs. It may
+    /// answer [`NeedsModules`] or [`SourceChanged`] before it has done anything, and is called again.
+    pub fn drive(
+        &self,
+        paths: &[PathBuf],
+        mut with_modules: bool,
+        mut work: impl FnMut(&Plan, &Toolchain) -> anyhow::Result<ExitCode>,
+    ) -> anyhow::Result<ExitCode> {
+        if let Some(reason) = handover::needed_by_environment() {
+            return self.hand_over(reason);
+        }
+        let mut plans = 0;
+        loop {
+            plans += 1;
+            let (plan, sfn) = self.plan(paths, with_modules)?;
+            let is_unusable = plan.diagnostics.iter().any(Diagnostic::is_error);
+            if plans == 1 || is_unusable {
+                print_excerpts(&plan.diagnostics, &self.cwd)?;
+            }
+            if is_unusable {
+                return Ok(ExitCode::from(if self.goal == Goal::Test { 2 } else { 1 }));
+            }
+            let mut runtimes = plan.targets.iter().flat_map(|target| &target.runtime);
+            if runtimes.any(|runtime| runtime.has_foreign_sources) {
+                return self.hand_over("a runtime with sources in C or LLVM IR");
+            }
+            let toolchain = self.toolchain(&plan, sfn.as_deref())?;
+            if let Some(advice) = toolchain.untested().filter(|_| plans == 1) {
+                warn(advice);
+            }
+            match work(&plan, &toolchain) {
+                Err(error)
+                    if plans < MOST_PLANS
+                        && (error.is::<NeedsModules>() || error.is::<SourceChanged>()) =>
+                {
+                    with_modules = true;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    fn toolchain(&self, plan: &Plan, sfn: Option<&Path>) -> anyhow::Result<Toolchain> {
+        let mut toolchain = Toolchain::find(&self.cache, sfn)?;
+        for target in &plan.targets {
+            if let Some(pin) = target.pin.as_ref().filter(|_| self.checks_pins) {
+                ensure!(
+                    !toolchain.is_older_than(pin),
+                    "{} needs sfn {pin} or later, and this is {}; set SFND_TOOLCHAIN to a later one, \
+                     or pass --skip-toolchain-check",
+                    Inert(self.cwd.shorten(&target.path)),
+                    toolchain.version(),
+                );
+            }
+            if target.runtime.is_none() {
+                bail!(
+                    "there is no Sailfin runtime beside `sfn`; set SFND_TOOLCHAIN to the binary in \
+                     its installation, or SAILFIN_RUNTIME_ROOT to the directory of prelude.sfn"
+                );
+            }
+            toolchain.find_linker(&self.cache, target)?;
+        }
+        Ok(toolchain)
+    }
+
+    pub fn explains(&self) -> bool {
+        self.explains
+    }
+
+    pub fn explain(&self, action: &Action, why: &str) {
+        if self.explains {
+            let (name, why) = (Inert(&action.name), Inert(why));
+            let line = format!("{} {name}{DIM}: {why}{DIM:#}\n", action.category);
+            let _ = anstream::stderr().write_all(line.as_bytes());
+        }
+    }
+
+    /// A heading of ours, then the tool's own words.
+    pub fn describe(&self, failure: &Failure) -> String {
+        let verb = if failure.is_link() { "link" } else { "compile" };
+        let path = Inert(self.cwd.shorten(&failure.path));
+        let mut text = format!("{BAD}error{BAD:#}: cannot {verb} {path}\n");
+        for line in failure.message.trim_end().lines() {
+            text += &format!("{}\n", Inert(&line.replace('\t', "    ")));
+        }
+        text
+    }
+
+    /// What a program needs in order to ask the daemon that served this command.
+    pub fn variables_for_children(&self) -> Option<(&'static str, PathBuf)> {
+        let endpoint = self.session.endpoint()?;
+        Some((
+            sfnd_protocol::Endpoint::VARIABLE,
+            endpoint.path().to_owned(),
+        ))
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.cache.close();
+        if let Some(fault) = self.cache.write_fault() {
+            let root = self.cache.root().display();
+            warn(format_args!(
+                "results were not kept, as {root} cannot be written: {fault}"
+            ));
+        }
+    }
+}
+
+impl Display for NeedsModules {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("the daemon's plan has no modules; run `sfnd restart`")
+    }
+}
+
+impl std::error::Error for NeedsModules {}
+
+/// What the compilers that run at once may need between them.
+pub fn memory_budget() -> Option<u64> {
+    machine_memory().map(|bytes| bytes / 5 * 4)
+}
+
+/// As `sfn` reads a switch.
+pub fn is_set(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"))
+}
+
+pub fn warn(message: impl Display) {
+    let message = message.to_string();
+    let _ = writeln!(
+        anstream::stderr(),
+        "{CAUTION}warning{CAUTION:#}: {}",
+        Inert(&message)
+    );
+}
+
+/// A number with four decimals, rounded down so that 1.0000 means that nothing was missed.
+pub fn hit_rate(hits: usize, misses: usize) -> Box<RawValue> {
+    let rate = (hits * 10_000).checked_div(hits + misses).unwrap_or(0);
+    RawValue::from_string(format!("{}.{:04}", rate / 10_000, rate % 10_000)).unwrap_or_default()
+}

@@ -1,0 +1,209 @@
+//! `test`, `build` and `run`: which files are meant, and all that building each one reads.
+
+mod findings;
+mod table;
+mod test_file;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use sfnd_protocol::{Goal, Group, Package, Plan, Purpose, RuntimeNeeds, Target};
+use sfnd_resolve::{
+    CAPSULE_MANIFEST, Discovered, EntryId, Fault, FileError, Files, Project, Wanted, discover, path,
+};
+
+use super::check::audit_envelope;
+use super::survey::{Empty, Survey};
+use super::{Context, strings};
+use crate::host::portable;
+use crate::{parallel, render};
+use table::Table;
+
+/// A file, or a package's directory, that is to be built.
+struct Subject {
+    path: String,
+    group: u32,
+    package: Option<Package>,
+}
+
+pub fn answer(
+    context: Context,
+    goal: Goal,
+    near: &str,
+    paths: &[String],
+    with_modules: bool,
+) -> Plan {
+    let view = context.view;
+    let groups = groups(context, goal, near, paths);
+    let (subjects, mut faults) = subjects(context, goal, &groups);
+    let purpose = match goal {
+        Goal::Test => Purpose::Test,
+        Goal::Build | Goal::Run => Purpose::Build,
+    };
+    let paths = Vec::from_iter(subjects.iter().map(|subject| subject.path.clone()));
+    let survey = Survey::new(context, purpose, &paths, Empty::IsFine);
+    let graph = &survey.graph;
+    faults.extend(survey.setup_faults());
+    if goal != Goal::Test {
+        let mut audited = FxHashSet::default();
+        let workspaces = survey.projects().map(|project| &project.workspace);
+        for workspace in workspaces.filter(|it| audited.insert(&it.root)) {
+            faults.extend(audit_envelope(view, workspace));
+        }
+    }
+
+    let found = (subjects.into_iter().zip(&survey.named))
+        .filter_map(|(subject, named)| Some((subject, *named.as_ref().ok()?)));
+    let found = Vec::from_iter(found);
+    let examined = parallel::map(&found, |(_, entry)| {
+        let tests = (goal == Goal::Test).then(|| test_file::read(view, &graph[graph[*entry].node]));
+        (graph.source_set(*entry), tests.flatten())
+    });
+    let mut table = Table::new(&survey);
+    let targets = found.into_iter().zip(examined);
+    let targets = targets.map(|((subject, entry), (set, tests))| {
+        let (program, digest) = table.add(entry, &set);
+        Target {
+            path: graph[graph[entry].node].path.to_string(),
+            group: subject.group,
+            digest,
+            package: subject.package,
+            pin: pin(&graph[entry].project),
+            runtime: runtime_needs(&survey, entry),
+            tests: tests.unwrap_or_default(),
+            unresolved: findings::unresolved(&survey, entry, &set),
+            refused: findings::refused(
+                &survey,
+                context.environment.effect_enforcement,
+                goal,
+                entry,
+                &set,
+            ),
+            program: with_modules.then_some(program),
+        }
+    });
+    let targets = targets.collect();
+    let (modules, preludes) = match with_modules {
+        true => table.finish(),
+        false => Default::default(),
+    };
+    Plan {
+        groups,
+        targets,
+        modules,
+        preludes,
+        diagnostics: render::faults(view, faults),
+        roots: strings(survey.roots()),
+    }
+}
+
+/// With no path, `test` takes the workspace's default members, else the directory. `build` takes
+/// the directory's capsule, else the default members, and `run` only the former.
+fn groups(context: Context, goal: Goal, near: &str, paths: &[String]) -> Vec<Group> {
+    let view = context.view;
+    let plain = |path: &str| Group {
+        path: portable(path),
+        member: None,
+    };
+    let near = match paths {
+        [] => view
+            .canonical(&portable(near))
+            .unwrap_or_else(|_| near.into()),
+        _ => return paths.iter().map(|path| plain(path)).collect(),
+    };
+    if goal != Goal::Test && view.has_file(&path::join(&near, CAPSULE_MANIFEST)) {
+        return vec![plain(&near)];
+    }
+    let project = context.resolver(Purpose::Check).project(&near);
+    let workspace = &project.workspace;
+    let is_broken = workspace.faults.iter().any(Fault::is_error);
+    match (goal, &workspace.root) {
+        (Goal::Run, _) | (Goal::Build, None) => Vec::new(),
+        (Goal::Test, None) => vec![plain(&near)],
+        // Its members are not known, and looking at it is what reports that.
+        (_, Some(root)) if is_broken => vec![plain(root)],
+        (_, Some(_)) => (workspace.default_members(view).iter())
+            .filter(|member| goal == Goal::Test || !member.is_runtime())
+            .map(|member| Group {
+                path: member.root.to_string(),
+                member: Some(member.name.to_string()),
+            })
+            .collect(),
+    }
+}
+
+fn subjects(context: Context, goal: Goal, groups: &[Group]) -> (Vec<Subject>, Vec<Fault>) {
+    let view = context.view;
+    let (mut subjects, mut faults) = (Vec::new(), Vec::new());
+    let mut seen = FxHashSet::<Arc<str>>::default();
+    let mut projects = context.resolver(Purpose::Check);
+    for (group, Group { path, .. }) in (0..).zip(groups) {
+        let mut add = |path: String, package| {
+            subjects.push(Subject {
+                path,
+                group,
+                package,
+            });
+        };
+        if goal != Goal::Test && view.has_directory(path) {
+            let manifest = path::join(path, CAPSULE_MANIFEST);
+            let Some(root) = view
+                .canonical(path)
+                .ok()
+                .filter(|_| view.has_file(&manifest))
+            else {
+                faults.push(Fault::unreadable(&manifest, &FileError::Missing));
+                continue;
+            };
+            let project = projects.project(&root);
+            let is_usable = !project.faults().any(Fault::is_error);
+            // Unlike `build`, `run` takes only what the entry imports.
+            let path = match goal == Goal::Run && is_usable {
+                true => path::join(&root, project.manifest.entry()),
+                false => root.to_string(),
+            };
+            add(path, Some(package(&project)));
+            continue;
+        }
+        let mut files = Vec::new();
+        for found in Discovered::into_files(discover(view, path, Wanted::Tests)) {
+            match found {
+                Ok(file) => files.extend(seen.insert(file.clone()).then_some(file)),
+                Err(fault) => faults.push(fault),
+            }
+        }
+        files.sort();
+        files.iter().for_each(|file| add(file.to_string(), None));
+    }
+    (subjects, faults)
+}
+
+fn package(project: &Project) -> Package {
+    let manifest = &project.manifest;
+    Package {
+        name: manifest.name().map(|name| name.to_string()),
+        version: manifest.version().to_owned(),
+        kind: manifest
+            .build
+            .kind
+            .as_deref()
+            .unwrap_or("binary")
+            .to_owned(),
+        entry: manifest.entry().to_owned(),
+    }
+}
+
+fn pin(project: &Project) -> Option<String> {
+    let inherited = &project.workspace.manifest.toolchain.sfn;
+    let pin = (project.manifest.toolchain.sfn.as_ref()).or(inherited.as_ref())?;
+    Some(pin.get_ref().clone())
+}
+
+fn runtime_needs(survey: &Survey, entry: EntryId) -> Option<RuntimeNeeds> {
+    let runtime = survey.graph[entry].project.workspace.runtime.as_ref()?;
+    let build = &runtime.capsule.as_ref()?.manifest.build;
+    Some(RuntimeNeeds {
+        link_libraries: build.link_libs.clone(),
+        has_foreign_sources: !build.c_sources.is_empty() || !build.ll_sources.is_empty(),
+    })
+}

@@ -1,0 +1,42 @@
+//! A content-addressed store of build results, shared by commands, checkouts and processes.
+//!
+//! | Shelf | Key | Value |
+//! |---|---|---|
+//! | `blobs` | the digest of its bytes | one output |
+//! | `records` | the digest of all that an action reads | the blobs that it gave |
+//! | `notes` | whatever its writer chooses | a fact about this machine, never shared |
+//!
+//! Invariants:
+//! - An entry appears by a rename and never changes. Nothing is locked.
+//! - Any entry may vanish or be damaged at any moment. That is a miss: nothing here fails a build.
+//! - Tools are handed private, verified copies in a [`Workshop`], never the entries themselves.
+
+mod digest;
+mod evict;
+mod os;
+mod stamp;
+mod store;
+mod workshop;
+
+use std::path::PathBuf;
+
+pub use digest::{Blob, Digest, Hasher};
+pub use evict::Usage;
+pub use stamp::Stamp;
+pub use store::Cache;
+pub use workshop::Workshop;
+
+/// A tier behind the local store, for records and their blobs.
+///
+/// Keys and outputs hold no path of any machine. A tier verifies what it fetches, bounds its own
+/// time, and treats each of its faults as a miss.
+pub trait Remote: Send + Sync {
+    /// Asked after a local miss. The outputs come in the order in which they were stored.
+    fn fetch(&self, key: Digest) -> Option<Vec<Vec<u8>>>;
+
+    /// Told of each new result. The files are local entries, which eviction may remove.
+    fn store(&self, key: Digest, outputs: &[PathBuf]);
+
+    /// The command is about to end, or to become another program.
+    fn flush(&self) {}
+}

@@ -1,0 +1,32 @@
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::windows::fs::MetadataExt;
+use std::path::Path;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+/// It inherits the access rules of the user's profile.
+pub fn create_private(directory: &Path) -> io::Result<()> {
+    fs::create_dir_all(directory)
+}
+
+pub fn private_temporary() -> io::Result<TempDir> {
+    TempDir::with_prefix("sfnd-")
+}
+
+pub fn make_runnable(_: &File) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn identity(metadata: &Metadata) -> (u64, u64) {
+    (metadata.creation_time(), 0)
+}
+
+pub fn changed(_: &Metadata) -> Option<Duration> {
+    None
+}
+
+pub fn ordinary_file(_: bool) -> tempfile::Builder<'static, 'static> {
+    tempfile::Builder::new()
+}

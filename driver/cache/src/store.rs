@@ -1,0 +1,212 @@
+//! Reading and writing entries.
+
+use std::fs::{self, File, FileTimes};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, SystemTime};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
+
+use crate::evict::footprint;
+use crate::{Blob, Digest, Hasher, Remote, os};
+
+/// Every blob has this modification time, so that a later write to one shows in a `stat`.
+const SEAL: Duration = Duration::from_secs(1_000_000_000);
+
+pub(crate) const BLOBS: &str = "blobs";
+pub(crate) const RECORDS: &str = "records";
+pub(crate) const NOTES: &str = "notes";
+
+pub struct Cache {
+    pub(crate) root: PathBuf,
+    pub(crate) budget: u64,
+    pub(crate) remote: Option<Box<dyn Remote>>,
+    /// Bytes added since they were last counted against the budget.
+    pub(crate) written: AtomicU64,
+    write_fault: OnceLock<io::Error>,
+}
+
+impl Cache {
+    /// Touches no file.
+    pub fn new(root: PathBuf, budget: u64) -> Self {
+        Self {
+            root,
+            budget,
+            remote: None,
+            written: AtomicU64::new(0),
+            write_fault: OnceLock::new(),
+        }
+    }
+
+    pub fn with_remote(mut self, remote: Box<dyn Remote>) -> Self {
+        self.remote = Some(remote);
+        self
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.budget
+    }
+
+    /// Why the first entry that could not be written was not.
+    pub fn write_fault(&self) -> Option<&io::Error> {
+        self.write_fault.get()
+    }
+
+    /// What an action gave, if all of it is still here or the remote tier has it.
+    pub fn lookup(&self, key: Digest) -> Option<Vec<Blob>> {
+        let local = self.read_value::<Vec<Blob>>(RECORDS, key);
+        local
+            .filter(|blobs| blobs.iter().all(|blob| self.touch(*blob)))
+            .or_else(|| self.fetch(key))
+    }
+
+    /// Keeps what an action gave: each blob, and a file that holds it.
+    pub fn store(&self, key: Digest, outputs: &[(Blob, PathBuf)]) {
+        let stored = outputs.iter().all(|(blob, file)| {
+            self.add_blob(*blob, |out| io::copy(&mut File::open(file)?, out).map(drop))
+        });
+        let blobs = Vec::from_iter(outputs.iter().map(|(blob, _)| *blob));
+        if stored
+            && self.write_value(RECORDS, key, &blobs)
+            && let Some(remote) = &self.remote
+        {
+            remote.store(
+                key,
+                &Vec::from_iter(blobs.iter().map(|it| self.path_of(*it))),
+            );
+        }
+    }
+
+    /// The entry itself, just verified: for a program that is about to replace this process.
+    pub fn verified_path(&self, blob: Blob) -> Option<PathBuf> {
+        Some(self.path_of(blob)).filter(|path| blob.is_in(path))
+    }
+
+    pub fn note<T: DeserializeOwned>(&self, key: Digest) -> Option<T> {
+        self.read_value(NOTES, key)
+    }
+
+    pub fn set_note(&self, key: Digest, value: &impl Serialize) {
+        self.write_value(NOTES, key, value);
+    }
+
+    /// Removes a blob that turned out not to be what its name says.
+    pub(crate) fn discard(&self, blob: Blob) {
+        let _ = fs::remove_file(self.path_of(blob));
+    }
+
+    pub(crate) fn path_of(&self, blob: Blob) -> PathBuf {
+        self.entry(BLOBS, blob.digest)
+    }
+
+    fn entry(&self, shelf: &str, key: Digest) -> PathBuf {
+        let name = key.to_string();
+        self.root.join(format!("{shelf}/{}/{name}", &name[..2]))
+    }
+
+    fn fetch(&self, key: Digest) -> Option<Vec<Blob>> {
+        let add = |bytes: &Vec<u8>| {
+            let blob = Blob::of(bytes);
+            self.add_blob(blob, |out| out.write_all(bytes))
+                .then_some(blob)
+        };
+        let outputs = self.remote.as_ref()?.fetch(key)?;
+        let blobs = outputs.iter().map(add).collect::<Option<Vec<_>>>()?;
+        self.write_value(RECORDS, key, &blobs);
+        Some(blobs)
+    }
+
+    /// Whether the blob is here and unaltered. If so, it counts as used.
+    fn touch(&self, blob: Blob) -> bool {
+        let Ok(file) = File::open(self.path_of(blob)) else {
+            return false;
+        };
+        mark_used(&file);
+        // A cache that was archived and unpacked may have lost its times, but not its contents.
+        file.metadata().is_ok_and(|it| is_sealed(blob, &it))
+            || blob.is_in(&self.path_of(blob)) && seal(&file).is_ok()
+    }
+
+    fn add_blob(&self, blob: Blob, fill: impl FnOnce(&mut File) -> io::Result<()>) -> bool {
+        self.touch(blob)
+            || self.write(&self.path_of(blob), blob.size, |file| {
+                fill(file)?;
+                seal(file)
+            })
+    }
+
+    fn read_value<T: DeserializeOwned>(&self, shelf: &str, key: Digest) -> Option<T> {
+        let mut file = File::open(self.entry(shelf, key)).ok()?;
+        let mut bytes = Vec::new();
+        io::Read::read_to_end(&mut file, &mut bytes).ok()?;
+        mark_used(&file);
+        let (sum, value) = bytes.split_first_chunk()?;
+        (*sum == checksum(key, value).0).then(|| postcard::from_bytes(value).ok())?
+    }
+
+    fn write_value(&self, shelf: &str, key: Digest, value: &impl Serialize) -> bool {
+        postcard::to_stdvec(value).is_ok_and(|value| {
+            let bytes = [&checksum(key, &value).0[..], &value].concat();
+            self.write(&self.entry(shelf, key), bytes.len() as u64, |file| {
+                file.write_all(&bytes)
+            })
+        })
+    }
+
+    fn write(
+        &self,
+        path: &Path,
+        size: u64,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> bool {
+        let write = || {
+            let directory = path.parent().unwrap_or(&self.root);
+            os::create_private(directory)?;
+            let mut file = NamedTempFile::new_in(directory)?;
+            fill(file.as_file_mut())?;
+            mark_used(file.as_file());
+            // Closed first, since a program that is open for writing cannot be started.
+            file.into_temp_path().persist(path).map_err(|it| it.error)
+        };
+        match write() {
+            Ok(()) => {
+                self.written.fetch_add(footprint(size), Relaxed);
+                true
+            }
+            Err(error) => {
+                // Another process may have cleared the cache under the write.
+                if error.kind() != io::ErrorKind::NotFound {
+                    let _ = self.write_fault.set(error);
+                }
+                false
+            }
+        }
+    }
+}
+
+pub(crate) fn is_sealed(blob: Blob, metadata: &fs::Metadata) -> bool {
+    metadata.len() == blob.size && metadata.modified().ok() == Some(SystemTime::UNIX_EPOCH + SEAL)
+}
+
+fn seal(file: &File) -> io::Result<()> {
+    file.set_modified(SystemTime::UNIX_EPOCH + SEAL)?;
+    os::make_runnable(file)
+}
+
+/// The access time orders eviction. It is set by hand, as most file systems are lazy about it.
+fn mark_used(file: &File) {
+    let _ = file.set_times(FileTimes::new().set_accessed(SystemTime::now()));
+}
+
+/// Covers the key, so that an entry under another's name is not believed.
+fn checksum(key: Digest, value: &[u8]) -> Digest {
+    Hasher::new("entry 1").add(key).add(value).finish()
+}

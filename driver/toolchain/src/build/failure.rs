@@ -1,0 +1,80 @@
+//! What a user is told when a target cannot be built.
+
+use sfnd_protocol::Diagnostic;
+use sfnd_runner::Outcome;
+
+use super::steps::Step;
+use super::{ActionId, Build};
+use crate::recipe::beside;
+
+/// Bytes of each of a tool's streams.
+const LONGEST_MESSAGE: u64 = 64 << 10;
+
+#[derive(Debug)]
+pub struct Failure {
+    /// `stage`, `lower`, `compile` or `link`.
+    pub action: &'static str,
+    /// Of the module, or of the program's entry.
+    pub path: String,
+    /// `None` if no tool ran.
+    pub code: Option<i32>,
+    /// In the tool's own words.
+    pub message: String,
+    /// Imports that lead nowhere, which are the usual cause of a missing symbol.
+    pub hints: Vec<Diagnostic>,
+}
+
+impl Failure {
+    pub fn is_link(&self) -> bool {
+        self.action == "link"
+    }
+
+    /// Whether `sfn` itself turned the module down.
+    pub fn is_rejection(&self) -> bool {
+        matches!(self.action, "stage" | "lower") && self.code.is_some()
+    }
+}
+
+impl Build<'_> {
+    pub(super) fn failure(&self, id: ActionId, code: Option<i32>, message: String) -> Failure {
+        let step = self.graph.get(id).step;
+        let module = self.steps.module_of(step);
+        let mut suspects = Vec::from_iter(module);
+        if let Step::Link(target) = step {
+            suspects.extend(&self.steps.program(target).modules);
+        }
+        let hints = suspects
+            .iter()
+            .flat_map(|it| &self.steps.module(*it).broken_imports);
+        let action = self.steps.describe(step);
+        Failure {
+            action: action.category,
+            path: module.map_or(action.name, |it| self.steps.module(it).path.clone()),
+            code,
+            message,
+            hints: hints.cloned().collect(),
+        }
+    }
+
+    /// With each object called after its module rather than its digest.
+    pub(super) fn complaint(&self, id: ActionId, outcome: &Outcome) -> String {
+        let streams = [&outcome.stdout, &outcome.stderr];
+        let mut said =
+            String::from_iter(streams.map(|it| it.excerpt(LONGEST_MESSAGE).unwrap_or_default()));
+        let node = self.graph.get(id);
+        for &need in node
+            .needs
+            .iter()
+            .filter(|_| matches!(node.step, Step::Link(_)))
+        {
+            let name = self.steps.describe(self.graph.get(need).step).name + ".o";
+            for object in self.graph.outputs(need) {
+                said = said.replace(&beside(*object), &name);
+            }
+        }
+        match outcome.exit.code() {
+            1 if !said.trim().is_empty() => said,
+            _ => format!("{said}the tool ended: {}\n", outcome.exit),
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Which step waits for which, and which goes next.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+use sfnd_cache::Blob;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ActionId(u32);
+
+/// Each step is in it once, however many others need it.
+pub struct Graph<S> {
+    nodes: Vec<Node<S>>,
+    ids: FxHashMap<S, ActionId>,
+    /// By priority, and then in the order added.
+    ready: BinaryHeap<(u64, Reverse<ActionId>)>,
+}
+
+pub struct Node<S> {
+    pub step: S,
+    pub needs: Vec<ActionId>,
+    /// The microseconds from its start to the end of the longest chain that needs it.
+    pub priority: u64,
+    /// Its cached outputs were lost, so it must run.
+    pub is_redone: bool,
+    state: State,
+    users: Vec<ActionId>,
+    /// How many of its users may still succeed.
+    hopeful_users: usize,
+    /// Those to wake when it is done, and how many others it is itself waiting for.
+    waiters: Vec<ActionId>,
+    awaited: usize,
+}
+
+#[derive(PartialEq)]
+enum State {
+    Pending,
+    Running,
+    Done(Vec<Blob>),
+    /// It failed, or needs something that did, or only serves such steps.
+    Dropped,
+}
+
+impl ActionId {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl<S: Copy + Eq + Hash> Graph<S> {
+    pub fn new() -> Self {
+        Self {
+            nodes: Vec::new(),
+            ids: FxHashMap::default(),
+            ready: BinaryHeap::new(),
+        }
+    }
+
+    /// Adds a step after all that it needs. Those chains are a few steps long.
+    pub fn add(&mut self, step: S, needs_of: &impl Fn(S) -> Vec<S>) -> ActionId {
+        if let Some(id) = self.ids.get(&step) {
+            return *id;
+        }
+        let needs = Vec::from_iter(needs_of(step).into_iter().map(|it| self.add(it, needs_of)));
+        let id = ActionId(self.nodes.len() as u32);
+        for need in &needs {
+            let need = &mut self.nodes[need.index()];
+            need.users.push(id);
+            need.hopeful_users += 1;
+        }
+        self.nodes.push(Node {
+            step,
+            needs,
+            priority: 0,
+            is_redone: false,
+            state: State::Pending,
+            users: Vec::new(),
+            hopeful_users: 0,
+            waiters: Vec::new(),
+            awaited: 0,
+        });
+        self.ids.insert(step, id);
+        id
+    }
+
+    /// Ranks the steps by critical path, given how many microseconds each takes.
+    pub fn start(&mut self, cost: impl Fn(S) -> u64) {
+        for index in (0..self.nodes.len()).rev() {
+            let node = &self.nodes[index];
+            let after = node.users.iter().map(|it| self.get(*it).priority).max();
+            self.nodes[index].priority = cost(node.step).saturating_add(after.unwrap_or(0));
+            self.schedule(ActionId(index as u32));
+        }
+    }
+
+    pub fn get(&self, id: ActionId) -> &Node<S> {
+        &self.nodes[id.index()]
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = S> {
+        self.nodes.iter().map(|node| node.step)
+    }
+
+    pub fn outputs_of(&self, step: S) -> &[Blob] {
+        self.ids.get(&step).map_or(&[], |id| self.outputs(*id))
+    }
+
+    /// Empty unless it is done.
+    pub fn outputs(&self, id: ActionId) -> &[Blob] {
+        match &self.get(id).state {
+            State::Done(outputs) => outputs,
+            _ => &[],
+        }
+    }
+
+    /// The most urgent step whose needs are all done. The caller must move it on.
+    pub fn take_next(&mut self) -> Option<ActionId> {
+        while let Some((_, Reverse(id))) = self.ready.pop() {
+            if self.get(id).state == State::Pending && !self.await_needs(id) {
+                self.nodes[id.index()].state = State::Running;
+                return Some(id);
+            }
+        }
+        None
+    }
+
+    pub fn complete(&mut self, id: ActionId, outputs: Vec<Blob>) {
+        let node = &mut self.nodes[id.index()];
+        node.state = State::Done(outputs);
+        for waiter in std::mem::take(&mut node.waiters) {
+            let node = &mut self.nodes[waiter.index()];
+            node.awaited -= 1;
+            if node.awaited == 0 {
+                self.ready.push((node.priority, Reverse(waiter)));
+            }
+        }
+    }
+
+    /// Puts a step back, to be taken again once its needs are done.
+    pub fn retry(&mut self, id: ActionId) {
+        if self.get(id).state != State::Dropped {
+            self.nodes[id.index()].state = State::Pending;
+            self.schedule(id);
+        }
+    }
+
+    /// Makes a step wait until one of its inputs has been made anew. False if that was tried before.
+    pub fn redo(&mut self, id: ActionId, lost: Blob) -> bool {
+        let mut needs = self.get(id).needs.iter().copied();
+        let maker = needs.find(|need| self.outputs(*need).contains(&lost));
+        let Some(maker) = maker.filter(|it| !self.get(*it).is_redone) else {
+            return false;
+        };
+        self.nodes[maker.index()].is_redone = true;
+        self.retry(maker);
+        self.retry(id);
+        true
+    }
+
+    /// Drops a step and all that needs it, which it returns. What only they needed will not start.
+    pub fn fail(&mut self, id: ActionId) -> Vec<S> {
+        let (mut failed, mut pending) = (Vec::new(), vec![id]);
+        while let Some(id) = pending.pop() {
+            if matches!(self.get(id).state, State::Pending | State::Running) {
+                self.abandon(id);
+                failed.push(self.get(id).step);
+                pending.extend(&self.get(id).users);
+            }
+        }
+        failed
+    }
+
+    fn abandon(&mut self, id: ActionId) {
+        self.nodes[id.index()].state = State::Dropped;
+        for need in self.get(id).needs.clone() {
+            let node = &mut self.nodes[need.index()];
+            node.hopeful_users = node.hopeful_users.saturating_sub(1);
+            if node.hopeful_users == 0 && node.state == State::Pending {
+                self.abandon(need);
+            }
+        }
+    }
+
+    fn schedule(&mut self, id: ActionId) {
+        if !self.await_needs(id) {
+            self.ready.push((self.get(id).priority, Reverse(id)));
+        }
+    }
+
+    /// Whether it has any to wait for.
+    fn await_needs(&mut self, id: ActionId) -> bool {
+        for place in 0..self.get(id).needs.len() {
+            let need = self.get(id).needs[place].index();
+            if !matches!(self.nodes[need].state, State::Done(_)) {
+                self.nodes[need].waiters.push(id);
+                self.nodes[id.index()].awaited += 1;
+            }
+        }
+        self.get(id).awaited > 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `A` needs `a` and `s`; `B` needs `b` and `s`. `B` takes longest.
+    fn graph() -> Graph<char> {
+        let needs = |step: char| match step.is_uppercase() {
+            true => vec![step.to_ascii_lowercase(), 's'],
+            false => Vec::new(),
+        };
+        let mut graph = Graph::new();
+        graph.add('A', &needs);
+        graph.add('B', &needs);
+        graph.start(|step| if step == 'B' { 100 } else { 1 });
+        graph
+    }
+
+    fn drain(graph: &mut Graph<char>) -> String {
+        let run = || {
+            let id = graph.take_next()?;
+            let step = graph.get(id).step;
+            graph.complete(id, vec![Blob::of(&[step as u8])]);
+            Some(step)
+        };
+        std::iter::from_fn(run).collect()
+    }
+
+    #[test]
+    fn the_longest_chain_goes_first_and_a_shared_step_runs_once() {
+        assert_eq!(drain(&mut graph()), "sbBaA");
+    }
+
+    #[test]
+    fn a_failure_stops_only_what_it_dooms() {
+        let mut graph = graph();
+        assert_eq!(graph.fail(graph.ids[&'b']), ['b', 'B']);
+        assert_eq!(drain(&mut graph), "saA");
+    }
+
+    #[test]
+    fn what_only_a_doomed_step_needs_never_starts() {
+        let mut graph = graph();
+        assert_eq!(graph.fail(graph.ids[&'s']).len(), 3);
+        assert_eq!(drain(&mut graph), "");
+    }
+
+    #[test]
+    fn a_lost_output_is_made_again_before_any_user_goes_on() {
+        let mut graph = graph();
+        for step in *b"sb" {
+            let id = graph.take_next().unwrap();
+            graph.complete(id, vec![Blob::of(&[step])]);
+        }
+        let user = graph.take_next().unwrap();
+        assert!(graph.redo(user, Blob::of(b"s")));
+        assert_eq!(drain(&mut graph), "sBaA");
+    }
+}

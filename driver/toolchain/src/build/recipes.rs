@@ -1,0 +1,229 @@
+//! What each step reads, runs and gives.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use sfnd_cache::{Blob, Workshop};
+
+use super::steps::{Step, Unit};
+use super::{Build, Hitch, Profile};
+use crate::context::{self, Interface};
+use crate::harness;
+use crate::recipe::{Content, Input, OUTPUT, Recipe, beside};
+use crate::sources::Source;
+use crate::tools::RUNTIME_ROOT;
+
+const SOURCE: &str = "source.sfn";
+const IR: &str = "source.ll";
+const OBJECTS: &str = "objects";
+
+impl<'p> Build<'p> {
+    /// Everything that the step needs must be done.
+    pub(super) fn recipe(&mut self, step: Step, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+        match step {
+            Step::Stage(module) => {
+                let source = self.sources.get(module)?;
+                Ok(self.emit(Interface::EDITION, module, &source, &["native"]))
+            }
+            Step::Lower(unit) => self.lower(unit, workshop),
+            Step::Compile(unit) => self.compile(unit, workshop),
+            Step::Harness => Ok(self.clang(Input::text("its source", IR, harness::MAIN))),
+            Step::Link(target) | Step::Deliver(target) => self.link(target, workshop),
+        }
+    }
+
+    fn emit(
+        &self,
+        edition: &'static str,
+        module: u32,
+        source: &Source,
+        mode: &[&str],
+    ) -> Recipe<'p> {
+        let module = self.steps.module(module);
+        // `sfn` scans the whole runtime for these in every process, which takes longer than most
+        // modules do. It is shown a runtime that declares just the ones that this module mentions.
+        let prelude = &self.steps.plan.preludes[module.prelude as usize];
+        let is_declared =
+            |word: &&str| prelude.binary_search_by(|it| it.as_str().cmp(word)).is_ok();
+        let mut names = Vec::from_iter(source.words().filter(is_declared));
+        names.sort_unstable();
+        let prelude = String::from_iter(names.iter().flat_map(|name| ["fn ", name, "\n"]));
+
+        let common = [
+            "emit",
+            "--module-name",
+            &module.slug,
+            "--attempts",
+            "1",
+            "--no-validate",
+        ];
+        let arguments = [
+            &common[..],
+            &["--no-resolve-gate", "-o", OUTPUT],
+            mode,
+            &[SOURCE],
+        ];
+        Recipe {
+            edition,
+            tool: &self.toolchain.sfn,
+            arguments: arguments.concat().into_iter().map(str::to_owned).collect(),
+            inputs: vec![
+                Input::text("its source", SOURCE, source.text.clone()),
+                Input::text(
+                    "the runtime's names",
+                    format!("{RUNTIME_ROOT}/prelude.sfn"),
+                    prelude,
+                ),
+            ],
+        }
+    }
+
+    fn lower(&mut self, unit: Unit, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+        let reach = self.steps.reach(unit);
+        for &module in &reach.modules {
+            if !self.interfaces.has(module) {
+                let blob = self.output(Step::Stage(module), 0)?;
+                let interface = workshop
+                    .read(blob)
+                    .and_then(|it| postcard::from_bytes(&it).ok());
+                self.interfaces
+                    .add(module, interface.ok_or(Hitch::Lost(blob))?);
+            }
+        }
+        let source = self.sources.get(unit.module)?;
+        let mode = ["--import-context", context::ROOT, "llvm"];
+        let mut recipe = self.emit("lower 1", unit.module, &source, &mode);
+        let files = self
+            .interfaces
+            .context(unit.module, &source, &reach, unit.test.is_some());
+        recipe.inputs.extend(files.into_iter().map(|(name, text)| {
+            let label = match name.rsplit_once('.') {
+                Some((slug, "sfn-asm")) => format!("what it uses of {slug}"),
+                Some((_, "layout-manifest")) => "the layout of a type".to_owned(),
+                _ => "its imports".to_owned(),
+            };
+            Input::text(label, format!("{}/{name}", context::ROOT), text)
+        }));
+        Ok(recipe)
+    }
+
+    fn compile(&self, unit: Unit, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+        let ir = self.output(Step::Lower(unit), 0)?;
+        let tests = unit.test.map(|target| &self.steps.target(target).tests);
+        let table = match tests.filter(|tests| !tests.has_main) {
+            None => String::new(),
+            Some(tests) => {
+                let (slug, source) = (
+                    &self.steps.module(unit.module).slug,
+                    self.sources.get(unit.module)?,
+                );
+                let table = harness::table(tests, slug, &source, &self.defined(unit, workshop)?);
+                table.map_err(Hitch::Said)?
+            }
+        };
+        let (label, content) = (
+            "its IR".to_owned(),
+            Content::Extended(IR.to_owned(), ir, table),
+        );
+        Ok(self.clang(Input { label, content }))
+    }
+
+    fn clang(&self, input: Input) -> Recipe<'p> {
+        let level = match self.options.profile {
+            Profile::Test => "-O0",
+            Profile::Release => "-O2",
+        };
+        let sections = ["-ffunction-sections", "-fdata-sections"];
+        let rest = ["-Wno-override-module", "-c", "-o", OUTPUT, "-x", "ir", IR];
+        let arguments = [&[level][..], &sections, &rest].concat();
+        Recipe {
+            edition: "compile 1",
+            tool: &self.toolchain.clang,
+            arguments: arguments.into_iter().map(str::to_owned).collect(),
+            inputs: vec![input],
+        }
+    }
+
+    fn link(&self, target: usize, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+        let tool = self.toolchain.linker(self.steps.target(target));
+        let (mut inputs, mut list) = (Vec::new(), String::new());
+        for step in self.steps.objects(target) {
+            let object = self.output(step, 0)?;
+            list.extend([&beside(object), "\n"]);
+            inputs.push(Input {
+                label: format!("the object of {}", self.steps.describe(step).name),
+                content: Content::Blob(object),
+            });
+        }
+        let mut arguments = vec![format!("@{OBJECTS}")];
+        // Like `sfn`, drop what a program does not use, but keep the runtime's interface whole.
+        if self.options.profile == Profile::Release {
+            arguments.push("--gc-sections".to_owned());
+            for &module in &self.steps.program(target).runtime {
+                let defined = self.defined(Unit::of(module), workshop)?;
+                let kept = defined.lines().filter(|name| name.contains("sfn"));
+                list.extend(kept.flat_map(|name| ["--undefined=", name, "\n"]));
+            }
+        }
+        inputs.push(Input::text("", OBJECTS, list));
+        Ok(Recipe {
+            edition: "link 1",
+            tool: tool.ok_or_else(|| Hitch::Said("no linker was looked for".to_owned()))?,
+            arguments,
+            inputs,
+        })
+    }
+
+    fn defined(&self, unit: Unit, workshop: &Workshop) -> Result<String, Hitch> {
+        let blob = self.output(Step::Lower(unit), 1)?;
+        let names = workshop
+            .read(blob)
+            .and_then(|it| String::from_utf8(it).ok());
+        names.ok_or(Hitch::Lost(blob))
+    }
+
+    fn output(&self, step: Step, place: usize) -> Result<Blob, Hitch> {
+        let output = self.graph.outputs_of(step).get(place).copied();
+        output.ok_or_else(|| {
+            Hitch::Said("a cached result is incomplete; run `sfnd cache clear`".to_owned())
+        })
+    }
+}
+
+impl Step {
+    pub(super) fn output_count(self) -> usize {
+        if matches!(self, Self::Lower(_)) { 2 } else { 1 }
+    }
+
+    /// The files to keep, once its process has succeeded.
+    pub(super) fn outputs(self, sandbox: &Path) -> io::Result<Vec<PathBuf>> {
+        let (output, derived) = (sandbox.join(OUTPUT), sandbox.join("derived"));
+        if !fs::metadata(&output).is_ok_and(|it| it.len() > 0) {
+            return Err(io::Error::other(
+                "the tool reported success, but wrote nothing",
+            ));
+        }
+        let text = || fs::read(&output).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        match self {
+            Self::Stage(_) => {
+                let interface = postcard::to_stdvec(&Interface::cut(&text()?));
+                fs::write(&derived, interface.map_err(io::Error::other)?)?;
+                Ok(vec![derived])
+            }
+            Self::Lower(_) => {
+                fs::write(&derived, defined_functions(&text()?))?;
+                Ok(vec![output, derived])
+            }
+            _ => Ok(vec![output]),
+        }
+    }
+}
+
+/// Those that other objects can call, one on each line.
+fn defined_functions(ir: &str) -> String {
+    let headers = ir.lines().filter_map(|line| line.strip_prefix("define "));
+    let public = headers.filter(|it| !it.starts_with("internal ") && !it.starts_with("private "));
+    let names = public.filter_map(|header| Some(header.split_once('@')?.1.split_once('(')?.0));
+    names.flat_map(|name| [name, "\n"]).collect()
+}

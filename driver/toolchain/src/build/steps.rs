@@ -1,0 +1,158 @@
+//! The kinds of step: what each needs, and what it is expected to cost.
+
+use sfnd_protocol::{Plan, PlannedModule, Program, Target};
+use sfnd_runner::Action;
+
+use super::{Profile, is_library};
+use crate::context::Reach;
+use crate::sources::Sources;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// Gives a module's interface.
+    Stage(u32),
+    /// Gives a unit's IR, and the names of the functions that this defines.
+    Lower(Unit),
+    Compile(Unit),
+    Harness,
+    Link(usize),
+    /// Runs nothing: it records a target's program under the target's own key.
+    Deliver(usize),
+}
+
+/// A test file that another imports is both a test and a module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Unit {
+    pub module: u32,
+    /// The target whose tests it holds.
+    pub test: Option<usize>,
+}
+
+/// A plan, read as steps.
+#[derive(Clone, Copy)]
+pub struct Steps<'p> {
+    pub plan: &'p Plan,
+    pub profile: Profile,
+}
+
+impl Unit {
+    pub fn of(module: u32) -> Self {
+        Self { module, test: None }
+    }
+}
+
+impl<'p> Steps<'p> {
+    pub fn module(self, module: u32) -> &'p PlannedModule {
+        &self.plan.modules[module as usize]
+    }
+
+    pub fn target(self, target: usize) -> &'p Target {
+        &self.plan.targets[target]
+    }
+
+    pub fn program(self, target: usize) -> &'p Program {
+        static NONE: Program = Program {
+            entry: 0,
+            modules: Vec::new(),
+            runtime: Vec::new(),
+        };
+        self.target(target).program.as_ref().unwrap_or(&NONE)
+    }
+
+    pub fn entry(self, target: usize) -> Unit {
+        Unit {
+            module: self.program(target).entry,
+            test: (self.profile == Profile::Test).then_some(target),
+        }
+    }
+
+    pub fn reach(self, unit: Unit) -> Reach {
+        Reach::of(&self.plan.modules, unit.module, unit.test.is_some())
+    }
+
+    pub fn needs(self, step: Step) -> Vec<Step> {
+        let units = |modules: &'p [u32]| modules.iter().copied().map(Unit::of);
+        match step {
+            Step::Stage(_) | Step::Harness => Vec::new(),
+            Step::Lower(unit) => self
+                .reach(unit)
+                .modules
+                .into_iter()
+                .map(Step::Stage)
+                .collect(),
+            Step::Compile(unit) => vec![Step::Lower(unit)],
+            Step::Link(target) if self.profile == Profile::Test => self.objects(target),
+            Step::Link(target) => {
+                let symbols = units(&self.program(target).runtime).map(Step::Lower);
+                self.objects(target).into_iter().chain(symbols).collect()
+            }
+            // A library is its entry's object, but an error in any of its modules fails it.
+            Step::Deliver(target) if is_library(self.target(target)) => {
+                let others = units(&self.program(target).modules).map(Step::Lower);
+                [Step::Compile(self.entry(target))]
+                    .into_iter()
+                    .chain(others)
+                    .collect()
+            }
+            Step::Deliver(target) => vec![Step::Link(target)],
+        }
+    }
+
+    /// In `sfn`'s link order, which is the order in which modules initialise their variables.
+    pub fn objects(self, target: usize) -> Vec<Step> {
+        let program = self.program(target);
+        let compile = |module: &u32| Step::Compile(Unit::of(*module));
+        let mut objects = Vec::from_iter(program.runtime.iter().map(compile));
+        let place = if self.profile == Profile::Test {
+            0
+        } else {
+            objects.len()
+        };
+        objects.insert(place, Step::Compile(self.entry(target)));
+        objects.extend(program.modules.iter().map(compile));
+        if self.profile == Profile::Test && !self.target(target).tests.has_main {
+            objects.push(Step::Harness);
+        }
+        objects
+    }
+
+    pub fn module_of(self, step: Step) -> Option<u32> {
+        match step {
+            Step::Stage(module) => Some(module),
+            Step::Lower(unit) | Step::Compile(unit) => Some(unit.module),
+            Step::Link(target) | Step::Deliver(target) => Some(self.program(target).entry),
+            Step::Harness => None,
+        }
+    }
+
+    pub fn describe(self, step: Step) -> Action {
+        let name = self
+            .module_of(step)
+            .map_or("the test harness", |it| &self.module(it).slug);
+        let category = match step {
+            Step::Stage(_) => "stage",
+            Step::Lower(_) => "lower",
+            Step::Compile(_) | Step::Harness => "compile",
+            Step::Link(_) | Step::Deliver(_) => "link",
+        };
+        let name = name.to_owned();
+        Action { category, name }
+    }
+
+    /// Microseconds, and bytes of memory. Both grow with the source, and only their order matters much.
+    pub fn cost(self, step: Step, sources: &Sources) -> (u64, u64) {
+        let size = self.module_of(step).map_or(0, |it| sources.size(it));
+        let (time, time_per_byte, memory_per_byte) = match step {
+            Step::Stage(_) => (10_000, 10, 5_000),
+            Step::Lower(_) => (20_000, 40, 10_000),
+            Step::Compile(_) if self.profile == Profile::Release => (50_000, 50, 2_000),
+            Step::Compile(_) | Step::Harness => (50_000, 5, 1_000),
+            Step::Link(_) => (100_000, 0, 0),
+            Step::Deliver(_) => (0, 0, 0),
+        };
+        (
+            time + size * time_per_byte,
+            (128 << 20) + size * memory_per_byte,
+        )
+    }
+}

@@ -1,0 +1,106 @@
+//! What makes a lowered test file a program, and how to read what that program reports.
+//!
+//! `sfn emit` lowers tests and hooks to plain functions. The file's IR gains a table of them, and
+//! `main.ll`, compiled once, runs the table. Filters act at run time, so they need no other binary.
+
+mod results;
+
+use rustc_hash::FxHashSet;
+use sfnd_protocol::TestFile;
+
+pub use results::{Assertion, HookFailure, Results, Skip, Status, Verdict};
+
+use crate::sources::Source;
+
+pub(crate) const MAIN: &str = include_str!("main.ll");
+/// Matches what differs between two runs of a test program that do the same.
+pub const CLOCK_PATTERN: &str = "\x1fSFND\t\\S+\t\\d+";
+
+const HOOKS: [&str; 4] = ["before_all", "before_each", "after_each", "after_all"];
+
+/// The argument that makes a test program run only some of its tests, given in order.
+pub fn selection(file: &TestFile, selected: &[usize]) -> Option<String> {
+    let flag = |test| {
+        if selected.binary_search(&test).is_ok() {
+            '1'
+        } else {
+            '0'
+        }
+    };
+    (!file.has_main && selected.len() < file.cases.len())
+        .then(|| (0..file.cases.len()).map(flag).collect())
+}
+
+/// The IR to add to a test file's, given the functions that this defines.
+pub(crate) fn table(
+    file: &TestFile,
+    slug: &str,
+    source: &Source,
+    defined: &str,
+) -> Result<String, String> {
+    let suffix = format!("__{}", symbol_suffix(slug));
+    let symbol = |kind: &str, name: &str| {
+        let bare = String::from_iter(
+            kind.chars()
+                .chain(name.chars().filter(|it| is_plain(*it) || *it == '$')),
+        );
+        if bare.contains("__") {
+            bare
+        } else {
+            bare + &suffix
+        }
+    };
+    let tests = Vec::from_iter(file.cases.iter().map(|case| symbol("test", &case.name)));
+    let mut expected = FxHashSet::default();
+    for (case, symbol) in file.cases.iter().zip(&tests) {
+        if !expected.insert(symbol.as_str()) {
+            return Err(format!(
+                "the test on line {} has the same letters and digits in its name as an earlier \
+                 one, and `sfn` tells tests apart by those alone; rename it",
+                case.line
+            ));
+        }
+    }
+    // A test that went unseen would go unrun, and its file would pass.
+    let is_unseen = |symbol: &&str| {
+        let is_its_name = |word: &str| {
+            let rest = symbol.strip_prefix(word);
+            rest.is_some_and(|rest| word.len() > "test".len() || rest.starts_with("__"))
+        };
+        symbol.starts_with("test") && !expected.contains(symbol) && !source.words().any(is_its_name)
+    };
+    if let Some(symbol) = defined.lines().find(is_unseen) {
+        return Err(format!(
+            "`sfn` finds a test ({symbol}) in syntax that sfnd does not know; run this file with `sfn test`"
+        ));
+    }
+
+    let pointer = |symbol: &str| format!("void ()* @{symbol}");
+    let hooks = HOOKS.map(|hook| {
+        let symbol = symbol("hook", hook);
+        match defined.lines().any(|it| it == symbol) {
+            true => pointer(&symbol),
+            false => "void ()* null".to_owned(),
+        }
+    });
+    let count = tests.len();
+    Ok(format!(
+        "\n@sfnd_test_count = constant i64 {count}\n\
+         @sfnd_tests = constant [{count} x void ()*] [{}]\n\
+         @sfnd_hooks = constant [4 x void ()*] [{}]\n",
+        Vec::from_iter(tests.iter().map(|it| pointer(it))).join(", "),
+        hooks.join(", "),
+    ))
+}
+
+fn is_plain(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+fn symbol_suffix(slug: &str) -> String {
+    let bytes = slug.replace('/', "__").into_bytes();
+    let characters = bytes.into_iter().map(char::from);
+    characters
+        .map(|it| if is_plain(it) { it } else { '_' })
+        .collect()
+}

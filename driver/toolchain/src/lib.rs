@@ -1,0 +1,27 @@
+//! Turns a [`Plan`](sfnd_protocol::Plan) into programs, with the user's own `sfn`, clang and linker.
+//!
+//! ```text
+//! source ─ stage ─ interface ─┐ (of each module that it imports)
+//! source ──────────────────── lower ─ IR ─ compile ─ object ─ link ─ program
+//! ```
+//!
+//! Invariants:
+//! - **An action's key is the digest of all that its process can read.** It runs in a directory that
+//!   holds those bytes and nothing else, with a fixed list of variables. No key holds a path of this
+//!   machine, so every checkout has the same ones.
+//! - **No union.** A module is lowered against the declarations that it uses from its own imports.
+//! - A source is read once and checked against the plan, so an edit in mid-build changes no result.
+//! - Only successes are cached, and a test's verdict never is.
+
+mod build;
+mod context;
+pub mod harness;
+mod recipe;
+mod sources;
+mod tools;
+
+pub use build::{
+    ActionId, Build, Failure, Options, Profile, Progress, Reuse, Statistics, is_library, recall,
+};
+pub use sources::SourceChanged;
+pub use tools::{Toolchain, ToolchainError};
