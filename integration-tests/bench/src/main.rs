@@ -1,7 +1,7 @@
 //! Benchmarks of sfnd on any workspace.
 //!
 //! Each one measures its subject and a yardstick in one run and reports the ratio, because times
-//! alone say more about the machine. None changes the workspace that it is given.
+//! alone say more about the machine. Only `toolchain` changes the workspace that it is given.
 
 mod check;
 mod generate;
@@ -16,6 +16,7 @@ mod scale;
 mod soak;
 mod subject;
 mod throughput;
+mod toolchain;
 
 use clap::Parser;
 
@@ -43,6 +44,8 @@ enum Benchmark {
     Scale(scale::Arguments),
     /// Write a seeded workspace of any size
     Generate(generate::Arguments),
+    /// `test` and `build`, beside stock `sfn` and the least that each could take
+    Toolchain(toolchain::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -58,5 +61,6 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Runner(arguments) => runner::run(&arguments),
         Benchmark::Scale(arguments) => scale::run(&arguments),
         Benchmark::Generate(arguments) => generate::run(&arguments),
+        Benchmark::Toolchain(arguments) => toolchain::run(&arguments),
     }
 }

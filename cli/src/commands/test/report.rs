@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -174,7 +175,7 @@ impl Tally {
         file: usize,
         name: &str,
         target: &Target,
-        results: Option<&Results>,
+        results: &Results,
         passed: bool,
     ) {
         let group = &mut self.groups[target.group as usize];
@@ -182,35 +183,47 @@ impl Tally {
             true => group.0 += 1,
             false => drop(group.1.insert(file, base_name(name).to_owned())),
         }
-        if let Some(results) = results {
-            self.tests[0] += results.count(|status| status == Status::Passed);
-            self.tests[1] += results.failures();
-            self.tests[2] += results.count(|status| matches!(status, Status::Skipped(_)));
-        }
+        self.tests[0] += results.count(|status| status == Status::Passed);
+        self.tests[1] += results.failures();
+        self.tests[2] += results.count(|status| matches!(status, Status::Skipped(_)));
     }
 }
 
 impl FileReport {
-    /// Also gives the receipt its cases. There are no results if the file was only built.
+    /// Also gives the receipt its cases.
     pub fn new(
         format: Format,
         name: &str,
         target: &Target,
-        results: Option<&Results>,
+        results: &Results,
         receipt: &mut Receipt,
         diagnostics: Vec<Diagnostic>,
     ) -> Self {
-        let lines = results.map(|results| {
-            receipt.cases = cases(name, target, results);
-            match format {
-                Format::Json => events(name, target, results),
-                Format::Text => text(name, results, receipt),
-            }
-        });
+        receipt.cases = cases(name, target, results);
+        let lines = match format {
+            Format::Json => events(name, target, results),
+            Format::Text => text(name, results, receipt),
+        };
         Self {
             format,
-            lines: lines.unwrap_or_else(|| format!("[test] BUILT: {}\n", Inert(base_name(name)))),
+            lines,
             diagnostics,
+        }
+    }
+
+    /// For a file that is not to be run.
+    pub fn built(name: &str, program: Option<PathBuf>) -> Self {
+        let place = program
+            .map(|it| format!(" at {}", it.display()))
+            .unwrap_or_default();
+        Self {
+            format: Format::Text,
+            lines: format!(
+                "[test] BUILT: {}{}\n",
+                Inert(base_name(name)),
+                Inert(&place)
+            ),
+            diagnostics: Vec::new(),
         }
     }
 

@@ -104,7 +104,7 @@ pub fn run(
     let terminal = Terminal::new(true, slowest)
         .printing_with(
             FileReport::print,
-            arguments.json || !io::stdout().is_terminal(),
+            arguments.json || arguments.no_run || !io::stdout().is_terminal(),
         )
         .with_bar(!driver.explains());
     let mut reporters = arguments.runner.report_files()?;
@@ -195,7 +195,18 @@ impl<'a> Run<'a> {
                 exit: Exit::Code(0),
                 ..Receipt::not_run(String::new())
             };
-            self.settle(file, receipt, None, Vec::new());
+            let report = FileReport::built(
+                &self.suite.files()[file].name,
+                self.driver.cache.verified_path(blob),
+            );
+            self.workshop.release(blob);
+            self.suite.settle(
+                file,
+                Receipt {
+                    detail: Some(Arc::new(report)),
+                    ..receipt
+                },
+            );
             return Ok(());
         }
         let selection = harness::selection(&self.target(file).tests, &self.chosen[file].1);
@@ -229,7 +240,7 @@ impl<'a> Run<'a> {
             stderr: stderr.finish()?,
             ..outcome.into()
         };
-        self.settle(file, receipt, Some(results), Vec::new());
+        self.settle(file, receipt, &results, Vec::new());
         Ok(())
     }
 
@@ -272,28 +283,21 @@ impl<'a> Run<'a> {
             *given = code;
         }
         let results = Results::not_built(&self.chosen[file].1, message);
-        self.settle(file, receipt, Some(results), diagnostics);
+        self.settle(file, receipt, &results, diagnostics);
     }
 
     fn settle(
         &mut self,
         file: usize,
         mut receipt: Receipt,
-        results: Option<Results>,
+        results: &Results,
         diagnostics: Vec<Diagnostic>,
     ) {
         let (target, name) = (self.target(file), &self.suite.files()[file].name);
         let format = self.arguments.format();
-        let report = FileReport::new(
-            format,
-            name,
-            target,
-            results.as_ref(),
-            &mut receipt,
-            diagnostics,
-        );
+        let report = FileReport::new(format, name, target, results, &mut receipt, diagnostics);
         self.tally
-            .add(file, name, target, results.as_ref(), receipt.passed());
+            .add(file, name, target, results, receipt.passed());
         self.passed
             .extend(receipt.passed().then(|| target.path.clone()));
         receipt.detail = Some(Arc::new(report));

@@ -1,0 +1,162 @@
+//! A stand-in for the Sailfin toolchain. **It is not a compiler**: it knows sums of integers, one
+//! declaration to a line, and its programs are text that it interprets itself.
+//!
+//! It acts as `sfn`, `clang`, `ld.lld` or `stand-in-run`, by the name that it is started under. It
+//! takes the real ones' arguments, and copies into its output what they copy (constants, offsets and
+//! arities), so a key that misses an input gives a wrong answer here too.
+//!
+//! Files beside it: each action is added to `log`; `version` replaces its version; and while `hold`
+//! exists, an action whose name starts with its text waits.
+//!
+//! It has no dependencies, so that tests can build it with `rustc` alone.
+
+mod language;
+mod lower;
+mod run;
+
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+type Outcome<T> = Result<T, String>;
+
+const LONGEST_HOLD: Duration = Duration::from_secs(120);
+
+fn main() -> ExitCode {
+    let arguments = Vec::from_iter(env::args());
+    let role = Path::new(&arguments[0])
+        .file_name()
+        .unwrap()
+        .to_str()
+        .unwrap();
+    let arguments = Vec::from_iter(arguments[1..].iter().map(String::as_str));
+    let outcome = match role {
+        "sfn" => sfn(&arguments),
+        "clang" => clang(&arguments),
+        "ld.lld" => link(&arguments),
+        _ => return run::program(&read(arguments[0]), arguments.get(1).copied()),
+    };
+    outcome.map_or_else(
+        |message| {
+            eprintln!("{message}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn sfn(arguments: &[&str]) -> Outcome<()> {
+    if arguments == ["--version"] {
+        begin("ask sfn");
+        println!(
+            "sfn {}",
+            fs::read_to_string(beside("version")).unwrap_or("0.10.4".into())
+        );
+        return Ok(());
+    }
+    let ["emit", .., mode, source] = arguments else {
+        println!("the stand-in was handed: {}", arguments.join(" "));
+        return Ok(());
+    };
+    let slug = option(arguments, "--module-name");
+    begin(&format!(
+        "{} {slug}",
+        if *mode == "native" { "stage" } else { "lower" }
+    ));
+    let items = language::parse(&read(source))?;
+    let output = match *mode {
+        "native" => language::assembly(slug, &items),
+        _ => lower::module(slug, &items, option(arguments, "--import-context"))?,
+    };
+    write(option(arguments, "-o"), &output);
+    Ok(())
+}
+
+fn clang(arguments: &[&str]) -> Outcome<()> {
+    if arguments.contains(&"-###") {
+        begin("ask clang");
+        let quoted = |path: PathBuf| format!(" {path:?}");
+        let line = match arguments.iter().find_map(|it| it.strip_prefix("-Wl,")) {
+            None => quoted(beside("clang")) + " \"-cc1\"",
+            Some(marker) => format!(
+                "{} \"-o\" \"{}\"{} \"{marker}\"",
+                quoted(beside("ld.lld")),
+                option(arguments, "-o"),
+                quoted(beside("start.o")),
+            ),
+        };
+        eprintln!("stand-in clang\n{line}");
+        return Ok(());
+    }
+    let ir = read(arguments.last().unwrap());
+    let name = ir
+        .lines()
+        .find_map(|line| line.strip_prefix("source_filename = "))
+        .unwrap();
+    begin(&format!("compile {}", name.trim_matches('"')));
+    let object = if name.contains("harness") {
+        run::HARNESS
+    } else {
+        &ir
+    };
+    write(
+        option(arguments, "-o"),
+        &format!("{}\n{object}\n", arguments[0]),
+    );
+    Ok(())
+}
+
+fn link(arguments: &[&str]) -> Outcome<()> {
+    begin("link");
+    let list = read(
+        arguments
+            .iter()
+            .find_map(|it| it.strip_prefix('@'))
+            .unwrap(),
+    );
+    let start = arguments
+        .iter()
+        .copied()
+        .filter(|it| it.ends_with("start.o"));
+    let objects = start.chain(list.lines().filter(|line| !line.starts_with('-')));
+    let program = String::from_iter(objects.map(read));
+    run::check_symbols(&program)?;
+    let output = option(arguments, "-o");
+    write(output, &format!("#!/usr/bin/env stand-in-run\n{program}"));
+    #[cfg(unix)]
+    fs::set_permissions(output, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    Ok(())
+}
+
+fn begin(action: &str) {
+    let mut log = OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(beside("log"))
+        .unwrap();
+    log.write_all(format!("{action}\n").as_bytes()).unwrap();
+    let began = Instant::now();
+    let is_held = || fs::read_to_string(beside("hold")).is_ok_and(|it| action.starts_with(&it));
+    while is_held() && began.elapsed() < LONGEST_HOLD {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn option<'a>(arguments: &[&'a str], name: &str) -> &'a str {
+    arguments[arguments.iter().position(|it| *it == name).unwrap() + 1]
+}
+
+fn beside(name: &str) -> PathBuf {
+    Path::new(&env::args().next().unwrap()).with_file_name(name)
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(path).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+fn write(path: &str, text: &str) {
+    fs::write(path, text).unwrap();
+}

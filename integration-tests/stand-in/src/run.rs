@@ -1,0 +1,102 @@
+//! Interprets a linked program. For a test program, it reports as the harness and the runtime do.
+
+use std::process::{self, ExitCode};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use crate::Outcome;
+use crate::language::between;
+
+/// What the harness compiles to.
+pub const HARNESS: &str = "define void @main() harness";
+/// As endless as a test needs.
+const ENDLESS: Duration = Duration::from_secs(300);
+
+pub fn check_symbols(program: &str) -> Outcome<()> {
+    let calls = program
+        .split_whitespace()
+        .filter_map(|it| it.strip_prefix("call:")?.split(':').next());
+    match calls
+        .chain(["main"])
+        .find(|symbol| code(program, symbol).is_none())
+    {
+        Some(symbol) => Err(format!("ld.lld: error: undefined symbol: {symbol}")),
+        None => Ok(()),
+    }
+}
+
+pub fn program(program: &str, selection: Option<&str>) -> ExitCode {
+    if !program.contains(HARNESS) {
+        return ExitCode::from(u8::from(call(program, "main", &[]).is_none()));
+    }
+    let began = Instant::now();
+    let mark = |test: i64| eprintln!("\x1fSFND\t{test}\t{}", began.elapsed().as_nanos());
+    let record = |kind, status, line, message| {
+        eprintln!("\x1fSFTR\t1\t{kind}\t{status}\t\t\t\t{line}\t0\t{message}")
+    };
+    for name in [
+        "SAILFIN_TEST_SCRATCH",
+        "SAILFIN_BIN",
+        "SAILFIN_UPDATE_SNAPSHOTS",
+        "SFND_SOCKET",
+    ] {
+        println!("{name}={}", env::var(name).unwrap_or_default());
+    }
+    let table = program
+        .lines()
+        .find(|line| line.starts_with("@sfnd_tests"))
+        .unwrap();
+    let tests = between(table, '=', ']').unwrap().split('@').skip(1);
+    let mut failed = false;
+    mark(-1);
+    for (place, test) in tests.enumerate() {
+        if selection.is_some_and(|it| it.as_bytes()[place] == b'0') {
+            continue;
+        }
+        mark(place as i64);
+        if call(program, test.split(',').next().unwrap(), &[]).is_some() {
+            record("test", "pass", 0, "");
+        } else {
+            record("assert", "fail", 1, "assertion failed");
+            record("test", "fail", 0, "assertion failed");
+            failed = true;
+        }
+    }
+    mark(-1);
+    ExitCode::from(u8::from(failed))
+}
+
+fn code<'a>(program: &'a str, symbol: &str) -> Option<&'a str> {
+    let header = format!("define void @{symbol}()");
+    program.lines().find_map(|line| line.strip_prefix(&header))
+}
+
+/// `None` if an assertion failed. An integer is a value of one field.
+fn call(program: &str, symbol: &str, parameters: &[Vec<i64>]) -> Option<Vec<i64>> {
+    let mut stack: Vec<Vec<i64>> = Vec::new();
+    for operation in code(program, symbol).unwrap().split_whitespace() {
+        let parts = Vec::from_iter(operation.split(':'));
+        let number = || parts.last().unwrap().parse::<usize>().unwrap();
+        let mut take = |count: usize| stack.split_off(stack.len() - count);
+        let value = match parts[0] {
+            "number" => vec![parts[1].parse().unwrap()],
+            "parameter" => parameters[number()].clone(),
+            "add" => vec![take(2).concat().iter().sum()],
+            "pack" => take(number()).concat(),
+            "field" => vec![take(1)[0][number()]],
+            "call" => call(program, parts[1], &take(number()))?,
+            "assert" => take(2).windows(2).all(|it| it[0] == it[1]).then(Vec::new)?,
+            "print" => {
+                println!("{}", take(1)[0][0]);
+                continue;
+            }
+            "loop" => {
+                thread::sleep(ENDLESS);
+                continue;
+            }
+            _ => process::abort(),
+        };
+        stack.push(value);
+    }
+    Some(stack.pop().unwrap_or_default())
+}

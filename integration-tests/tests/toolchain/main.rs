@@ -1,0 +1,16 @@
+//! `test`, `build`, `run` and `cache`.
+//!
+//! Most tests use the stand-in toolchain, which shows which actions ran. Those in `real` need a
+//! real one, and are ignored unless `SFND_TOOLCHAIN` names it when they are built.
+
+#![cfg(target_os = "linux")]
+
+mod building;
+mod cache;
+mod edits;
+mod failures;
+mod keys;
+mod project;
+mod real;
+mod setup;
+mod testing;

@@ -1,0 +1,64 @@
+//! A toolchain that is missing, incomplete or of another version gets one message.
+
+use std::fs;
+
+use sfnd_test_support::Run;
+
+use crate::project::{Project, SHOP};
+
+#[track_caller]
+fn says_once(run: Run, advice: &str) {
+    let said = run.exits(2).stderr;
+    assert!(said.lines().count() == 1 && said.contains(advice), "{said}");
+}
+
+#[test]
+fn each_missing_part_says_what_to_do() {
+    for (part, advice) in [
+        ("sfn", "set SFND_TOOLCHAIN"),
+        ("clang", "install it"),
+        ("ld.lld", "install lld"),
+    ] {
+        let project = Project::new(SHOP);
+        fs::remove_file(project.tool(part)).unwrap();
+        for command in ["test", "build", "run"] {
+            says_once(project.sfnd(command), advice);
+        }
+    }
+    let project = Project::new(SHOP);
+    says_once(
+        Run::of(
+            project
+                .command("test")
+                .env("SFND_TOOLCHAIN", "/nowhere/sfn"),
+        ),
+        "/nowhere/sfn",
+    );
+    fs::remove_dir_all(project.tool("../runtime")).unwrap();
+    says_once(project.sfnd("test"), "SAILFIN_RUNTIME_ROOT");
+}
+
+#[test]
+fn an_untested_version_is_a_warning() {
+    let project = Project::new(SHOP);
+    fs::write(project.tool("version"), "0.14.1").unwrap();
+    let said = project.sfnd("test").exits(0).stderr;
+    assert_eq!(
+        said.matches("tested with sfn 0.10, and this is 0.14.1")
+            .count(),
+        1,
+        "{said}"
+    );
+}
+
+#[test]
+fn a_pin_above_the_toolchain_stops_the_command_unless_skipped() {
+    let project = Project::new(SHOP);
+    project.edit(
+        "capsule.toml",
+        "[build]",
+        "[toolchain]\nsfn = \"0.10.9\"\n[build]",
+    );
+    says_once(project.sfnd("build"), "needs sfn 0.10.9");
+    project.sfnd("build --skip-toolchain-check").exits(0);
+}
