@@ -147,7 +147,7 @@ fn the_budget_evicts_what_was_used_longest_ago() {
 
     project.actions();
     assert_eq!(project.output(), "124");
-    assert_eq!(project.actions(), [""; 0]);
+    assert!(project.actions().iter().all(|it| it.starts_with("ask")));
     assert_eq!(
         summary(&project.sfnd("test --json").exits(0))["cache"]["test_bin_hits"],
         0

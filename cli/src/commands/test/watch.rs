@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use sfnd_cache::Stamp;
 use sfnd_protocol::Target;
 
 use super::{Arguments, once};
@@ -23,7 +22,8 @@ pub fn run(arguments: &Arguments, driver: &Driver) -> anyhow::Result<ExitCode> {
                 .iter()
                 .chain(plan.groups.iter().map(|it| &it.path)),
         );
-        let setup = Some((sfn.as_deref().and_then(Stamp::of), plan.diagnostics));
+        let sfn = sfn.and_then(|path| driver.cache.identify(&path).ok());
+        let setup = Some((sfn, plan.diagnostics));
         let is_new = |target: &&Target| {
             setup != last_setup || last_targets.get(&target.path) != Some(target)
         };
