@@ -19,6 +19,7 @@ mod fault;
 mod files;
 mod graph;
 mod import_faults;
+mod language;
 mod manifest;
 pub mod path;
 mod prelude;

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use sfnd_syntax::Diagnostic;
 
 use crate::fault::{PRODUCER, code};
+use crate::language::newer_pin;
 use crate::manifest::{CAPSULE_LOCK, CAPSULE_MANIFEST};
 use crate::workspace::read_optional;
 use crate::{Capsule, Fault, Files, Manifest, Workspace, path};
-
-/// The last minor version of `sfn` whose rules we implement.
-const NEWEST_LANGUAGE: (u64, u64) = (0, 10);
 
 const KINDS: [&str; 3] = ["binary", "library", "runtime"];
 
@@ -22,7 +20,7 @@ pub struct Project {
     /// `None` if the manifest gives no name.
     pub capsule: Option<Arc<Capsule>>,
     pub workspace: Arc<Workspace>,
-    /// Says so if the project asks for a later `sfn` than we know.
+    /// Says so if the project's pin or the toolchain is a later `sfn` than we know.
     pub newer_language: Option<Fault>,
     /// Of its own manifest and lock file.
     pub own_faults: Vec<Fault>,
@@ -44,6 +42,7 @@ impl Project {
             Some(_) => root.and_then(|it| newer_pin(&path::join(it, CAPSULE_MANIFEST), &manifest)),
             None => (workspace.manifest_path()).and_then(|it| newer_pin(&it, &workspace.manifest)),
         };
+        let newer_language = newer_language.or_else(|| workspace.newer_toolchain.clone());
         Self {
             root: root.map(Arc::from),
             manifest,
@@ -89,18 +88,5 @@ fn unknown_kind(root: &str, manifest: &Manifest) -> Option<Fault> {
             .at(Manifest::span_of(kind))
             .with_help(format!("write one of: {}", KINDS.join(", ")));
         Fault::new(path::join(root, CAPSULE_MANIFEST), diagnostic)
-    })
-}
-
-fn newer_pin(path: &str, manifest: &Manifest) -> Option<Fault> {
-    let pin = manifest.toolchain.sfn.as_ref()?;
-    let version = semver::Version::parse(pin.get_ref()).ok()?;
-    let (major, minor) = NEWEST_LANGUAGE;
-    ((version.major, version.minor) > NEWEST_LANGUAGE).then(|| {
-        let message = format!("this asks for sfn {version}, and sfnd knows up to {major}.{minor}");
-        let diagnostic = Diagnostic::warning(code::NEWER_LANGUAGE, PRODUCER, message)
-            .at(Manifest::span_of(pin))
-            .with_help("newer syntax may be reported as an error; `sfn check` has the last word");
-        Fault::new(path, diagnostic)
     })
 }

@@ -8,6 +8,7 @@ use sfnd_syntax::{Diagnostic, Name};
 use toml::Spanned;
 
 use crate::fault::{PRODUCER, code};
+use crate::language::newer_toolchain;
 use crate::manifest::{CAPSULE_MANIFEST, WORKSPACE_LOCK, WORKSPACE_MANIFEST};
 use crate::{BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path};
 
@@ -24,6 +25,7 @@ pub struct Workspace {
     /// The providers and the members that they depend on.
     pub provider_closure: FxHashSet<Name>,
     pub faults: Vec<Fault>,
+    pub(crate) newer_toolchain: Option<Fault>,
     pub(crate) lock: Option<Arc<Manifest>>,
     /// Its own members, then those of the toolchain that none of them hides.
     pub(crate) by_name: FxHashMap<Name, Arc<Capsule>>,
@@ -45,6 +47,7 @@ impl Workspace {
     pub(crate) fn load(files: &dyn Files, setup: &Setup, root: Option<&str>) -> Self {
         let mut workspace = Self {
             root: root.map(Arc::from),
+            newer_toolchain: setup.toolchain.as_deref().and_then(newer_toolchain),
             ..Self::default()
         };
         let mut faults = Vec::new();

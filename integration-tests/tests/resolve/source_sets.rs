@@ -241,3 +241,18 @@ fn a_link_to_a_directory_is_only_another_spelling() {
         assert_eq!(resolve(&sandbox, "test", spelling), plain, "{spelling}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_toolchain_newer_than_the_language_implemented_is_pointed_out() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = sandbox!("-- main.sfn --\n");
+    for (version, expected) in [("0.10.9", &[][..]), ("0.12.0", &["D0109"])] {
+        let sfn = sandbox.path(format!("versions/{version}/sailfin"));
+        sandbox.write(&sfn, "");
+        std::fs::set_permissions(&sfn, std::fs::Permissions::from_mode(0o755)).unwrap();
+        let mut check = sandbox.command(["check", "--json", "main.sfn"]);
+        let report = Run::of(check.env("SFND_TOOLCHAIN", sfn)).exits(0).json();
+        assert_eq!(column(&report["events"], "code"), expected);
+    }
+}
