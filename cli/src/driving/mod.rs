@@ -4,7 +4,7 @@ mod handover;
 mod programs;
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -20,8 +20,9 @@ pub use programs::CacheArgs;
 
 use crate::commands::wrong_answer;
 use crate::diagnostics::print_excerpts;
-use crate::output::{BAD, CAUTION, DIM, Inert, WorkingDirectory};
+use crate::output::{CAUTION, DIM, Inert, WorkingDirectory};
 use crate::query::{absolute, all_absolute, query};
+use crate::runner::CLOSED_PIPE;
 use crate::session::{DaemonArgs, Session};
 use crate::settings;
 
@@ -122,6 +123,8 @@ impl Driver {
                 {
                     with_modules = true;
                 }
+                // Work that its reader cut short must not look like work that succeeded.
+                Err(error) if crate::is_closed_pipe(&error) => return Ok(CLOSED_PIPE.into()),
                 result => return result,
             }
         }
@@ -166,11 +169,14 @@ impl Driver {
     pub fn describe(&self, failure: &Failure) -> String {
         let verb = if failure.is_link() { "link" } else { "compile" };
         let path = Inert(self.cwd.shorten(&failure.path));
-        let mut text = format!("{BAD}error{BAD:#}: cannot {verb} {path}\n");
-        for line in failure.message.trim_end().lines() {
-            text += &format!("{}\n", Inert(&line.replace('\t', "    ")));
-        }
-        text
+        format!(
+            "error: cannot {verb} {path}\n{}",
+            inert_lines(&failure.message)
+        )
+    }
+
+    pub fn pass_on(&self, warning: &str) {
+        let _ = io::stderr().write_all(inert_lines(warning).as_bytes());
     }
 
     /// What a program needs in order to ask the daemon that served this command.
@@ -202,6 +208,13 @@ impl Display for NeedsModules {
 }
 
 impl std::error::Error for NeedsModules {}
+
+fn inert_lines(text: &str) -> String {
+    let lines = text.trim_end().lines();
+    lines
+        .map(|line| format!("{}\n", Inert(&line.replace('\t', "    "))))
+        .collect()
+}
 
 /// What the compilers that run at once may need between them.
 pub fn memory_budget() -> Option<u64> {

@@ -124,6 +124,7 @@ impl Driver {
             for progress in build.advance(workshop, &mut suite) {
                 match progress {
                     Progress::Started { action, why } => self.explain(&action, &why),
+                    Progress::Warned(warning) => self.pass_on(&warning),
                     Progress::Built(target, blob, _) => built[target] = Some(blob),
                     Progress::Failed(target, failure) => failures.push((target, failure)),
                 }
@@ -140,7 +141,7 @@ impl Driver {
         for (_, failure) in &failures {
             let text = self.describe(failure);
             if !shown.contains(&text) {
-                anstream::stderr().write_all(text.as_bytes())?;
+                io::stderr().write_all(text.as_bytes())?;
                 print_excerpts(&failure.hints, &self.cwd)?;
                 shown.push(text);
             }

@@ -20,7 +20,7 @@ use crate::{session, settings};
 pub use terminal::{Terminal, copy};
 
 /// As a process that SIGPIPE killed.
-const CLOSED_PIPE: u8 = 141;
+pub const CLOSED_PIPE: u8 = 141;
 /// How long a daemon that the run may not need can hold it up.
 const DAEMON_PATIENCE: Duration = Duration::from_secs(1);
 

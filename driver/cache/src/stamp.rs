@@ -33,6 +33,14 @@ impl Stamp {
         })
     }
 
+    /// Whether both are of one file with one size and time, as they are after a `chmod` or a new link.
+    pub fn differs_only_in_status(&self, other: &Self) -> bool {
+        Self {
+            changed: other.changed,
+            ..*self
+        } == *other
+    }
+
     /// Whether any write from now on will give the file another stamp.
     pub fn is_settled(&self) -> bool {
         self.changed + COARSEST_TICK < since_epoch(SystemTime::now())

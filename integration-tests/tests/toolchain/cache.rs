@@ -43,6 +43,32 @@ fn an_edit_in_mid_build_poisons_nothing() {
 }
 
 #[test]
+fn nothing_is_kept_from_a_compiler_that_is_replaced_in_mid_build() {
+    let project = Project::new(SHOP);
+    fs::hard_link(project.tool("sfn"), project.tool("original")).unwrap();
+    let build = project.spawn_held("run --jobs 1", "lower");
+    project.rebuild_tool("sfn");
+    let run = project.release(build).exits(0);
+    assert!(
+        run.stderr.contains("the compiler changed"),
+        "{}",
+        run.stderr
+    );
+
+    fs::rename(project.tool("original"), project.tool("sfn")).unwrap();
+    project.actions();
+    assert_eq!(project.output(), "123");
+    assert_eq!(
+        project
+            .actions()
+            .iter()
+            .filter(|it| it.starts_with("lower"))
+            .count(),
+        5
+    );
+}
+
+#[test]
 fn damage_that_keeps_size_and_time_is_only_a_miss() {
     let project = Project::new(SHOP);
     project.sfnd("test").exits(0);

@@ -96,11 +96,14 @@ pub fn run(
 
     let format = arguments.format();
     let children = Children::new(arguments, driver, toolchain, files.len())?;
-    let slowest =
-        arguments
-            .runner
-            .slowest
-            .unwrap_or(if files.len() > 1 { DEFAULT_SLOWEST } else { 0 });
+    let slowest = arguments
+        .runner
+        .slowest
+        .unwrap_or(if files.len() > DEFAULT_SLOWEST {
+            DEFAULT_SLOWEST
+        } else {
+            0
+        });
     let terminal = Terminal::new(true, slowest)
         .printing_with(
             FileReport::print,
@@ -148,6 +151,7 @@ impl<'a> Run<'a> {
             for progress in build.advance(&mut self.workshop, &mut self.suite) {
                 match progress {
                     Progress::Started { action, why } => self.driver.explain(&action, &why),
+                    Progress::Warned(warning) => self.driver.pass_on(&warning),
                     Progress::Built(target, blob, path) => {
                         self.start(file_of[&target], blob, &path)?
                     }
@@ -260,7 +264,7 @@ impl<'a> Run<'a> {
         let message = format!("{stage} failed: {}", failure.message.trim_end());
         // For `sfn`, an imported module that it turns down is a fault of the set-up.
         let is_of_import = failure.is_rejection() && failure.path != self.target(file).path;
-        let text = anstream::adapter::strip_str(&self.driver.describe(failure)).to_string();
+        let text = self.driver.describe(failure);
         self.settle_unbuilt(
             file,
             1 + i32::from(is_of_import),

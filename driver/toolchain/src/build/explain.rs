@@ -29,7 +29,9 @@ pub fn why(cache: &Cache, subject: Digest, ingredients: &[(&str, Digest)]) -> St
     let gone = before.iter().filter(|(label, _)| !now.contains_key(*label));
     let changed = Vec::from_iter(differing.chain(gone).map(|(label, _)| label.as_str()));
     match changed.len().checked_sub(MOST_NAMED) {
-        _ if changed.is_empty() => "its result is no longer in the cache".to_owned(),
+        _ if changed.is_empty() => {
+            "nothing changed, but it failed or its result was evicted".to_owned()
+        }
         None | Some(0) => format!("{} changed", changed.join(" and ")),
         Some(more) => format!(
             "{} and {more} more changed",

@@ -56,25 +56,27 @@ impl Build<'_> {
         }
     }
 
-    /// With each object called after its module rather than its digest.
     pub(super) fn complaint(&self, id: ActionId, outcome: &Outcome) -> String {
+        let said = self.words_of(id, outcome);
+        match outcome.exit.code() {
+            1 if !said.trim().is_empty() => said,
+            _ => format!("{said}the tool ended: {}\n", outcome.exit),
+        }
+    }
+
+    /// With each object called after its module rather than its digest.
+    pub(super) fn words_of(&self, id: ActionId, outcome: &Outcome) -> String {
         let streams = [&outcome.stdout, &outcome.stderr];
         let mut said =
             String::from_iter(streams.map(|it| it.excerpt(LONGEST_MESSAGE).unwrap_or_default()));
         let node = self.graph.get(id);
-        for &need in node
-            .needs
-            .iter()
-            .filter(|_| matches!(node.step, Step::Link(_)))
-        {
+        let names_objects = matches!(node.step, Step::Link(_)) && !said.is_empty();
+        for &need in node.needs.iter().filter(|_| names_objects) {
             let name = self.steps.describe(self.graph.get(need).step).name + ".o";
             for object in self.graph.outputs(need) {
                 said = said.replace(&beside(*object), &name);
             }
         }
-        match outcome.exit.code() {
-            1 if !said.trim().is_empty() => said,
-            _ => format!("{said}the tool ended: {}\n", outcome.exit),
-        }
+        said
     }
 }

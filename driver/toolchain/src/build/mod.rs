@@ -24,6 +24,7 @@ use steps::{Step, Steps, Unit};
 use crate::context::Interfaces;
 use crate::recipe::{self, Unready};
 use crate::sources::Sources;
+use crate::tools::Tool;
 use crate::{SourceChanged, Toolchain, harness};
 
 /// Part of each target's key, which stands for all of its actions' keys. Raise it when the same
@@ -60,6 +61,8 @@ pub enum Progress {
         action: Action,
         why: String,
     },
+    /// Whole lines, mostly from a tool that succeeded.
+    Warned(String),
     /// A target's program, and where the workshop has it.
     Built(usize, Blob, PathBuf),
     Failed(usize, Rc<Failure>),
@@ -80,16 +83,17 @@ pub struct Build<'p> {
     graph: Graph<Step>,
     sources: Sources<'p>,
     interfaces: Interfaces<'p>,
-    running: Vec<Running>,
+    running: Vec<Running<'p>>,
     progress: Vec<Progress>,
     statistics: Statistics,
     /// The key under which each step was last looked for.
     keys: FxHashMap<Step, Digest>,
 }
 
-struct Running {
+struct Running<'p> {
     id: ActionId,
     key: Digest,
+    tool: &'p Tool,
     sandbox: PathBuf,
     /// Steps of other checkouts or projects that came to the same key.
     twins: Vec<ActionId>,
@@ -211,11 +215,25 @@ impl<'p> Build<'p> {
         };
         let Running {
             key,
+            tool,
             sandbox,
             twins,
             ..
         } = self.running.swap_remove(place);
         let step = self.graph.get(id).step;
+        if self.options.stores && !tool.is_intact(workshop.cache()) {
+            self.options.stores = false;
+            let label = tool.label;
+            let warning =
+                format!("warning: {label} changed during the build, so no more results are kept\n");
+            self.progress.push(Progress::Warned(warning));
+        }
+        // Staging says the same things as lowering.
+        if outcome.exit.success() && !matches!(step, Step::Stage(_)) {
+            let said = self.words_of(id, outcome);
+            self.progress
+                .extend((!said.is_empty()).then_some(Progress::Warned(said)));
+        }
         let mut adopt = || -> io::Result<Vec<_>> {
             step.outputs(&sandbox)?
                 .iter()
@@ -301,6 +319,7 @@ impl<'p> Build<'p> {
         let twins = Vec::new();
         self.running.push(Running {
             id,
+            tool: recipe.tool,
             key,
             sandbox,
             twins,

@@ -143,7 +143,7 @@ impl<'p> Steps<'p> {
     pub fn cost(self, step: Step, sources: &Sources) -> (u64, u64) {
         let size = self.module_of(step).map_or(0, |it| sources.size(it));
         let (time, time_per_byte, memory_per_byte) = match step {
-            Step::Stage(_) => (10_000, 10, 5_000),
+            Step::Stage(_) => (10_000, 15, 8_000),
             Step::Lower(_) => (20_000, 40, 10_000),
             Step::Compile(_) if self.profile == Profile::Release => (50_000, 50, 2_000),
             Step::Compile(_) | Step::Harness => (50_000, 5, 1_000),

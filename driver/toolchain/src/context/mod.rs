@@ -26,7 +26,7 @@ pub struct Interfaces<'p> {
     loaded: FxHashMap<u32, Interface>,
     by_name: FxHashMap<String, Vec<Place>>,
     by_method: FxHashMap<String, Vec<Place>>,
-    with_unknown_items: FxHashSet<u32>,
+    unknown: Vec<Place>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +42,7 @@ impl<'p> Interfaces<'p> {
             loaded: FxHashMap::default(),
             by_name: FxHashMap::default(),
             by_method: FxHashMap::default(),
-            with_unknown_items: FxHashSet::default(),
+            unknown: Vec::new(),
         }
     }
 
@@ -54,7 +54,7 @@ impl<'p> Interfaces<'p> {
         for (item, declared) in (0..).zip(&interface.items) {
             let place = Place { module, item };
             if declared.kind == Kind::Unknown {
-                self.with_unknown_items.insert(module);
+                self.unknown.push(place);
             }
             self.by_name
                 .entry(declared.name.clone())
@@ -80,8 +80,9 @@ impl<'p> Interfaces<'p> {
     ) -> BTreeMap<String, String> {
         let this = &self.modules[module as usize];
         let slug = |module: u32| &self.modules[module as usize].slug;
-        let mut shown: BTreeMap<usize, Vec<&Item>> =
-            (0..reach.direct).map(|it| (it, Vec::new())).collect();
+        let mut shown = BTreeMap::<usize, Vec<&Item>>::from_iter(
+            (0..reach.imported).map(|it| (it, Vec::new())),
+        );
         for (position, item) in slice::slice(self, this, source, reach) {
             let module = reach.modules[position];
             shown
@@ -90,6 +91,17 @@ impl<'p> Interfaces<'p> {
                 .push(self.item(Place { module, item }));
         }
 
+        let leader = shown
+            .keys()
+            .next()
+            .filter(|it| **it < reach.direct)
+            .map(|it| reach.modules[*it]);
+        // A provider that it takes nothing from is left out, so that editing one reaches only its users.
+        let providers = shown
+            .keys()
+            .map(|it| reach.modules[*it])
+            .filter(|it| this.providers.contains(it));
+        let providers = String::from_iter(providers.map(|it| listed(slug(it))));
         let checked = reach.checked(self.modules, module, is_test);
         let mut files = BTreeMap::new();
         let (mut further, mut layouts, mut to_check) =
@@ -117,15 +129,11 @@ impl<'p> Interfaces<'p> {
         }
         // `sfn` loads what an import passes on as if that were imported too, so the first module
         // can lead it to all the others.
-        if let Some(&first) = reach.modules.first() {
+        if let Some(first) = leader {
             *files.entry(format!("{}.sfn-asm", slug(first))).or_default() += &further;
         }
 
-        let providers = this.providers.iter().map(|it| listed(slug(*it)));
-        let lists = [
-            ("import-deps", to_check),
-            ("implicit-deps", providers.collect()),
-        ];
+        let lists = [("import-deps", to_check), ("implicit-deps", providers)];
         for (extension, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
             files.insert(format!("{}.{extension}", this.slug), list);
         }

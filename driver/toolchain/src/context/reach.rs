@@ -10,6 +10,7 @@ const LAYOUT_DEPTH: usize = 3;
 #[derive(Debug, Default)]
 pub struct Reach {
     pub modules: Vec<u32>,
+    pub imported: usize,
     /// This many are imported, or are implicit providers: `sfn` finds them by itself.
     pub direct: usize,
     /// This many show their declarations, and the others only their layouts.
@@ -29,8 +30,11 @@ impl Reach {
         let mut seen = FxHashSet::default();
         let mut reach = Self::default();
         let imported = of(module).imports.iter().map(|it| it.module);
-        let direct = imported.chain(of(module).providers.iter().copied());
-        reach.modules.extend(direct.filter(|it| seen.insert(*it)));
+        reach.modules.extend(imported.filter(|it| seen.insert(*it)));
+        reach.imported = reach.modules.len();
+        reach
+            .modules
+            .extend(of(module).providers.iter().filter(|it| seen.insert(**it)));
         reach.direct = reach.modules.len();
 
         let (mut depth, mut start) = (0, 0);

@@ -52,15 +52,9 @@ pub fn slice(
             }
         }
     }
-    for &module in &reach.modules[..reach.declaring] {
-        let is_provider = this.providers.contains(&module);
-        let interface = &interfaces.loaded[&module];
-        if is_provider || interfaces.with_unknown_items.contains(&module) {
-            for (item, declared) in (0..).zip(&interface.items) {
-                if is_provider || declared.kind == Kind::Unknown {
-                    slicer.keep(Place { module, item });
-                }
-            }
+    for &place in &interfaces.unknown {
+        if slicer.shows_declarations(place.module) {
+            slicer.keep(place);
         }
     }
     slicer.follow();
@@ -98,7 +92,8 @@ impl<'a> Slicer<'a> {
         let bound = bound_in(self.this, name, &candidates);
         let hides_builtin = |place: &Place| {
             let owner = &self.interfaces.modules[place.module as usize];
-            !is_runtime(owner) && owner.namesakes.iter().any(|it| it == name)
+            let is_meant = is_runtime(owner) || self.this.providers.contains(&place.module);
+            !is_meant && owner.namesakes.iter().any(|it| it == name)
         };
         let kept = match bound.is_empty() {
             true => candidates

@@ -30,7 +30,7 @@ pub fn find(cache: &Cache, clang: &Tool, libraries: &[String]) -> Result<Tool, T
     subject.add(clang.digest).add_path(&clang.command.program);
     subject.add(search_path.clone().unwrap_or_default().as_encoded_bytes());
     subject.add(arguments.join("\n"));
-    let (command, digest) = remembered(cache, subject.finish(), |evidence| {
+    let ((command, digest), files) = remembered(cache, subject.finish(), |evidence| {
         let mut command = probe::command(&clang.command.program);
         command
             .args(&arguments)
@@ -46,6 +46,7 @@ pub fn find(cache: &Cache, clang: &Tool, libraries: &[String]) -> Result<Tool, T
         digest,
         command,
         environment: Vec::new(),
+        files,
     })
 }
 

@@ -15,7 +15,7 @@ use sfnd_protocol::Target;
 use sfnd_runner::Job;
 
 use crate::is_library;
-use probe::{Evidence, remembered};
+use probe::{Evidence, Seen, remembered};
 
 /// The versions of `sfn` whose import context and test protocol we follow.
 const TESTED: (u64, u64) = (0, 10);
@@ -62,6 +62,7 @@ pub struct Tool {
     pub digest: Digest,
     command: Template,
     environment: Vec<(&'static str, OsString)>,
+    files: Vec<Seen>,
 }
 
 /// An action's arguments go between `before` and `after`.
@@ -84,8 +85,8 @@ impl Toolchain {
         let clang = clang.ok_or(ToolchainError::NoClang)?;
 
         let subject = Hasher::new("sfn").add_path(sfn).finish();
-        let (version, sfn_digest) = remembered(cache, subject, |it| examine_sfn(it, sfn))?;
-        let mut sfn = Tool::new("the compiler", sfn, sfn_digest);
+        let ((version, digest), files) = remembered(cache, subject, |it| examine_sfn(it, sfn))?;
+        let mut sfn = Tool::new("the compiler", sfn, digest, files);
         sfn.set("SAILFIN_RUNTIME_ROOT", RUNTIME_ROOT.into());
         sfn.set("SAILFIN_NO_LEGACY_PROBE", "1".into());
         sfn.set("SAILFIN_TOOLCHAIN", "off".into());
@@ -95,10 +96,10 @@ impl Toolchain {
             }
         }
         let subject = Hasher::new("clang").add_path(&clang).finish();
-        let clang_digest = remembered(cache, subject, |it| examine_clang(it, &clang))?;
+        let (digest, files) = remembered(cache, subject, |it| examine_clang(it, &clang))?;
         Ok(Self {
             sfn,
-            clang: Tool::new("clang", &clang, clang_digest),
+            clang: Tool::new("clang", &clang, digest, files),
             linkers: HashMap::new(),
             version,
         })
@@ -154,7 +155,7 @@ impl Toolchain {
 }
 
 impl Tool {
-    fn new(label: &'static str, program: &Path, digest: Digest) -> Self {
+    fn new(label: &'static str, program: &Path, digest: Digest, files: Vec<Seen>) -> Self {
         Self {
             label,
             digest,
@@ -163,7 +164,13 @@ impl Tool {
                 ..Template::default()
             },
             environment: Vec::new(),
+            files,
         }
+    }
+
+    /// Whether what it does is still what its digest stands for.
+    pub fn is_intact(&self, cache: &Cache) -> bool {
+        self.files.iter().all(|file| file.is_intact(cache))
     }
 
     fn set(&mut self, name: &'static str, value: OsString) {

@@ -21,7 +21,7 @@ pub struct Evidence<'c> {
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Seen {
+pub struct Seen {
     path: PathBuf,
     stamp: Option<Stamp>,
     is_settled: bool,
@@ -33,7 +33,7 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
     cache: &Cache,
     subject: Digest,
     examine: impl FnOnce(&mut Evidence) -> Result<T, ToolchainError>,
-) -> Result<T, ToolchainError> {
+) -> Result<(T, Vec<Seen>), ToolchainError> {
     let mut key = Hasher::new("probe 1");
     key.add(subject);
     for (name, value) in inherited() {
@@ -42,7 +42,7 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
     let key = key.finish();
     if let Some((files, finding)) = cache.note::<(Vec<Seen>, T)>(key) {
         if (files.iter()).all(|it| it.is_settled && Stamp::of(&it.path) == it.stamp) {
-            return Ok(finding);
+            return Ok((finding, files));
         }
         let now = Vec::from_iter(files.iter().map(|it| see(cache, &it.path)));
         if files
@@ -51,16 +51,16 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
             .all(|(then, now)| then.digest == now.digest)
         {
             if now != files {
-                cache.set_note(key, &(now, &finding));
+                cache.set_note(key, &(&now, &finding));
             }
-            return Ok(finding);
+            return Ok((finding, now));
         }
     }
     let files = Vec::new();
     let mut evidence = Evidence { cache, files };
     let finding = examine(&mut evidence)?;
-    cache.set_note(key, &(evidence.files, &finding));
-    Ok(finding)
+    cache.set_note(key, &(&evidence.files, &finding));
+    Ok((finding, evidence.files))
 }
 
 fn see(cache: &Cache, path: &Path) -> Seen {
@@ -70,6 +70,18 @@ fn see(cache: &Cache, path: &Path) -> Seen {
         stamp,
         is_settled: stamp.is_none_or(|it| it.is_settled()),
         digest: cache.identify(path).ok().map(|blob| blob.digest),
+    }
+}
+
+impl Seen {
+    /// Whether it has been the same all along. One that was replaced and put back has not.
+    pub fn is_intact(&self, cache: &Cache) -> bool {
+        match (self.stamp, Stamp::of(&self.path)) {
+            (Some(then), Some(now)) if then != now || !self.is_settled => {
+                then.differs_only_in_status(&now) && see(cache, &self.path).digest == self.digest
+            }
+            (then, now) => then == now,
+        }
     }
 }
 
