@@ -183,11 +183,8 @@ fn package(project: &Project) -> Package {
     Package {
         name: manifest.name().map(|name| name.to_string()),
         version: manifest.version().to_owned(),
-        kind: manifest
-            .build
-            .kind
-            .as_deref()
-            .unwrap_or("binary")
+        kind: (manifest.build.kind.as_ref())
+            .map_or("binary", |kind| kind.get_ref())
             .to_owned(),
         entry: manifest.entry().to_owned(),
     }
