@@ -10,6 +10,7 @@
 mod control;
 mod expression;
 mod function;
+mod generics;
 mod hint;
 mod import;
 mod item;

@@ -1,19 +1,15 @@
-//! Types, type parameters and type arguments.
+//! Types, in annotations and after `as` and `is`.
 
-use super::region::{Angles, angle_change};
+use super::region::Angles;
 use super::report::quoted;
 use super::{Attempt, Parser};
-use crate::ast::{Annotation, TypeParameter};
+use crate::ast::Annotation;
+use crate::lexer::KindSet;
 use crate::lexer::TokenKind::{
     self, Ampersand, AndAnd, Arrow, Bang, CloseBrace, CloseBracket, CloseParen, Colon, Comma, End,
-    Fn, Greater, Less, Mut, OpenBrace, OpenBracket, OpenParen, Pipe, Plus, Question, Semicolon,
-    ShiftRight, Star,
+    Fn, Less, Mut, OpenBrace, OpenBracket, OpenParen, Pipe, Question, Semicolon, Star,
 };
-use crate::lexer::{KindSet, kinds};
 use crate::{FunctionType, MAX_NESTING, Name, Span, Type};
-
-/// Bounds the look ahead that tells `f<T>(x)` from a comparison.
-const MOST_ANGLES_IN_AN_EXPRESSION: i32 = 32;
 
 impl<'a> Parser<'a> {
     #[inline]
@@ -63,7 +59,7 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    fn malformed_type(&mut self, end: usize) -> Type {
+    pub(super) fn malformed_type(&mut self, end: usize) -> Type {
         let first = self.position;
         // `[int]` and `(int) -> int` have codes of their own, which analysis gives.
         let has_own_code = matches!(self.kind(), OpenBracket | OpenParen);
@@ -90,7 +86,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    fn annotation(&self, ty: Type, span: Span) -> Annotation<'a> {
+    pub(super) fn annotation(&self, ty: Type, span: Span) -> Annotation<'a> {
         Annotation {
             ty: self.arena.types.alloc(ty),
             text: span.text(self.text),
@@ -99,7 +95,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A type that ends where the grammar says so.
-    fn strict_annotation(&mut self) -> Attempt<Annotation<'a>> {
+    pub(super) fn strict_annotation(&mut self) -> Attempt<Annotation<'a>> {
         let first = self.position;
         let ty = self.ty()?;
         let mut span = self.span_from(first);
@@ -263,99 +259,6 @@ impl<'a> Parser<'a> {
         }
         self.expect(CloseBrace, "`,` or `}`")?;
         Ok(Type::Record(fields.into()))
-    }
-
-    /// `<element, element>`, where a `>>` closes two such lists.
-    fn in_angles(&mut self, mut element: impl FnMut(&mut Self) -> Attempt<()>) -> Attempt<()> {
-        self.advance();
-        element(self)?;
-        while self.eat(Comma) && !matches!(self.kind(), Greater | ShiftRight) {
-            element(self)?;
-        }
-        if !self.at(ShiftRight) {
-            return self.expect(Greater, "`,` or `>`");
-        }
-        if self.half_of_shift_taken {
-            self.advance();
-        }
-        self.half_of_shift_taken ^= true;
-        Ok(())
-    }
-
-    /// `<T, U: Bound + Other>`
-    pub(super) fn type_parameters(&mut self) -> &'a [TypeParameter<'a>] {
-        if !self.at(Less) {
-            return &[];
-        }
-        let start = self.checkpoint();
-        let mut parameters = self.list(2);
-        let listed = self.in_angles(|parser| {
-            parser
-                .type_parameter()
-                .map(|parameter| parameters.push(parameter))
-        });
-        if listed.is_err() || self.half_of_shift_taken {
-            self.half_of_shift_taken = false;
-            if !self.reported_too_deep() {
-                self.tolerate_instead_of("a type parameter, `,` or `>`");
-            }
-            self.position = start.position;
-            match self.find_closing_angle() {
-                Some(close) => self.position = close + 1,
-                None => self.skip_to(kinds![]),
-            }
-        }
-        parameters.into_bump_slice()
-    }
-
-    fn type_parameter(&mut self) -> Attempt<TypeParameter<'a>> {
-        let name = self.name("a type parameter")?;
-        let mut bounds = self.list(0);
-        let mut more = self.eat(Colon);
-        while more {
-            bounds.push(self.strict_annotation()?);
-            more = self.eat(Plus);
-        }
-        if !matches!(self.kind(), Comma | Greater | ShiftRight) {
-            return self.fail("`,` or `>`");
-        }
-        Ok(TypeParameter {
-            name,
-            bounds: bounds.into_bump_slice(),
-        })
-    }
-
-    /// The `<A, B>` of `f<A, B>(..)` or `Pair<A, B> { .. }`. `None` if the `<` at hand compares.
-    pub(super) fn type_arguments(&mut self) -> Option<&'a [Annotation<'a>]> {
-        let mut depth = 0;
-        let length = self.tokens[self.position..].iter().position(|token| {
-            depth += angle_change(token.kind);
-            !(1..=MOST_ANGLES_IN_AN_EXPRESSION).contains(&depth)
-                || kinds![AndAnd, OrOr, End].contains(token.kind)
-        })?;
-        if depth != 0 || length == 1 || !matches!(self.peek(length + 1), OpenParen | OpenBrace) {
-            return None;
-        }
-        let start = self.checkpoint();
-        let close = start.position + length;
-        let mut arguments = self.list(2);
-        let listed = self.within(close + 1, |parser| {
-            parser.in_angles(|parser| {
-                parser
-                    .strict_annotation()
-                    .map(|argument| arguments.push(argument))
-            })
-        });
-        if listed.is_err() {
-            self.rewind(start);
-            self.advance();
-            let span = self.span_of(self.position, close);
-            let malformed = self.malformed_type(close);
-            arguments.clear();
-            arguments.push(self.annotation(malformed, span));
-            self.advance();
-        }
-        Some(arguments.into_bump_slice())
     }
 
     /// What follows `is`: a name with its arguments.
