@@ -63,6 +63,15 @@ fn a_missing_module_leaves_the_rest_of_the_set() {
 }
 
 #[test]
+fn a_specifier_that_no_file_could_have() {
+    let sandbox = shop();
+    for name in ["x".repeat(5000), "a\0b".to_owned()] {
+        sandbox.write(MAIN, format!("import {{}} from \"./{name}\";"));
+        assert_eq!(only_error(&sandbox, MAIN), json!(["E0430", MAIN, 1]));
+    }
+}
+
+#[test]
 fn a_misspelt_capsule_gets_a_suggestion() {
     let sandbox = shop();
     sandbox.write(MAIN, "\nimport { label } from \"shop/mony\";");

@@ -142,6 +142,8 @@ pub fn portable(path: &str) -> String {
 fn file_error(error: io::Error) -> FileError {
     match error.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::Missing,
+        // No file can have a name that is too long, or one with a NUL in it.
+        ErrorKind::InvalidFilename | ErrorKind::InvalidInput => FileError::Missing,
         _ if os::is_link_loop(&error) => FileError::LinkLoop,
         _ => FileError::Io(error.to_string()),
     }
