@@ -33,6 +33,12 @@ impl<'a> Parser<'a> {
         }
         self.height = outer_height;
         self.diagnostics.truncate(start.diagnostics);
+        if end == start.position + 1 && self.tokens[start.position].kind.is_word() {
+            // `await` or `spawn` with nothing to apply to is a plain name.
+            self.fault = None;
+            let name = self.span_from(start.position).text(self.text);
+            return self.node(start.position, ExprKind::Name(name));
+        }
         if end == start.position {
             self.fault = None;
             self.tolerate_instead_of("an expression");
