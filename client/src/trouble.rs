@@ -4,7 +4,7 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, Read};
+use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -19,7 +19,7 @@ const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5 * 60);
 /// Failures further apart than this are not a loop.
 const FAILURE_MEMORY: Duration = Duration::from_secs(10 * 60);
-const MAX_LAST_WORDS_BYTES: u64 = 1000;
+const MAX_LAST_WORDS_BYTES: usize = 1000;
 
 /// Lifts the pause and every quarantine.
 pub fn forgive(endpoint: &Endpoint) {
@@ -46,13 +46,13 @@ impl LastWords {
 
     /// What was said, as one line that is safe to print. It is reported only once.
     pub fn take(&self) -> Option<String> {
-        let mut bytes = Vec::new();
-        let file = File::open(&self.0).ok()?;
-        file.take(MAX_LAST_WORDS_BYTES)
-            .read_to_end(&mut bytes)
-            .ok()?;
+        let bytes = fs::read(&self.0).ok()?;
         let _ = fs::remove_file(&self.0);
-        let text = String::from_utf8_lossy(&bytes).replace(char::is_control, " ");
+        let words = bytes
+            .rsplit(|&byte| byte == Endpoint::LISTENING_MARK)
+            .next()?;
+        let words = &words[..words.len().min(MAX_LAST_WORDS_BYTES)];
+        let text = String::from_utf8_lossy(words).replace(char::is_control, " ");
         let line = Vec::from_iter(text.split_whitespace()).join(" ");
         let line = line.strip_prefix("error: ").unwrap_or(&line);
         (!line.is_empty()).then(|| line.to_owned())

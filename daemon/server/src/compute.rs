@@ -17,9 +17,12 @@ use tokio::sync::watch;
 use tokio::{task, time};
 
 use crate::daemon::Daemon;
-use crate::fault;
 use crate::limits::{HEARTBEAT_INTERVAL, QUERY_DEADLINE};
 use crate::wire::Wire;
+use crate::{fault, os};
+
+/// Long enough to leave much free memory behind, and for handing it back to cost little in comparison.
+const HEAVY_QUERY: Duration = Duration::from_millis(100);
 
 /// An encoded answer, or why there is none.
 type Outcome = Result<Arc<[u8]>, Failure>;
@@ -36,6 +39,9 @@ pub async fn answer(daemon: &Arc<Daemon>, query: Query, wire: &mut Wire) -> io::
     loop {
         if let Ok(outcome) = time::timeout(HEARTBEAT_INTERVAL, &mut computation).await {
             tracing::debug!("computed an answer in {:?}", began.elapsed());
+            if began.elapsed() > HEAVY_QUERY && daemon.metrics.running.load(Relaxed) == 0 {
+                task::spawn_blocking(os::release_free_memory);
+            }
             return Ok(outcome);
         }
         if let Err(error) = wire.heartbeat().await {

@@ -1,10 +1,12 @@
 //! A daemon's life: claim the endpoint, restore, serve, withdraw, drain, save.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{env, fs, mem, thread};
 
+use sfnd_protocol::Endpoint;
 use tokio::sync::watch;
 use tokio::{runtime, select, task, time};
 
@@ -50,6 +52,9 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
         claim.endpoint(),
         settings.started_because,
     );
+    if !settings.foreground {
+        let _ = io::stderr().write_all(&[Endpoint::LISTENING_MARK]);
+    }
     let daemon = Arc::new(Daemon::new(settings, claim.endpoint().clone()));
     let (connections, guard) = watch::channel(());
     let accepting = task::spawn(accept(Arc::clone(&daemon), listener, guard));

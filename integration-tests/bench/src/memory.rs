@@ -25,10 +25,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let subject = Subject::new(&arguments.subject, copy.path())?;
     let sources = sources(copy.path())?;
     ensure!(!sources.is_empty(), "the workspace has no sources");
-    let pid = subject.daemon()?.pid;
-    let show = |moment: &str| {
+    let show = |moment: &str, queries: usize| {
         let status = subject.daemon()?;
-        ensure!(status.pid == pid, "the daemon was replaced");
+        ensure!(
+            status.queries == queries as u64,
+            "this daemon did not answer every query"
+        );
         let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
         let (all, counted) = (
             mebibytes(status.rss_bytes),
@@ -40,11 +42,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 
     // Answers are kept only once their files have settled, and they take memory too.
     thread::sleep(Duration::from_secs(3));
-    show("at the start")?;
+    show("at the start", 0)?;
     subject.ask(["resolve", "--require-daemon", "--for", "test", "."])?;
     subject.ask(["resolve", "--require-daemon", "."])?;
     subject.ask(["check", "--require-daemon", "."])?;
-    show(&format!("{} files resolved and checked", sources.len()))?;
+    show(&format!("{} files resolved and checked", sources.len()), 3)?;
 
     let edited = sources.iter().step_by(sources.len().div_ceil(EDITED_FILES));
     let edited: Vec<_> = edited
@@ -59,7 +61,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
             path.as_os_str(),
         ])?;
         if number.is_multiple_of(arguments.edits.div_ceil(CHECKPOINTS)) {
-            show(&format!("after {number} edits"))?;
+            show(&format!("after {number} edits"), 3 + number)?;
         }
     }
     Ok(())

@@ -32,7 +32,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         )?;
         anyhow::Ok(began.elapsed())
     };
-    let stop = || succeed(&mut subject.command(["stop"]));
+    let stop = || {
+        ensure!(subject.daemon()?.queries == 1, "the daemon did not answer");
+        succeed(&mut subject.command(["stop"]))
+    };
     // The same files under a query that the snapshot holds no answer to, as after an edit.
     let reworded = [arguments.paths.clone(), arguments.paths[..1].to_vec()].concat();
 

@@ -60,7 +60,8 @@ impl Subject {
             .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
     }
 
-    /// Runs a query that may have findings, and discards what it prints.
+    /// Runs a query and discards what it prints. A workspace may have findings and broken fixtures,
+    /// so the exit code cannot show that the daemon answered: its count of queries does.
     pub fn ask(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> anyhow::Result<()> {
         let mut command = self.command(arguments);
         let status = command
@@ -68,7 +69,7 @@ impl Subject {
             .stderr(Stdio::null())
             .status()?;
         ensure!(
-            matches!(status.code(), Some(0 | 1)),
+            matches!(status.code(), Some(0..=2)),
             "{command:?} ended with {status}"
         );
         Ok(())

@@ -20,6 +20,21 @@ fn a_killed_daemon_is_replaced_without_a_word() {
 }
 
 #[test]
+fn what_the_loader_says_before_a_daemon_listens_is_not_a_crash() {
+    let rig = Rig::new();
+    let daemon = rig.start();
+    rig.run(&["stop"]).exits(0);
+    let path = format!("{}.stderr", daemon.endpoint);
+    let said = [
+        b"libc: no version information\n".to_vec(),
+        std::fs::read(&path).unwrap(),
+    ];
+    std::fs::write(path, said.concat()).unwrap();
+    rig.equals_cold(RESOLVE);
+    assert_eq!(rig.status().started_because, "a query found no daemon");
+}
+
+#[test]
 fn a_frozen_daemon_is_replaced_within_the_timeout() {
     let rig = Rig::new();
     let frozen = rig.start().pid;

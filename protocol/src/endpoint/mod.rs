@@ -42,6 +42,10 @@ impl Endpoint {
     /// The variable that names an endpoint which someone else manages.
     pub const VARIABLE: &str = "SFND_SOCKET";
 
+    /// What a background daemon writes to its standard error once it listens. Anything before is
+    /// the loader's chatter, and anything after is a crash.
+    pub const LISTENING_MARK: u8 = 0;
+
     pub fn at(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into() }
     }
@@ -138,6 +142,11 @@ impl Endpoint {
         names.sort();
         names
     }
+}
+
+fn unwritable(path: &Path, cause: io::Error) -> DirectoryError {
+    let path = path.to_owned();
+    DirectoryError::Unwritable { path, cause }
 }
 
 impl fmt::Display for Endpoint {

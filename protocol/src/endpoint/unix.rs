@@ -9,7 +9,7 @@ use std::path::Path;
 
 use rustix::process::{getegid, geteuid, getgroups};
 
-use super::DirectoryError;
+use super::{DirectoryError, unwritable};
 
 /// The smallest `sun_path` of any system, less its terminator.
 const MAX_ADDRESS_BYTES: usize = 103;
@@ -58,11 +58,6 @@ pub fn check_private(path: &Path) -> Result<(), DirectoryError> {
     } else {
         Ok(())
     }
-}
-
-fn unwritable(path: &Path, cause: io::Error) -> DirectoryError {
-    let path = path.to_owned();
-    DirectoryError::Unwritable { path, cause }
 }
 
 pub fn with_address<T>(

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::{env, io};
 
-use super::DirectoryError;
+use super::{DirectoryError, unwritable};
 
 const PIPE_PREFIX: &str = r"\\.\pipe\";
 
@@ -26,11 +26,6 @@ pub fn prepare_directory(path: &Path) -> Result<(), DirectoryError> {
 pub fn check_private(path: &Path) -> Result<(), DirectoryError> {
     let metadata = fs::metadata(path);
     metadata.map(drop).map_err(|cause| unwritable(path, cause))
-}
-
-fn unwritable(path: &Path, cause: io::Error) -> DirectoryError {
-    let path = path.to_owned();
-    DirectoryError::Unwritable { path, cause }
 }
 
 pub fn with_address<T>(
