@@ -125,7 +125,7 @@ fn the_document_lists_every_type_as_it_is_encoded() {
     // Each enum has to be named. The registry below fails if one is missing.
     trace!(
         EffectEnforcement,
-        Purpose, Question, Request, Severity, Origin, Answer, Failure, Response
+        Purpose, Goal, Question, Request, Severity, Origin, Answer, Failure, Response
     );
     let types: String = (tracer.registry().unwrap().iter())
         .map(|(name, container)| definition(name, container))
@@ -179,8 +179,11 @@ fn spell(format: &Format) -> String {
         Format::Option(inner) => format!("{}?", spell(inner)),
         Format::Seq(inner) => format!("[{}]", spell(inner)),
         Format::Tuple(items) => format!("({})", Vec::from_iter(items.iter().map(spell)).join(", ")),
+        Format::TupleArray { content, size } => format!("[{}; {size}]", spell(content)),
         Format::Str => "string".into(),
-        Format::Bool | Format::U32 | Format::U64 => format!("{format:?}").to_lowercase(),
+        Format::Bool | Format::U8 | Format::U32 | Format::U64 => {
+            format!("{format:?}").to_lowercase()
+        }
         other => panic!("no notation for {other:?}"),
     }
 }

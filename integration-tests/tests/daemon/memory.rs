@@ -9,7 +9,7 @@ use sfnd_test_support::Txtar;
 use crate::rig::*;
 
 #[test]
-fn ten_thousand_edits_with_fresh_names_leave_memory_level() {
+fn thousands_of_edits_with_fresh_names_leave_memory_level() {
     let rig = Rig::new();
     let client = Client::managed(Endpoint::at(rig.start().endpoint), BuildId::ANY)
         .with_timeout(Duration::from_secs(60));
@@ -23,7 +23,7 @@ fn ten_thousand_edits_with_fresh_names_leave_memory_level() {
     };
     let edit = |numbers: std::ops::Range<u32>| {
         for number in numbers {
-            let name = format!("{}{number}", "fresh_".repeat(200));
+            let name = format!("{}{number}", "fresh_".repeat(800));
             rig.write("src/util.sfn", format!("export fn {name}() {{ }}\n"));
             let main = format!("import {{ {name} }} from \"./util\";\nfn main() {{ {name}(); }}\n");
             rig.write("src/main.sfn", main);
@@ -34,13 +34,13 @@ fn ten_thousand_edits_with_fresh_names_leave_memory_level() {
         }
         rig.status()
     };
-    let (early, late) = (edit(0..2_000), edit(2_000..10_000));
-    assert_eq!(late.files_parsed, 20_000);
+    let (early, late) = (edit(0..400), edit(400..2_000));
+    assert_eq!(late.files_parsed, 4_000);
     assert!(
         late.resident_bytes <= 2 * early.resident_bytes,
         "{early:?} {late:?}"
     );
-    // The names alone come to 10 MB.
+    // The names alone come to 7 MB. `sfnd-bench memory` makes 10,000 edits.
     assert!(
         late.rss_bytes < early.rss_bytes + (5 << 20),
         "{early:?} {late:?}"
