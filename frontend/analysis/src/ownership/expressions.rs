@@ -197,9 +197,11 @@ impl<'a> Tracker<'_, 'a> {
             _ => None,
         };
         let ty = ty.map_or(Ty::UNKNOWN, |it| self.model.instance(it, List::default()));
+        let declared = self.of_type(ty);
         Held {
             ty,
-            has_task: held.has_task || self.of_type(ty).has_task,
+            has_task: held.has_task || declared.has_task,
+            has_channel: held.has_channel || declared.has_channel,
             is_bare_task: held.is_bare_task && matches!(literal.kind, ExprKind::Array(_)),
             ..held
         }

@@ -126,7 +126,7 @@ impl<'a> Tracker<'_, 'a> {
         let held = self.initial_value(variable);
         let aliases = variable
             .value
-            .map(|it| self.aliases_of(it, held))
+            .map(|it| self.aliases_of(it, held.ty))
             .unwrap_or_default();
         self.bind(variable.name, variable.span, held);
         let index = self.holders.height() - 1;

@@ -6,6 +6,7 @@ use sfnd_syntax::ast::{Expr, ExprKind};
 use super::expressions::Use;
 use super::flow::merged;
 use super::{Held, State, Tracker};
+use crate::model::Ty;
 
 impl<'a> Tracker<'_, 'a> {
     pub(super) fn assign(
@@ -20,7 +21,7 @@ impl<'a> Tracker<'_, 'a> {
         let nursery = value.nursery.map(|_| operator);
         let is_emptied = place.held.has_handle() && matches!(source.kind, ExprKind::Array(_));
         if place.is_whole && (value.has_handle() || is_emptied) {
-            let aliases = self.aliases_of(source, place.held);
+            let aliases = self.aliases_of(source, place.held.ty);
             let holder = self.change(root);
             let (old, held) = (holder.held, holder.held.with(value));
             holder.held = Held {
@@ -88,25 +89,26 @@ impl<'a> Tracker<'_, 'a> {
     }
 
     /// The variables that `destination` becomes another name for, if it is a struct or an array with channels in it.
-    pub(super) fn aliases_of(&self, source: &Expr<'_>, destination: Held) -> Vec<usize> {
+    pub(super) fn aliases_of(&mut self, source: &Expr<'_>, destination: Ty) -> Vec<usize> {
         let is_container =
-            self.model.is_array(destination.ty) || self.own_struct(destination.ty).is_some();
+            self.model.is_array(destination) || self.own_struct(destination).is_some();
+        match is_container && self.of_type(destination).has_channel {
+            true => self.roots(source),
+            false => Vec::new(),
+        }
+    }
+
+    fn roots(&self, source: &Expr<'_>) -> Vec<usize> {
         match source.kind {
-            _ if !(destination.has_channel && is_container) => Vec::new(),
             ExprKind::Name(name) => self
                 .holders
                 .find(name)
                 .map(|it| self.with_aliases(it).collect())
                 .unwrap_or_default(),
-            ExprKind::Member { object, .. } | ExprKind::Index { object, .. } => {
-                self.aliases_of(object, destination)
-            }
+            ExprKind::Member { object, .. } | ExprKind::Index { object, .. } => self.roots(object),
             ExprKind::Conditional {
                 then, otherwise, ..
-            } => merged(
-                self.aliases_of(then, destination),
-                &self.aliases_of(otherwise, destination),
-            ),
+            } => merged(self.roots(then), &self.roots(otherwise)),
             _ => Vec::new(),
         }
     }

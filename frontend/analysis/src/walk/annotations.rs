@@ -94,6 +94,17 @@ impl<'a> Checker<'a> {
         match ty {
             // What a pointer points to may be known only to C.
             Type::Pointer { .. } => return None,
+            // `sfn` takes any word for a name, even `1` or `true`.
+            Type::Malformed(text) if !text.starts_with('[') => {
+                let mut words = text
+                    .split(['<', '>', ',', '[', ']', '?'])
+                    .filter(|it| !it.is_empty());
+                let is_word = |word: &str| {
+                    word.bytes()
+                        .all(|it| it.is_ascii_alphanumeric() || it == b'_')
+                };
+                return words.find(|word| is_word(word) && !self.is_type_name(word, true));
+            }
             Type::Named { name, arguments } if !self.is_type_name(name, !arguments.is_empty()) => {
                 return Some(name);
             }
