@@ -21,7 +21,8 @@ pub(super) struct Callee<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Source<'a> {
     Own,
-    /// Known to `sfn` by this bare name.
+    /// Declared under this name. `sfn check` loses a function that is exported under another, but
+    /// then no call of it builds, so a mistake in one is as severe.
     Provided(&'a str),
     Runtime,
     Method,
@@ -85,8 +86,7 @@ impl<'a> Checker<'a> {
         let source = match meaning {
             Meaning::Global(global) => match global.origin {
                 Origin::Own(_) => Source::Own,
-                Origin::Imported(original) => Source::Provided(original),
-                Origin::Implicit => Source::Provided(name.name),
+                Origin::Imported(_) | Origin::Implicit => Source::Provided(declared.name()),
                 Origin::Runtime => Source::Runtime,
             },
             _ => Source::Own,

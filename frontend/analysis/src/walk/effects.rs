@@ -43,8 +43,11 @@ impl<'a> Checker<'a> {
     pub(super) fn routine(&mut self, routine: Routine<'a>, contents: impl FnOnce(&mut Self)) {
         self.effect_names(routine);
         let (turn, start) = (self.findings.take_turn(), self.needs.len());
+        let declared = routine.effects.names.iter();
+        self.declared_effects
+            .extend(declared.map(|it| (routine.name.span, it.name)));
         self.within(
-            |context| context.declared_effects = routine.effects.names,
+            |context| context.routine = routine.name.span,
             |checker| {
                 contents(checker);
                 checker.decorator_effects(routine);
@@ -105,12 +108,11 @@ impl<'a> Checker<'a> {
     }
 
     fn is_declared(&self, effect: &str) -> bool {
+        let above = effect.match_indices('.').map(|(dot, _)| &effect[..dot]);
         effect == PURE
-            || self
-                .context
-                .declared_effects
-                .iter()
-                .any(|it| effect_covers(it.name, effect))
+            || above
+                .chain([effect])
+                .any(|it| self.declared_effects.contains(&(self.context.routine, it)))
     }
 
     #[inline]
@@ -193,13 +195,8 @@ impl<'a> Checker<'a> {
             Sight::Unseen => false,
             Sight::ByName(name) => {
                 let namesakes = self.model.namesakes(name);
-                match namesakes.iter().rev().find_map(|it| it.defined_function()) {
-                    Some(last) => last.effects.iter().any(|it| !self.is_declared(it)),
-                    None => self
-                        .model
-                        .global(name)
-                        .is_some_and(|it| it.origin == Origin::Implicit),
-                }
+                let last = namesakes.iter().rev().find_map(|it| it.defined_function());
+                last.is_some_and(|last| last.effects.iter().any(|it| !self.is_declared(it)))
             }
         }
     }

@@ -215,16 +215,22 @@ impl<'a> Checker<'a> {
         let DeclarationKind::Struct { implements, .. } = &declared.declaration.kind else {
             return true;
         };
+        let pair = [declared, interface].map(|it| std::ptr::from_ref(it.declaration));
+        if let Some(&known) = self.conformances.get(&pair) {
+            return known;
+        }
         let is_claimed = implements.iter().any(|written| {
             let claimed = self
                 .required_interface(written, declared)
                 .map(Declared::name);
             claimed.or(written.name()) == Some(interface.name())
         });
-        is_claimed
+        let meets = is_claimed
             && interface
                 .method_names()
-                .all(|it| self.model.method(declared, it).is_some())
+                .all(|it| self.model.method(declared, it).is_some());
+        self.conformances.insert(pair, meets);
+        meets
     }
 }
 

@@ -199,7 +199,7 @@ impl<'a> Checker<'a> {
                 self.report(
                     type_error("E0833", member.span, message).with_help(help),
                     is_seen,
-                    Fate::Builds,
+                    Fate::Stops,
                 );
             }
         }

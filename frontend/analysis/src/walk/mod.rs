@@ -29,7 +29,8 @@ pub use effects::beyond_capabilities;
 use std::iter::Peekable;
 use std::slice;
 
-use sfnd_syntax::{Diagnostic, Severity, Span, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_syntax::{Declaration, Diagnostic, Severity, Span, Type};
 
 use crate::Settings;
 use crate::findings::{Findings, Pass};
@@ -45,9 +46,13 @@ pub(crate) struct Checker<'a> {
     locals: Scope<'a, Local<'a>>,
     type_parameters: Scope<'a, ()>,
     context: Context<'a>,
+    /// Each routine, by the place of its name, with each effect that it declares.
+    declared_effects: FxHashSet<(Span, &'a str)>,
     /// What the routines being walked do and have not declared, outermost first.
     needs: Vec<effects::Need<'a>>,
     tries: results::Tries,
+    /// Whether a struct implements an interface.
+    conformances: FxHashMap<[*const Declaration; 2], bool>,
     syntax_errors: Peekable<slice::Iter<'a, Diagnostic>>,
 }
 
@@ -118,7 +123,8 @@ struct Context<'a> {
     /// Inside a lambda, even through a nested function, `sfn check` applies fewer rules.
     in_lambda: bool,
     returns: Slot<'a>,
-    declared_effects: &'a [sfnd_syntax::ast::Ident<'a>],
+    /// Where the name of the enclosing routine is.
+    routine: Span,
     /// Variables below this height belong to an enclosing function, and cannot be captured.
     function_base: usize,
     /// How many blocks of the current body are open.
@@ -197,7 +203,7 @@ impl Context<'_> {
         body: Body::Function,
         in_lambda: false,
         returns: Slot::ANY,
-        declared_effects: &[],
+        routine: Span::new(0, 0),
         function_base: 0,
         block_depth: 0,
         is_hidden: false,
@@ -217,8 +223,10 @@ impl<'a> Checker<'a> {
             locals: Scope::new(),
             type_parameters: Scope::new(),
             context: Context::TOP_LEVEL,
+            declared_effects: FxHashSet::default(),
             needs: Vec::new(),
             tries: results::Tries::default(),
+            conformances: FxHashMap::default(),
             syntax_errors: syntax_errors.iter().peekable(),
         }
     }
