@@ -137,6 +137,7 @@ fn begin(action: &str) {
         .append(true)
         .open(beside("log"))
         .unwrap();
+    let action = action.replace("build/sailfin/test/", "");
     log.write_all(format!("{action}\n").as_bytes()).unwrap();
     let began = Instant::now();
     let is_held = || fs::read_to_string(beside("hold")).is_ok_and(|it| action.starts_with(&it));

@@ -73,6 +73,11 @@ real! {
         assert_eq!(hooks, [r#""after_each" "passes""#, r#""before_all" """#]);
     }
 
+    fn a_test_may_have_any_name() {
+        let project = project(include_str!("fixtures/hooks.txtar"));
+        assert_eq!(summary(&project.sfnd("test --json tests/names_test.sfn").exits(0))["passed"], 4);
+    }
+
     fn snapshots_are_written_compared_and_updated() {
         let project = project(include_str!("fixtures/hooks.txtar"));
         project.sfnd("test tests/snapshot_test.sfn").exits(0);
@@ -85,7 +90,7 @@ real! {
     fn names_mean_what_their_imports_say() {
         let project = project(include_str!("fixtures/reach.txtar"));
         assert_eq!(Run::of(project.command("run").current_dir(project.path("app"))).exits(0).stdout, "2 20 7 42\n");
-        assert_eq!(summary(&project.sfnd("test --json app").exits(0))["passed"], 2);
+        assert_eq!(summary(&project.sfnd("test --json app").exits(0))["passed"], 3);
     }
 
     fn the_compilers_message_is_shown() {

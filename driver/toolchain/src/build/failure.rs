@@ -3,7 +3,7 @@
 use sfnd_protocol::Diagnostic;
 use sfnd_runner::Outcome;
 
-use super::steps::Step;
+use super::steps::{Step, TEST_PREFIX};
 use super::{ActionId, Build};
 use crate::recipe::beside;
 
@@ -77,6 +77,6 @@ impl Build<'_> {
                 said = said.replace(&beside(*object), &name);
             }
         }
-        said
+        said.replace(TEST_PREFIX, "")
     }
 }

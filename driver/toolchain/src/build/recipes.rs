@@ -24,7 +24,7 @@ impl<'p> Build<'p> {
         match step {
             Step::Stage(module) => {
                 let source = self.sources.get(module)?;
-                Ok(self.emit(Interface::EDITION, module, &source, &["native"]))
+                Ok(self.emit(Interface::EDITION, Unit::of(module), &source, &["native"]))
             }
             Step::Lower(unit) => self.lower(unit, workshop),
             Step::Compile(unit) => self.compile(unit, workshop),
@@ -36,11 +36,11 @@ impl<'p> Build<'p> {
     fn emit(
         &self,
         edition: &'static str,
-        module: u32,
+        unit: Unit,
         source: &Source,
         mode: &[&str],
     ) -> Recipe<'p> {
-        let module = self.steps.module(module);
+        let (module, slug) = (self.steps.module(unit.module), self.steps.slug(unit));
         // `sfn` scans the whole runtime for these in every process, which takes longer than most
         // modules do. It is shown a runtime that declares just the ones that this module mentions.
         let prelude = &self.steps.plan.preludes[module.prelude as usize];
@@ -53,7 +53,7 @@ impl<'p> Build<'p> {
         let common = [
             "emit",
             "--module-name",
-            &module.slug,
+            &slug,
             "--attempts",
             "1",
             "--no-validate",
@@ -93,10 +93,11 @@ impl<'p> Build<'p> {
         }
         let source = self.sources.get(unit.module)?;
         let mode = ["--import-context", context::ROOT, "llvm"];
-        let mut recipe = self.emit("lower 1", unit.module, &source, &mode);
-        let files = self
-            .interfaces
-            .context(unit.module, &source, &reach, unit.test.is_some());
+        let mut recipe = self.emit("lower 1", unit, &source, &mode);
+        let slug = self.steps.slug(unit);
+        let files =
+            self.interfaces
+                .context(unit.module, &slug, &source, &reach, unit.test.is_some());
         recipe.inputs.extend(files.into_iter().map(|(name, text)| {
             let label = match name.rsplit_once('.') {
                 Some((slug, "sfn-asm")) => format!("what it uses of {slug}"),
@@ -114,10 +115,7 @@ impl<'p> Build<'p> {
         let table = match tests.filter(|tests| !tests.has_main) {
             None => String::new(),
             Some(tests) => {
-                let (slug, source) = (
-                    &self.steps.module(unit.module).slug,
-                    self.sources.get(unit.module)?,
-                );
+                let (slug, source) = (&self.steps.slug(unit), self.sources.get(unit.module)?);
                 let table = harness::table(tests, slug, &source, &self.defined(unit, workshop)?);
                 table.map_err(Hitch::Said)?
             }

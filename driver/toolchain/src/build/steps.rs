@@ -7,6 +7,11 @@ use super::{Profile, is_library};
 use crate::context::Reach;
 use crate::sources::Sources;
 
+/// `sfn test` lowers a test file in a mode of its own, which accepts some code that the usual one does
+/// not. `sfn emit` uses that mode for a slug that holds either of these.
+pub const TEST_PREFIX: &str = "build/sailfin/test/";
+const OTHER_TEST_MARK: &str = "compiler/tests/";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Step {
     /// Gives a module's interface.
@@ -68,6 +73,17 @@ impl<'p> Steps<'p> {
 
     pub fn reach(self, unit: Unit) -> Reach {
         Reach::of(&self.plan.modules, unit.module, unit.test.is_some())
+    }
+
+    /// The name under which a unit is lowered. A test file that its own imports import must keep
+    /// the one by which they call it.
+    pub fn slug(self, unit: Unit) -> String {
+        let slug = &self.module(unit.module).slug;
+        let is_unmarked_test = unit.test.is_some() && !slug.contains(OTHER_TEST_MARK);
+        match is_unmarked_test && !self.reach(unit).modules.contains(&unit.module) {
+            true => format!("{TEST_PREFIX}{slug}"),
+            false => slug.clone(),
+        }
     }
 
     pub fn needs(self, step: Step) -> Vec<Step> {

@@ -74,6 +74,7 @@ impl<'p> Interfaces<'p> {
     pub fn context(
         &self,
         module: u32,
+        lowered_as: &str,
         source: &Source,
         reach: &Reach,
         is_test: bool,
@@ -135,11 +136,11 @@ impl<'p> Interfaces<'p> {
 
         let lists = [("import-deps", to_check), ("implicit-deps", providers)];
         for (extension, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
-            files.insert(format!("{}.{extension}", this.slug), list);
+            files.insert(format!("{lowered_as}.{extension}"), list);
         }
         for import in &this.imports {
             let (expected, actual) = (
-                expected_slug(&this.slug, &import.specifier),
+                expected_slug(lowered_as, &import.specifier),
                 slug(import.module),
             );
             if !matches!(actual.strip_prefix(&expected), Some("" | "/mod")) {

@@ -40,10 +40,7 @@ pub(crate) fn table(
 ) -> Result<String, String> {
     let suffix = format!("__{}", symbol_suffix(slug));
     let symbol = |kind: &str, name: &str| {
-        let bare = String::from_iter(
-            kind.chars()
-                .chain(name.chars().filter(|it| is_plain(*it) || *it == '$')),
-        );
+        let bare = format!("{kind}{}", symbol_name(name));
         if bare.contains("__") {
             bare
         } else {
@@ -95,6 +92,16 @@ pub(crate) fn table(
 
 fn is_plain(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
+}
+
+/// What `sfn` keeps of a test's name.
+fn symbol_name(name: &str) -> String {
+    let kept = String::from_iter(name.chars().filter(|it| is_plain(*it)));
+    match kept.chars().next() {
+        None => "unnamed".to_owned(),
+        Some('0'..='9') => format!("_{kept}"),
+        Some(_) => kept,
+    }
 }
 
 fn symbol_suffix(slug: &str) -> String {
