@@ -12,6 +12,8 @@ mod query;
 mod runner;
 mod session;
 mod settings;
+mod shim;
+mod unsaved;
 mod watch;
 
 use std::io;
@@ -20,7 +22,11 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    match commands::Cli::parse().run() {
+    let outcome = match shim::is_active() {
+        true => shim::run(),
+        false => commands::Cli::parse().run(),
+    };
+    match outcome {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -31,10 +31,18 @@ fn environment() -> anyhow::Result<Environment> {
     })
 }
 
-/// The user's `sfn`, links resolved: `SFND_TOOLCHAIN`, else the first on the `PATH`.
+/// The user's `sfn`, links resolved: `SFND_TOOLCHAIN`, else the first on the `PATH` that is no shim.
 pub fn toolchain() -> Option<PathBuf> {
-    let name = path_variable("SFND_TOOLCHAIN").unwrap_or_else(|| "sfn".into());
-    which::which(name).ok()?.canonicalize().ok()
+    let sfn = dunce::canonicalize(crate::shim::real_sfn()?).ok()?;
+    Some(original(&sfn).unwrap_or(sfn))
+}
+
+/// Where it cannot link `sfn`, as on Windows, the installer copies it and notes where it came from.
+fn original(copy: &Path) -> Option<PathBuf> {
+    let note = copy.with_file_name("sailfin-install-root");
+    let directory = std::fs::read_to_string(note).ok()?;
+    let directory = dunce::canonicalize(directory.trim_start_matches('\u{feff}').trim()).ok()?;
+    Some(directory.join(copy.file_name()?)).filter(|original| original.is_file())
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {

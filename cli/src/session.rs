@@ -3,10 +3,11 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{panic, thread};
 
 use anyhow::Context;
-use sfnd_client::{Client, Launcher};
+use sfnd_client::{Client, Connection, Error, Launcher};
 use sfnd_engine::{Cancellation, Engine, STACK_BYTES};
 use sfnd_protocol::{Answer, BuildId, Endpoint, Home, Query};
 
@@ -25,7 +26,10 @@ pub struct DaemonArgs {
 
 /// May be shared by threads. Once it has turned to its own engine it stays with it.
 pub struct Session {
-    client: Option<Client>,
+    /// Best first.
+    clients: Vec<Client>,
+    /// The service turned out to be gone or of no use to us, so we have a daemon of our own.
+    has_left_service: AtomicBool,
     requires_daemon: bool,
     memory_budget: u64,
     /// Never freed: the process ends with the session, which is quicker.
@@ -36,20 +40,17 @@ impl Session {
     /// Connects to nothing until the first query.
     pub fn open(arguments: &DaemonArgs) -> anyhow::Result<Self> {
         let mut session = Self {
-            client: None,
+            clients: Vec::new(),
+            has_left_service: false.into(),
             requires_daemon: arguments.require_daemon,
             memory_budget: settings::memory_budget()?,
             engine: OnceLock::new(),
         };
         if !arguments.no_daemon {
             let timeout = settings::timeout()?;
-            match client() {
-                Ok(client) => {
-                    let client = client
-                        .with_timeout(timeout)
-                        .insisting(arguments.require_daemon);
-                    session.client = Some(client);
-                }
+            let tune = |it: Client| it.with_timeout(timeout).insisting(arguments.require_daemon);
+            match clients() {
+                Ok(clients) => session.clients = clients.into_iter().map(tune).collect(),
                 Err(error) => session.fall_back(error)?,
             }
         }
@@ -57,9 +58,14 @@ impl Session {
     }
 
     pub fn ask(&self, query: &Query) -> anyhow::Result<Answer> {
-        if let (Some(client), None) = (&self.client, self.engine.get()) {
+        while let ([client, others @ ..], None) = (self.clients(), self.engine.get()) {
             match client.ask(query) {
                 Ok(answer) => return Ok(answer),
+                Err(Error::Absent(_) | Error::Mismatch(..) | Error::OtherTree(..))
+                    if !others.is_empty() =>
+                {
+                    self.has_left_service.store(true, Relaxed)
+                }
                 Err(error) => self.fall_back(error.into())?,
             }
         }
@@ -75,7 +81,11 @@ impl Session {
 
     /// Of the daemon that has been answering, for children to ask too.
     pub fn endpoint(&self) -> Option<Endpoint> {
-        self.client.as_ref()?.endpoint()
+        self.clients().first()?.endpoint()
+    }
+
+    fn clients(&self) -> &[Client] {
+        &self.clients[self.has_left_service.load(Relaxed).into()..]
     }
 
     fn fall_back(&self, error: anyhow::Error) -> anyhow::Result<()> {
@@ -94,11 +104,27 @@ impl Session {
     }
 }
 
-fn client() -> anyhow::Result<Client> {
-    Ok(match Endpoint::from_env() {
-        Some(endpoint) => Client::managed(endpoint, build()?),
-        None => Client::launching(launcher()?),
-    })
+fn clients() -> anyhow::Result<Vec<Client>> {
+    if let Some(endpoint) = Endpoint::from_env() {
+        return Ok(vec![Client::managed(endpoint, build()?)]);
+    }
+    let launcher = launcher()?;
+    let service = Endpoint::of_service(launcher.home());
+    let service = service.map(|endpoint| Client::managed(endpoint, launcher.build()));
+    Ok(service
+        .into_iter()
+        .chain([Client::launching(launcher)])
+        .collect())
+}
+
+/// The daemon that systemd runs, if it answers this build. Asking starts it.
+pub fn service(launcher: &Launcher) -> Option<Endpoint> {
+    let endpoint = Endpoint::of_service(launcher.home())?;
+    let mut connection = Connection::open(&endpoint, settings::timeout().ok()?).ok()?;
+    connection
+        .ping(launcher.build())
+        .is_ok()
+        .then_some(endpoint)
 }
 
 pub fn build() -> anyhow::Result<BuildId> {

@@ -69,7 +69,7 @@ fn variable<T>(name: &str, parse: fn(&str) -> anyhow::Result<T>) -> anyhow::Resu
 }
 
 /// `90s`, `30m`, `2h`, or a bare number of seconds.
-fn duration(text: &str) -> anyhow::Result<Duration> {
+pub fn duration(text: &str) -> anyhow::Result<Duration> {
     match text.parse() {
         Ok(seconds) => Ok(Duration::from_secs(seconds)),
         Err(_) => Ok(humantime::parse_duration(text)?),

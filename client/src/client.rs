@@ -9,7 +9,7 @@ use sfnd_protocol::frame::{self, MAX_REQUEST_BYTES};
 use sfnd_protocol::{Answer, BuildId, Endpoint, Failure, Query, Request, Response};
 
 use crate::trouble::{Charge, Failures, Quarantine};
-use crate::{Connection, Error, Launcher, Reason};
+use crate::{Connection, Error, Launcher, Reason, same_tree};
 
 /// The silence after which a daemon counts as hung. One at work is heard twice a second.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -19,6 +19,8 @@ const MAX_CRASHES: u32 = 2;
 /// How many may vanish without a word, as when they are killed for want of memory.
 const MAX_LOSSES: u32 = 3;
 const MAX_LOSSES_INSISTING: u32 = 20;
+/// A file that was saved during a query looks like another tree, but not this often in a row.
+const MAX_DIFFERENCES: u32 = 3;
 const RETRY_PAUSE: Duration = Duration::from_millis(10);
 
 /// May be shared by threads: each query in flight has a connection of its own.
@@ -40,6 +42,7 @@ enum Daemon {
 struct Ordeal {
     losses: u32,
     crashes: u32,
+    differences: u32,
     charge: Charge,
     /// When it was sent to the daemon that was lost last, if the cause is still to be looked up.
     unexplained: Option<SystemTime>,
@@ -52,6 +55,11 @@ impl Client {
     /// A client of a daemon that someone else starts and stops.
     pub fn managed(endpoint: Endpoint, build: BuildId) -> Self {
         Self::new(Daemon::Managed(endpoint), build)
+    }
+
+    /// A client of the daemon that `SFND_SOCKET` names, whichever build that is.
+    pub fn from_env() -> Option<Self> {
+        Some(Self::managed(Endpoint::from_env()?, BuildId::ANY))
     }
 
     /// A client that starts its daemon when there is none, and replaces one that has hung.
@@ -99,6 +107,21 @@ impl Client {
 
             let sent = SystemTime::now();
             let error = match connection.exchange(self.build, &request) {
+                Ok(Response::Witnessed { answer, evidence }) => {
+                    let endpoint = connection.endpoint().clone();
+                    self.pool().push(connection);
+                    let Some(sighting) = same_tree::difference(&evidence) else {
+                        return Ok(answer);
+                    };
+                    ordeal.differences += 1;
+                    if ordeal.differences < MAX_DIFFERENCES {
+                        continue;
+                    }
+                    return Err(Error::OtherTree(endpoint, sighting.path.clone()));
+                }
+                Ok(Response::Answer(_)) if !self.shares_view() => {
+                    Error::OtherView(connection.endpoint().clone())
+                }
                 Ok(Response::Answer(answer)) => {
                     self.pool().push(connection);
                     return Ok(answer);
@@ -118,6 +141,13 @@ impl Client {
     /// Where the last query was answered.
     pub fn endpoint(&self) -> Option<Endpoint> {
         self.pool().last().map(|it| it.endpoint().clone())
+    }
+
+    fn shares_view(&self) -> bool {
+        match &self.daemon {
+            Daemon::Managed(endpoint) => endpoint.shares_view(),
+            Daemon::Own(_) => true,
+        }
     }
 
     fn pool(&self) -> MutexGuard<'_, Vec<Connection>> {

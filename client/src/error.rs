@@ -13,12 +13,25 @@ pub enum Error {
     Absent(Endpoint),
     #[error("cannot connect to {0}: {1}")]
     Connect(Endpoint, io::Error),
-    #[error("the daemon at {0} is run by another user ({1}), so it is not trusted")]
+    #[error(
+        "the daemon at {0} is run by another user ({1}), so it is not trusted; \
+         if that is as you meant it, set SFND_SOCKET_OWNER to that uid"
+    )]
     ForeignServer(Endpoint, String),
     #[error("the daemon at {0} does not let this user in")]
     Forbidden(Endpoint),
     #[error("the daemon at {0} is another build of sfnd ({1}); restart it from this one")]
     Mismatch(Endpoint, BuildId),
+    #[error(
+        "the daemon at {0} does not see {1:?} as this process does; \
+         mount the same files at the same path for both, and name them with `serve --root`"
+    )]
+    OtherTree(Endpoint, String),
+    #[error(
+        "the daemon at {0} was started for another container or user, and may see other files; \
+         share one that runs as `sfnd serve --socket`"
+    )]
+    OtherView(Endpoint),
     #[error("the daemon at {0} has too many connections")]
     Busy(Endpoint),
     #[error("the daemon at {0} is managed by someone else; stop it where it was started")]

@@ -2,13 +2,15 @@
 //!
 //! A warm query is one connect, one write and one read, on the calling thread. Every wait has a
 //! deadline, which each heartbeat of the daemon renews. Queries change nothing, so one whose daemon
-//! is lost is simply asked again. A daemon that someone else manages is never started or killed.
+//! is lost is simply asked again. A daemon that someone else manages is never started or killed,
+//! and its answer is believed only if it saw the same files as this process does.
 //!
 //! ```no_run
 //! use sfnd_client::Client;
-//! use sfnd_protocol::{BuildId, Endpoint, Environment, Query, Question};
+//! use sfnd_client::protocol::{Environment, Query, Question};
 //!
-//! let client = Client::managed(Endpoint::at("/run/sfnd/sfnd.sock"), BuildId::ANY);
+//! // Children of `sfnd test` and `sfnd each` are told the endpoint.
+//! let client = Client::from_env().expect("SFND_SOCKET is not set");
 //! let answer = client.ask(&Query {
 //!     environment: Environment::default(),
 //!     unsaved: Vec::new(),
@@ -16,6 +18,8 @@
 //! })?;
 //! # Ok::<(), sfnd_client::Error>(())
 //! ```
+//!
+//! `examples/imports.rs` asks about a list of imports instead of a file.
 
 mod client;
 mod connection;
@@ -24,6 +28,7 @@ mod launcher;
 #[cfg_attr(unix, path = "os/unix.rs")]
 #[cfg_attr(windows, path = "os/windows.rs")]
 mod os;
+mod same_tree;
 mod trouble;
 
 pub use client::{Client, DEFAULT_TIMEOUT};
@@ -32,3 +37,4 @@ pub use error::Error;
 pub use launcher::{Launcher, Reason};
 #[cfg(windows)]
 pub use os::current_user_sid;
+pub use sfnd_protocol as protocol;

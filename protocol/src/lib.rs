@@ -7,6 +7,7 @@
 mod answer;
 mod build;
 mod endpoint;
+pub mod evidence;
 pub mod frame;
 mod handshake;
 mod home;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::Evidence;
 use crate::{Answer, Query};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,11 +18,18 @@ pub enum Response {
     Answer(Answer),
     Pong,
     Failure(Failure),
+    /// What a managed daemon sends instead of `Answer`, as it may see other files than its client.
+    Witnessed {
+        answer: Answer,
+        evidence: Evidence,
+    },
 }
 
 impl Response {
     /// The byte that makes an encoded [`Answer`] into an encoded response.
     pub const ANSWER_TAG: u8 = 0;
+    /// The same for an encoded [`Answer`] followed by its [`Evidence`].
+    pub const WITNESSED_TAG: u8 = 3;
 }
 
 /// Why there is no answer. Faults in the user's files are not failures: they are in the answer.

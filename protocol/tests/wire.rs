@@ -125,7 +125,16 @@ fn the_document_lists_every_type_as_it_is_encoded() {
     // Each enum has to be named. The registry below fails if one is missing.
     trace!(
         EffectEnforcement,
-        Purpose, Goal, Question, Request, Severity, Origin, Answer, Failure, Response
+        Purpose,
+        Goal,
+        Question,
+        Request,
+        Severity,
+        Origin,
+        Answer,
+        Failure,
+        evidence::Sight,
+        Response
     );
     let types: String = (tracer.registry().unwrap().iter())
         .map(|(name, container)| definition(name, container))

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::anyhow;
 use clap::ValueEnum;
 use serde::Serialize;
-use sfnd_protocol::{Answer, Diagnostic, Module, Purpose, Question, Severity};
+use sfnd_protocol::{Answer, Diagnostic, Module, Purpose, Query, Question, Severity, UnsavedFile};
 
 use crate::output::WorkingDirectory;
 use crate::query::query;
@@ -29,7 +29,19 @@ pub enum For {
 
 impl Asking {
     pub fn ask(&self, question: Question) -> anyhow::Result<Answer> {
-        Session::open(&self.daemon)?.ask(&query(question)?)
+        self.ask_about(None, question)
+    }
+
+    pub fn ask_about(
+        &self,
+        unsaved: Option<UnsavedFile>,
+        question: Question,
+    ) -> anyhow::Result<Answer> {
+        let unsaved = Vec::from_iter(unsaved);
+        Session::open(&self.daemon)?.ask(&Query {
+            unsaved,
+            ..query(question)?
+        })
     }
 }
 

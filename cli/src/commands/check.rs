@@ -13,6 +13,7 @@ use crate::output::{self, BAD, CAUTION, DIM, GOOD, WorkingDirectory, count};
 use crate::query::{all_absolute, query};
 use crate::session::{DaemonArgs, Session};
 use crate::watch::{self, Alarm};
+use crate::{shim, unsaved};
 
 /// The warning that the project asks for a newer language than we implement.
 const NEWER_LANGUAGE: &str = "D0109";
@@ -40,6 +41,9 @@ pub struct Arguments {
     /// Do not warn that the project pins a newer `sfn` than is implemented here
     #[arg(long)]
     skip_toolchain_check: bool,
+    /// Take the one file's text from standard input
+    #[arg(long, conflicts_with = "watch")]
+    stdin: bool,
     /// Keep running, and print the result again whenever it changes
     #[arg(short, long)]
     watch: bool,
@@ -60,14 +64,30 @@ enum Format {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let session = Session::open(&arguments.daemon)?;
     let paths = all_absolute(&arguments.paths)?;
-    let query = query(Question::Check {
+    let mut query = query(Question::Check {
         paths,
         allow_bare_assert: arguments.allow_bare_assert,
     })?;
+    if shim::is_active() && shim::is_outrun(query.environment.toolchain.as_deref())? {
+        return shim::pass_on();
+    }
+    if arguments.stdin {
+        let file = unsaved::only(&arguments.paths, "--stdin")?;
+        query.unsaved.push(unsaved::from_stdin(file)?);
+    }
     if arguments.watch {
         return keep_checking(arguments, &session, &query);
     }
     let report = arguments.check(&session, &query)?;
+    let is_newer = || {
+        report
+            .diagnostics
+            .iter()
+            .any(|it| it.code == NEWER_LANGUAGE)
+    };
+    if shim::is_active() && is_newer() && query.environment.toolchain.is_some() {
+        return shim::pass_on();
+    }
     match arguments.print(&report) {
         // A reader that stops early does not turn a failed check into a pass.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

@@ -52,7 +52,7 @@ enum Health {
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let launcher = session::launcher()?;
     let (home, timeout) = (launcher.home(), settings::timeout()?);
-    let mut findings = match Endpoint::from_env() {
+    let mut findings = match Endpoint::from_env().or_else(|| session::service(&launcher)) {
         Some(endpoint) => vec![(
             "daemon",
             managed_daemon(&endpoint, launcher.build(), timeout),

@@ -9,6 +9,7 @@ mod conflicts;
 mod doctor;
 mod each;
 mod explain;
+mod generate;
 mod graph;
 mod interface;
 mod logs;
@@ -16,6 +17,8 @@ mod resolve;
 mod restart;
 mod run;
 mod serve;
+mod service;
+mod shim;
 mod start;
 mod status;
 mod stop;
@@ -80,6 +83,12 @@ enum Command {
     Each(each::Arguments),
     /// Check the daemon, the toolchain and the caches, and say how to mend each
     Doctor(doctor::Arguments),
+    /// Stand in for `sfn` on the PATH
+    Shim(shim::Arguments),
+    /// Have systemd run the daemon
+    Service(service::Arguments),
+    /// Make shell completions or manual pages
+    Generate(generate::Arguments),
 }
 
 impl Cli {
@@ -105,6 +114,9 @@ impl Cli {
             Command::Logs(arguments) => logs::run(arguments),
             Command::Each(arguments) => each::run(&arguments),
             Command::Doctor(arguments) => doctor::run(arguments),
+            Command::Shim(arguments) => shim::run(arguments),
+            Command::Service(arguments) => service::run(arguments),
+            Command::Generate(arguments) => generate::run(arguments),
         }
     }
 }

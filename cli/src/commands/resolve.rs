@@ -12,6 +12,7 @@ use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code, wrong_an
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, NAME, WorkingDirectory, count};
 use crate::query::all_absolute;
+use crate::unsaved::{self, Import};
 
 /// One long name should not push a whole column off the screen.
 const WIDEST_COLUMN: usize = 36;
@@ -24,6 +25,15 @@ pub struct Arguments {
     /// The command that the source set is for
     #[arg(long = "for", value_name = "COMMAND", default_value = "check")]
     purpose: For,
+    /// Take the entry to hold only these imports; may be repeated
+    #[arg(long = "import", value_name = "SPECIFIER[:NAME,...]", value_parser = Import::parse)]
+    imports: Vec<Import>,
+    /// Take the entry's text from standard input
+    #[arg(long, conflicts_with = "imports")]
+    stdin: bool,
+    /// Print tab-separated lines, for programs that read no JSON
+    #[arg(long, conflicts_with = "json")]
+    tsv: bool,
     #[command(flatten)]
     asking: Asking,
 }
@@ -33,12 +43,20 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         purpose: arguments.purpose.into(),
         entries: all_absolute(&arguments.entries)?,
     };
-    let Answer::Resolve(resolution) = arguments.asking.ask(question)? else {
+    let entry = |flag| unsaved::only(&arguments.entries, flag);
+    let text = match (arguments.stdin, &arguments.imports[..]) {
+        (true, _) => Some(unsaved::from_stdin(entry("--stdin")?)?),
+        (false, []) => None,
+        (false, imports) => Some(unsaved::from_imports(entry("--import")?, imports)?),
+    };
+    let Answer::Resolve(resolution) = arguments.asking.ask_about(text, question)? else {
         return Err(wrong_answer());
     };
     let cwd = WorkingDirectory::current();
     if arguments.asking.json {
         print_json(&resolution, &cwd)?;
+    } else if arguments.tsv {
+        print_table(&resolution)?;
     } else {
         for (index, entry) in resolution.entries.iter().enumerate() {
             print_entry(entry, &resolution.modules, index > 0, &cwd)?;
@@ -118,6 +136,45 @@ fn json_binding<'a>(
         signature: target.map(|target| target.signature.as_str()),
         effects: target.map_or(&[], |target| &target.effects),
     }
+}
+
+fn print_table(resolution: &Resolution) -> io::Result<()> {
+    let mut out = output::plain();
+    let mut row = |cells: &[&str]| {
+        let escape = |cell: &&str| {
+            let cell = cell.replace('\\', r"\\").replace('\t', r"\t");
+            cell.replace('\n', r"\n").replace('\r', r"\r")
+        };
+        writeln!(
+            out,
+            "{}",
+            Vec::from_iter(cells.iter().map(escape)).join("\t")
+        )
+    };
+    let module = |index: u32| resolution.modules.get(index as usize);
+    for entry in &resolution.entries {
+        row(&["entry", &entry.entry.slug, &entry.entry.path])?;
+        for Module { slug, path } in entry.modules.iter().filter_map(|index| module(*index)) {
+            row(&["module", slug, path])?;
+        }
+        for Binding { name, target, .. } in &entry.bindings {
+            match target
+                .as_ref()
+                .and_then(|it| Some((it, module(it.module)?)))
+            {
+                Some((it, module)) => {
+                    row(&["binding", name, &module.slug, &it.name, &it.signature])?
+                }
+                None => row(&["binding", name, "", "", ""])?,
+            }
+        }
+        for it in &entry.diagnostics {
+            let severity = if it.is_error() { "error" } else { "warning" };
+            let line = it.location.as_ref().map_or(0, |at| at.start.line);
+            row(&[severity, &it.code, &it.path, &line.to_string(), &it.message])?;
+        }
+    }
+    out.flush()
 }
 
 fn print_entry(

@@ -19,6 +19,12 @@ pub struct Arguments {
     /// Listen here, for clients that set SFND_SOCKET. They cannot stop or replace this daemon
     #[arg(long, env = Endpoint::VARIABLE, value_name = "PATH")]
     socket: Option<PathBuf>,
+    /// Look at no file outside this directory; may be repeated
+    #[arg(long = "root", value_name = "DIR", requires = "socket")]
+    roots: Vec<PathBuf>,
+    /// Serve this user too, who can then read the sources in the roots; may be repeated
+    #[arg(long = "allow-uid", value_name = "UID", requires = "roots")]
+    guests: Vec<u32>,
     #[command(flatten)]
     tuning: Tuning,
     /// Log this much: error, warn, info, debug or trace
@@ -33,15 +39,22 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let foreground = arguments.started_because.is_none();
     let default_idle_timeout = (!foreground).then_some(DEFAULT_IDLE_TIMEOUT);
     let idle_timeout = arguments.tuning.idle_timeout.or(default_idle_timeout);
+    let is_activated = sfnd_server::is_activated();
+    let because = match is_activated {
+        true => "systemd started it",
+        false => "`sfnd serve` was run",
+    };
     let served = sfnd_server::serve(Settings {
         home: Home::from_env()?,
         build: session::build()?,
         listen: match arguments.socket {
+            _ if is_activated => Listen::Activated,
             Some(path) => Listen::Managed(Endpoint::at(path::absolute(path)?)),
             None => Listen::Own,
         },
-        started_because: (arguments.started_because)
-            .unwrap_or_else(|| "`sfnd serve` was run".into()),
+        guests: arguments.guests,
+        roots: arguments.roots,
+        started_because: (arguments.started_because).unwrap_or_else(|| because.into()),
         memory_budget: arguments.tuning.memory_budget.as_u64(),
         idle_timeout: idle_timeout.filter(|timeout| !timeout.is_zero()),
         stall_timeout: settings::timeout()? * STALL_TIMEOUTS,

@@ -22,9 +22,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let status = match Endpoint::from_env() {
+    let launcher = arguments.launcher()?;
+    let status = match Endpoint::from_env().or_else(|| session::service(&launcher)) {
         Some(endpoint) => Connection::open(&endpoint, settings::timeout()?)?.status()?,
-        None => ensure_running(&arguments.launcher()?, Reason::Start)?,
+        None => ensure_running(&launcher, Reason::Start)?,
     };
     arguments.report(&status)
 }

@@ -25,7 +25,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let ask = |endpoint: &Endpoint| Connection::open(endpoint, timeout)?.status();
     let replies: Vec<_> = match Endpoint::from_env() {
         Some(endpoint) => vec![Ok(ask(&endpoint)?)],
-        None => (session::launcher()?.endpoints().iter().map(ask))
+        None => (endpoints()?.iter().map(ask))
             .filter(|reply| !matches!(reply, Err(Error::Absent(_) | Error::Lost(_))))
             .collect(),
     };
@@ -56,6 +56,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         code = ExitCode::FAILURE;
     }
     Ok(code)
+}
+
+fn endpoints() -> anyhow::Result<Vec<Endpoint>> {
+    let launcher = session::launcher()?;
+    let service = Endpoint::of_service(launcher.home());
+    Ok(service.into_iter().chain(launcher.endpoints()).collect())
 }
 
 fn describe(out: &mut impl Write, status: &Status, is_own_build: bool) -> io::Result<()> {

@@ -27,7 +27,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let timeout = settings::timeout()?;
     // All are stopped before anything is printed: a closed pipe must not spare one.
     let (mut ended, mut failure) = (Vec::new(), None);
-    for endpoint in session::launcher()?.endpoints() {
+    let launcher = session::launcher()?;
+    for endpoint in launcher.endpoints() {
         match Connection::open(&endpoint, timeout).and_then(end) {
             Ok(daemon) => ended.push(daemon),
             Err(Error::Absent(_)) => {}
@@ -47,7 +48,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             (false, false) => writeln!(out, "Stopped the daemon{pid}.")?,
         }
     }
-    if ended.is_empty() && failure.is_none() && !arguments.json {
+    if Endpoint::of_service(launcher.home()).is_some() && !arguments.json {
+        writeln!(
+            out,
+            "To stop the daemon that systemd runs: systemctl --user stop sfnd"
+        )?;
+    } else if ended.is_empty() && failure.is_none() && !arguments.json {
         writeln!(out, "No daemon is running.")?;
     }
     out.flush()?;

@@ -1,6 +1,7 @@
 //! Leaving a whole command to `sfn`, for what only it can do.
 
 use std::env;
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, ExitCode};
 
@@ -8,6 +9,7 @@ use anyhow::Context;
 use sfnd_toolchain::ToolchainError;
 
 use super::Driver;
+use crate::shim;
 
 const TARGET_VARIABLES: [&str; 3] = [
     "SAILFIN_TARGET_TRIPLE",
@@ -15,7 +17,8 @@ const TARGET_VARIABLES: [&str; 3] = [
     "SAILFIN_TARGET_ARCH",
 ];
 /// Flags that only say how sfnd gets its answers, and so mean nothing once it gets none.
-const OUR_OWN: [&str; 2] = ["--no-daemon", "--require-daemon"];
+const OUR_OWN: [&str; 3] = ["--no-daemon", "--require-daemon", "--remote-cache-write"];
+const OUR_OWN_WITH_VALUES: [&str; 2] = ["--remote-cache", "--remote-cache-timeout"];
 
 pub fn needed_by_environment() -> Option<&'static str> {
     if !cfg!(target_os = "linux") {
@@ -33,11 +36,23 @@ impl Driver {
             std::io::stderr(),
             "note: {reason} is left to sfn, which runs this command"
         )?;
-        let arguments = env::args_os()
-            .skip(1)
-            .filter(|it| !OUR_OWN.iter().any(|own| it == own));
-        become_program(Command::new(sfn).args(arguments))
+        become_program(shim::command(&sfn)?.args(without_our_own(env::args_os().skip(1))))
     }
+}
+
+fn without_our_own(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut kept = Vec::new();
+    while let Some(argument) = arguments.next() {
+        let text = argument.to_string_lossy();
+        match text.split_once('=') {
+            None if text == "--" => kept.extend([argument].into_iter().chain(&mut arguments)),
+            None if OUR_OWN.contains(&&*text) => {}
+            None if OUR_OWN_WITH_VALUES.contains(&&*text) => drop(arguments.next()),
+            Some((flag, _)) if OUR_OWN_WITH_VALUES.contains(&flag) => {}
+            _ => kept.push(argument),
+        }
+    }
+    kept
 }
 
 /// Signals and the exit status then pass through nobody.

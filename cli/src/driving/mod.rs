@@ -2,6 +2,7 @@
 
 mod handover;
 mod programs;
+mod remote;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -17,6 +18,7 @@ use sfnd_toolchain::{Failure, SourceChanged, Toolchain};
 
 pub use handover::become_program;
 pub use programs::CacheArgs;
+pub use remote::KEPT_FROM_TESTS;
 
 use crate::commands::wrong_answer;
 use crate::diagnostics::print_excerpts;
@@ -24,7 +26,7 @@ use crate::output::{CAUTION, DIM, Inert, WorkingDirectory};
 use crate::query::{absolute, all_absolute, query};
 use crate::runner::CLOSED_PIPE;
 use crate::session::{DaemonArgs, Session};
-use crate::settings;
+use crate::{settings, shim};
 
 /// How often a plan is made again because a file changed before it could be read.
 const MOST_PLANS: usize = 8;
@@ -37,6 +39,8 @@ pub struct DriverArgs {
     /// Go on even if the manifests ask for a later `sfn`
     #[arg(long)]
     skip_toolchain_check: bool,
+    #[command(flatten)]
+    remote: remote::RemoteArgs,
     #[command(flatten)]
     daemon: DaemonArgs,
 }
@@ -61,7 +65,7 @@ impl Driver {
         let skips = arguments.skip_toolchain_check || is_set("SAILFIN_SKIP_TOOLCHAIN_CHECK");
         Ok(Self {
             session: Session::open(&arguments.daemon)?,
-            cache: settings::build_cache()?,
+            cache: arguments.remote.attach(settings::build_cache()?)?,
             cwd: WorkingDirectory::current(),
             goal,
             explains: arguments.explain || is_set("SAILFIN_CACHE_TRACE"),
@@ -112,7 +116,13 @@ impl Driver {
             if runtimes.any(|runtime| runtime.has_foreign_sources) {
                 return self.hand_over("a runtime with sources in C or LLVM IR");
             }
-            let toolchain = self.toolchain(&plan, sfn.as_deref())?;
+            let toolchain = match self.toolchain(&plan, sfn.as_deref()) {
+                // `sfn` may know better: it fetches the version that a manifest pins, for one.
+                Err(_) if shim::is_active() && sfn.is_some() => {
+                    return self.hand_over("a set-up that `sfnd` cannot build with");
+                }
+                toolchain => toolchain?,
+            };
             if let Some(advice) = toolchain.untested().filter(|_| plans == 1) {
                 warn(advice);
             }

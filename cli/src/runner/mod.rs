@@ -144,6 +144,9 @@ pub fn endpoint_for_children(start_daemon: bool) -> Option<PathBuf> {
         return std::path::absolute(endpoint.path()).ok();
     }
     let launcher = session::launcher().ok()?;
+    if let Some(service) = session::service(&launcher) {
+        return Some(service.path().to_owned());
+    }
     let connection = match start_daemon {
         true => launcher
             .connect(Reason::Query, settings::timeout().ok()?)

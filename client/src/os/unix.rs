@@ -44,9 +44,13 @@ impl Stream {
         })
     }
 
-    /// The daemon's user, unless that is this user or root, who can read everything anyway.
+    /// The daemon's user, unless that is this user, the one that `SFND_SOCKET_OWNER` names, or root,
+    /// who can read everything anyway.
     pub fn foreign_owner(&self) -> Option<String> {
-        (self.uid != 0 && self.uid != geteuid().as_raw()).then(|| format!("uid {}", self.uid))
+        let is_named =
+            || std::env::var("SFND_SOCKET_OWNER").is_ok_and(|it| it.parse() == Ok(self.uid));
+        (self.uid != 0 && self.uid != geteuid().as_raw() && !is_named())
+            .then(|| format!("uid {}", self.uid))
     }
 
     pub fn pid(&self) -> Option<u32> {

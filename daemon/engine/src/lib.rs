@@ -22,6 +22,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use sfnd_protocol::{Answer, Query};
 
+pub use host::confine;
 pub use store::{BadSnapshot, Statistics};
 use store::{Memo, Store};
 use view::{Texts, View};
@@ -51,6 +52,12 @@ impl Engine {
         Self { store }
     }
 
+    /// Makes each encoded answer end with its [`Evidence`](sfnd_protocol::evidence::Evidence).
+    pub fn witnessing(mut self, is_witness: bool) -> Self {
+        self.store.is_witness = is_witness;
+        self
+    }
+
     pub fn answer(&self, query: &Query, cancellation: &Cancellation) -> Result<Answer, Cancelled> {
         let (answer, _) = self.compute(query, cancellation)?;
         self.store.tidy();
@@ -68,7 +75,11 @@ impl Engine {
         }
         let (answer, view) = self.compute(query, cancellation)?;
         // Encoding into a vector fails only for types that an answer does not hold.
-        let answer = Arc::<[u8]>::from(postcard::to_stdvec(&answer).unwrap_or_default());
+        let encoded = match self.store.is_witness {
+            true => postcard::to_stdvec(&(&answer, view.evidence())),
+            false => postcard::to_stdvec(&answer),
+        };
+        let answer = Arc::<[u8]>::from(encoded.unwrap_or_default());
         if let Some(facts) = view.into_facts() {
             let answer = answer.clone();
             self.store.remember(query.clone(), Memo { facts, answer });

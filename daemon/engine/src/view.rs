@@ -1,5 +1,7 @@
 //! One query's sight of the files. Each path is looked at once, and all that was seen is noted.
 
+mod evidence;
+
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;

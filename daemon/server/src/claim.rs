@@ -14,8 +14,8 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 /// Dropping it removes the socket and then frees the lock, so a successor's socket is never removed.
 pub struct Claim {
     endpoint: Endpoint,
-    lock: FileLock,
-    socket: os::SocketFile,
+    /// `None` if the socket is systemd's.
+    files: Option<(FileLock, os::SocketFile)>,
 }
 
 impl Claim {
@@ -23,17 +23,21 @@ impl Claim {
         let endpoint = match &settings.listen {
             Listen::Managed(endpoint) => endpoint.clone(),
             Listen::Own => own_endpoint(settings)?,
+            Listen::Activated => {
+                let (listener, endpoint) = os::Listener::inherit().map_err(ServeError::Setup)?;
+                let files = None;
+                return Ok((Self { endpoint, files }, listener));
+            }
         };
         let failed = |error| ServeError::Listen(endpoint.clone(), error);
         let Some(lock) = wait_for_lock(&endpoint).map_err(failed)? else {
             return Err(ServeError::AlreadyRunning(endpoint));
         };
         lock.touch();
-        let (listener, socket) = os::Listener::bind(&endpoint).map_err(failed)?;
+        let (listener, socket) = os::Listener::bind(&endpoint, &settings.guests).map_err(failed)?;
         let claim = Self {
             endpoint,
-            lock,
-            socket,
+            files: Some((lock, socket)),
         };
         Ok((claim, listener))
     }
@@ -44,13 +48,15 @@ impl Claim {
 
     /// False once the socket or the lock has been deleted: no client can find this daemon again.
     pub fn stands(&self) -> bool {
-        self.socket.is_at(&self.endpoint) && self.lock.is_at(&self.endpoint.owner_lock())
+        self.files.as_ref().is_none_or(|(lock, socket)| {
+            socket.is_at(&self.endpoint) && lock.is_at(&self.endpoint.owner_lock())
+        })
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        if self.stands() {
+        if self.files.is_some() && self.stands() {
             let _ = fs::remove_file(self.endpoint.path());
         }
     }

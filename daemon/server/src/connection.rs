@@ -28,7 +28,7 @@ pub async fn serve(daemon: Arc<Daemon>, stream: os::Stream, guard: DrainGuard) {
 }
 
 async fn converse(daemon: &Arc<Daemon>, stream: os::Stream, guard: DrainGuard) -> io::Result<()> {
-    let is_admitted = os::admits(&stream);
+    let is_admitted = os::admits(&stream, &daemon.settings.guests);
     let mut wire = Wire::new(stream);
     if !is_admitted {
         tracing::warn!("refused a client of another user");
@@ -134,7 +134,11 @@ async fn respond(daemon: &Arc<Daemon>, wire: &mut Wire, request: Request<'_>) ->
     daemon.metrics.record_query(arrived.elapsed());
     let failure = match outcome {
         Ok(answer) if answer.len() < MAX_RESPONSE_BYTES => {
-            return wire.send(&[Response::ANSWER_TAG], &answer).await;
+            let tag = match daemon.is_managed() {
+                true => Response::WITNESSED_TAG,
+                false => Response::ANSWER_TAG,
+            };
+            return wire.send(&[tag], &answer).await;
         }
         Ok(_) => Failure::Limit(format!("{} MiB for an answer", MAX_RESPONSE_BYTES >> 20)),
         Err(failure) => failure,

@@ -32,6 +32,11 @@ pub struct Daemon {
     started: Instant,
 }
 
+/// A daemon that its clients did not start may see other files than they do.
+fn new_engine(settings: &Settings) -> Arc<Engine> {
+    Arc::new(Engine::new(settings.memory_budget).witnessing(settings.listen != Listen::Own))
+}
+
 impl Daemon {
     pub fn new(settings: Settings, endpoint: Endpoint) -> Self {
         Self {
@@ -43,7 +48,7 @@ impl Daemon {
             restored: SetOnce::new(),
             stopping: SetOnce::new(),
             withdrawn: SetOnce::new(),
-            engine: RwLock::new(Arc::new(Engine::new(settings.memory_budget))),
+            engine: RwLock::new(new_engine(&settings)),
             endpoint,
             started: Instant::now(),
             settings,
@@ -56,7 +61,7 @@ impl Daemon {
 
     /// After a panic nothing that the engine holds is trusted.
     pub fn replace_engine(&self) {
-        let fresh = Arc::new(Engine::new(self.settings.memory_budget));
+        let fresh = new_engine(&self.settings);
         *self.engine.write().unwrap_or_else(PoisonError::into_inner) = fresh;
     }
 

@@ -23,9 +23,11 @@ pub mod snapshot;
 mod wire;
 
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub use lifecycle::serve;
+pub use os::systemd::is_activated;
 use sfnd_protocol::{BuildId, DirectoryError, Endpoint, Home};
 pub use tracing::Level as LogLevel;
 
@@ -34,6 +36,10 @@ pub struct Settings {
     pub home: Home,
     pub build: BuildId,
     pub listen: Listen,
+    /// Users who are served beside the daemon's own. They can read all that lies in `roots`.
+    pub guests: Vec<u32>,
+    /// If there are any, no file outside these directories is looked at.
+    pub roots: Vec<PathBuf>,
     pub started_because: String,
     pub memory_budget: u64,
     /// Exit after this long without a query.
@@ -51,6 +57,8 @@ pub enum Listen {
     Own,
     /// Where `SFND_SOCKET` will point. Only a signal stops the daemon.
     Managed(Endpoint),
+    /// On the socket that systemd passed in. Otherwise as `Managed`.
+    Activated,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -61,6 +69,8 @@ pub enum ServeError {
     Directory(DirectoryError),
     #[error("cannot listen at {0}: {1}")]
     Listen(Endpoint, io::Error),
+    #[error("cannot keep to the roots: {0}")]
+    Roots(io::Error),
     #[error("cannot set up the daemon: {0}")]
     Setup(io::Error),
 }

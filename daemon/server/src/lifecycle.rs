@@ -27,6 +27,9 @@ const IDLE_TIMEOUT_ONCE_REPLACED: Duration = Duration::from_secs(60);
 pub fn serve(settings: Settings) -> Result<(), ServeError> {
     log::install(&settings);
     os::prepare_process();
+    if !settings.roots.is_empty() {
+        sfnd_engine::confine(&settings.roots).map_err(ServeError::Roots)?;
+    }
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(cores.min(MAX_CONNECTION_THREADS))
@@ -63,6 +66,7 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
         claim::sweep_beside(claim.endpoint());
     }
 
+    os::systemd::announce_ready();
     let executable = Executable::current();
     let because = loop {
         select! {
@@ -76,6 +80,7 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
     };
 
     tracing::info!("stopping because {because}");
+    os::systemd::announce_stopping();
     // In this order, the pipe's name is free by the time that a successor has the lock.
     let _ = accepting.await;
     drop(claim);

@@ -14,6 +14,7 @@
 mod digest;
 mod evict;
 mod os;
+pub mod relay;
 mod stamp;
 mod store;
 mod workshop;
@@ -34,7 +35,7 @@ pub trait Remote: Send + Sync {
     /// Asked after a local miss. The outputs come in the order in which they were stored.
     fn fetch(&self, key: Digest) -> Option<Vec<Vec<u8>>>;
 
-    /// Told of each new result. The files are local entries, which eviction may remove.
+    /// Told of each result that was made or found here. The files are local entries, which eviction may remove.
     fn store(&self, key: Digest, outputs: &[PathBuf]);
 
     /// The command is about to end, or to become another program.

@@ -65,6 +65,7 @@ impl Cache {
         let local = self.read_value::<Vec<Blob>>(RECORDS, key);
         local
             .filter(|blobs| blobs.iter().all(|blob| self.touch(*blob)))
+            .inspect(|blobs| self.offer(key, blobs))
             .or_else(|| self.fetch(key))
     }
 
@@ -74,14 +75,8 @@ impl Cache {
             self.add_blob(*blob, |out| io::copy(&mut File::open(file)?, out).map(drop))
         });
         let blobs = Vec::from_iter(outputs.iter().map(|(blob, _)| *blob));
-        if stored
-            && self.write_value(RECORDS, key, &blobs)
-            && let Some(remote) = &self.remote
-        {
-            remote.store(
-                key,
-                &Vec::from_iter(blobs.iter().map(|it| self.path_of(*it))),
-            );
+        if stored && self.write_value(RECORDS, key, &blobs) {
+            self.offer(key, &blobs);
         }
     }
 
@@ -110,6 +105,15 @@ impl Cache {
     fn entry(&self, shelf: &str, key: Digest) -> PathBuf {
         let name = key.to_string();
         self.root.join(format!("{shelf}/{}/{name}", &name[..2]))
+    }
+
+    fn offer(&self, key: Digest, blobs: &[Blob]) {
+        if let Some(remote) = &self.remote {
+            remote.store(
+                key,
+                &Vec::from_iter(blobs.iter().map(|it| self.path_of(*it))),
+            );
+        }
     }
 
     fn fetch(&self, key: Digest) -> Option<Vec<Blob>> {

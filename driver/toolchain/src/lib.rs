@@ -24,4 +24,4 @@ pub use build::{
     ActionId, Build, Failure, Options, Profile, Progress, Reuse, Statistics, is_library, recall,
 };
 pub use sources::SourceChanged;
-pub use tools::{Toolchain, ToolchainError};
+pub use tools::{Toolchain, ToolchainError, is_newer};

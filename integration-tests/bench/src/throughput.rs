@@ -84,7 +84,9 @@ fn latencies(endpoint: &Endpoint, request: &[u8], count: usize) -> anyhow::Resul
         let began = Instant::now();
         match connection.exchange(BuildId::ANY, request)? {
             Response::Failure(failure) => bail!(failure),
-            Response::Answer(_) | Response::Pong => Ok(began.elapsed()),
+            Response::Answer(_) | Response::Witnessed { .. } | Response::Pong => {
+                Ok(began.elapsed())
+            }
         }
     };
     (0..count).map(round_trip).collect()

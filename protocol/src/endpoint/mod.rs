@@ -57,11 +57,21 @@ impl Endpoint {
 
     /// Each place where this process's own daemon may be, best first. None has been checked.
     pub fn candidates(home: &Home, build: BuildId) -> Vec<Self> {
-        let mut view = DefaultHasher::new();
-        os::hash_view(&mut view);
-        let name = format!("{build}-{:012x}.sock", view.finish() >> 16);
+        let name = format!("{build}{}", view_suffix());
         let directories = home.runtime_dirs().iter();
         directories.map(|path| Self::at(path.join(&name))).collect()
+    }
+
+    /// Where `sfnd.socket` listens, if that unit is running.
+    pub fn of_service(home: &Home) -> Option<Self> {
+        let endpoint = Self::at(home.runtime_dir().join("service.sock"));
+        (cfg!(target_os = "linux") && endpoint.path.exists() && endpoint.check_private().is_ok())
+            .then_some(endpoint)
+    }
+
+    /// Whether its name says that the daemon sees the machine as this process does.
+    pub fn shares_view(&self) -> bool {
+        self.path.to_string_lossy().ends_with(&view_suffix())
     }
 
     /// The first candidate in whose directory a daemon can start, and why earlier ones will not do.
@@ -147,6 +157,12 @@ impl Endpoint {
 fn unwritable(path: &Path, cause: io::Error) -> DirectoryError {
     let path = path.to_owned();
     DirectoryError::Unwritable { path, cause }
+}
+
+fn view_suffix() -> String {
+    let mut view = DefaultHasher::new();
+    os::hash_view(&mut view);
+    format!("-{:012x}.sock", view.finish() >> 16)
 }
 
 impl fmt::Display for Endpoint {

@@ -11,7 +11,7 @@ use sfnd_runner::{Job, Keep, MAX_WIDTH, SuiteOptions};
 use sfnd_toolchain::{Toolchain, harness};
 
 use super::Arguments;
-use crate::driving::{Driver, is_set, memory_budget};
+use crate::driving::{Driver, KEPT_FROM_TESTS, is_set, memory_budget};
 
 const SCRATCH: &str = "SAILFIN_TEST_SCRATCH";
 const UPDATE_SNAPSHOTS: &str = "SAILFIN_UPDATE_SNAPSHOTS";
@@ -69,6 +69,7 @@ impl Children {
         };
         let update = arguments.update_snapshots.then(|| "1".into());
         template.environment.push((UPDATE_SNAPSHOTS.into(), update));
+        (template.environment).extend(KEPT_FROM_TESTS.map(|name| (name.into(), None)));
         let mut defaults: Vec<(_, OsString)> = vec![("SAILFIN_BIN", toolchain.sfn().into())];
         defaults.extend((files > 1).then(|| ("SAILFIN_BUILD_JOBS", "1".into())));
         for (name, value) in defaults

@@ -1,5 +1,8 @@
 //! The real file system, and the facts about it that an answer rests on.
 
+#[cfg_attr(target_os = "linux", path = "confined.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
+mod access;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod os;
@@ -12,6 +15,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use sfnd_resolve::{DirectoryEntry, EntryKind, FileError, Identity};
+
+pub use access::confine;
 
 pub const LARGEST_FILE: u64 = 64 << 20;
 
@@ -53,6 +58,16 @@ pub enum State {
 }
 
 impl Stamp {
+    pub fn to_wire(self) -> sfnd_protocol::evidence::Stamp {
+        sfnd_protocol::evidence::Stamp {
+            device: self.identity.0,
+            inode: self.identity.1,
+            size: self.size,
+            modified: self.modified.cast_unsigned(),
+            changed: self.changed.cast_unsigned(),
+        }
+    }
+
     /// Whether every change after `now` must give another stamp.
     pub fn is_settled(&self, now: SystemTime) -> bool {
         let now = now.duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -79,7 +94,7 @@ impl Fact {
 }
 
 pub fn stat(path: &str) -> Result<Stat, FileError> {
-    match fs::metadata(path).map_err(file_error) {
+    match access::examining(path, |it| fs::metadata(it)).map_err(file_error) {
         Ok(metadata) if metadata.is_file() => Ok(Stat::File(os::stamp(path, &metadata))),
         Ok(metadata) if metadata.is_dir() => Ok(Stat::Directory(os::stamp(path, &metadata))),
         Ok(_) => Err(FileError::NotAFile),
@@ -93,7 +108,7 @@ pub fn read(path: &str) -> Result<(Vec<u8>, Stamp), FileError> {
     let too_large = FileError::TooLarge {
         limit: LARGEST_FILE,
     };
-    let file = File::open(path).map_err(file_error)?;
+    let file = access::opening(path, |it| File::open(it)).map_err(file_error)?;
     let stamp = os::stamp(path, &file.metadata().map_err(file_error)?);
     if stamp.size > LARGEST_FILE {
         return Err(too_large);
@@ -120,14 +135,15 @@ pub fn list(directory: &str) -> Result<Arc<[DirectoryEntry]>, FileError> {
         let name = entry.file_name().to_string_lossy().into();
         Ok(DirectoryEntry { name, kind })
     };
-    let entries = fs::read_dir(directory).and_then(|entries| entries.map(entry).collect());
+    let entries = access::opening(directory, |it| fs::read_dir(it))
+        .and_then(|entries| entries.map(entry).collect());
     let mut entries: Vec<_> = entries.map_err(file_error)?;
     entries.sort_unstable_by(|left, right| left.name.cmp(&right.name));
     Ok(entries.into())
 }
 
 pub fn canonical(path: &str) -> Result<Arc<str>, FileError> {
-    let path = dunce::canonicalize(path).map_err(file_error)?;
+    let path = access::canonicalize(path).map_err(file_error)?;
     let path = path
         .to_str()
         .ok_or_else(|| FileError::Io("its real path is not UTF-8".into()))?;

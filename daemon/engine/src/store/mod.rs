@@ -46,6 +46,8 @@ pub struct Store {
     answers: Shelf<Query, Arc<Memo>>,
     /// Key: the digest of the bytes. Weak, so that a version goes with the last path that had it.
     parsed: DashMap<Digest, Arc<Mutex<Weak<Source>>>, FxBuildHasher>,
+    /// Whether the kept answers end with their evidence.
+    pub is_witness: bool,
     pub counters: Counters,
     workspaces: Mutex<BTreeSet<Arc<str>>>,
     budget: u64,

@@ -23,6 +23,7 @@ struct Snapshot<'a> {
     sources: Vec<PackedSource<'a>>,
     checks: Vec<(Arc<str>, Vec<Arc<Checked>>)>,
     answers: Vec<(Query, Arc<Memo>)>,
+    is_witness: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,6 +67,7 @@ impl Store {
                 .into_iter()
                 .take(ANSWERS_KEPT)
                 .collect(),
+            is_witness: self.is_witness,
         };
         postcard::to_stdvec(&snapshot).unwrap_or_default()
     }
@@ -91,7 +93,9 @@ impl Store {
             (self.checks).insert(path, Arc::new(Mutex::new(results)), weight, self.tick());
         }
         for (query, memo) in snapshot.answers.into_iter().rev() {
-            if let Some(memo) = Arc::into_inner(memo) {
+            if let Some(memo) = Arc::into_inner(memo)
+                && snapshot.is_witness == self.is_witness
+            {
                 self.remember(query, memo);
             }
         }

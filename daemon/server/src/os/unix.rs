@@ -1,5 +1,7 @@
 //! Unix sockets, peer credentials and signals.
 
+pub mod systemd;
+
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
@@ -22,7 +24,7 @@ pub struct SocketFile(u64, u64);
 
 impl Listener {
     /// The caller holds the endpoint's lock, so a socket that is there is not an sfnd's.
-    pub fn bind(endpoint: &Endpoint) -> io::Result<(Self, SocketFile)> {
+    pub fn bind(endpoint: &Endpoint, guests: &[u32]) -> io::Result<(Self, SocketFile)> {
         let path = endpoint.path();
         let listener = endpoint.with_address(|address| {
             let is_socket =
@@ -36,9 +38,16 @@ impl Listener {
                 .reclaim_name(false)
                 .create_tokio_as()
         })?;
-        fs::set_permissions(path, Permissions::from_mode(0o600))?;
+        // No mode can name a list of users, so then `admits` alone keeps the others out.
+        let mode = if guests.is_empty() { 0o600 } else { 0o666 };
+        fs::set_permissions(path, Permissions::from_mode(mode))?;
         let file = fs::symlink_metadata(path)?;
         Ok((Self(listener), SocketFile(file.dev(), file.ino())))
+    }
+
+    pub fn inherit() -> io::Result<(Self, Endpoint)> {
+        let (socket, endpoint) = systemd::take_socket()?;
+        Ok((Self(socket.try_into()?), endpoint))
     }
 
     pub async fn accept(&self) -> io::Result<Stream> {
@@ -53,9 +62,10 @@ impl SocketFile {
     }
 }
 
-/// The daemon reads files on a client's behalf, so it serves only its own user.
-pub fn admits(stream: &Stream) -> bool {
-    (stream.peer_cred()).is_ok_and(|peer| peer.uid() == geteuid().as_raw())
+/// The daemon reads files on a client's behalf, so it serves only its own user and its guests.
+pub fn admits(stream: &Stream, guests: &[u32]) -> bool {
+    (stream.peer_cred())
+        .is_ok_and(|peer| peer.uid() == geteuid().as_raw() || guests.contains(&peer.uid()))
 }
 
 pub fn is_ours(file: &fs::Metadata) -> bool {

@@ -18,7 +18,7 @@ pub struct Listener(LocalSocketListener);
 pub struct SocketFile;
 
 impl Listener {
-    pub fn bind(endpoint: &Endpoint) -> io::Result<(Self, SocketFile)> {
+    pub fn bind(endpoint: &Endpoint, _guests: &[u32]) -> io::Result<(Self, SocketFile)> {
         // A protected list with one entry: all access for this user.
         let access = format!("D:P(A;;GA;;;{})", sfnd_client::current_user_sid()?);
         let access = U16CString::from_str(access).map_err(io::Error::other)?;
@@ -29,6 +29,10 @@ impl Listener {
                 .create_tokio()
         })?;
         Ok((Self(listener), SocketFile))
+    }
+
+    pub fn inherit() -> io::Result<(Self, Endpoint)> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     pub async fn accept(&self) -> io::Result<Stream> {
@@ -43,13 +47,23 @@ impl SocketFile {
 }
 
 /// The system has already held the client to the pipe's access list.
-pub fn admits(_: &Stream) -> bool {
+pub fn admits(_: &Stream, _guests: &[u32]) -> bool {
     true
 }
 
 /// Only this user can write to this user's profile.
 pub fn is_ours(_: &std::fs::Metadata) -> bool {
     true
+}
+
+pub mod systemd {
+    pub fn is_activated() -> bool {
+        false
+    }
+
+    pub fn announce_ready() {}
+
+    pub fn announce_stopping() {}
 }
 
 pub fn prepare_process() {}

@@ -84,8 +84,8 @@ impl Toolchain {
             .and_then(|it| std::path::absolute(it).ok());
         let clang = clang.ok_or(ToolchainError::NoClang)?;
 
-        let subject = Hasher::new("sfn").add_path(sfn).finish();
-        let ((version, digest), files) = remembered(cache, subject, |it| examine_sfn(it, sfn))?;
+        let ((version, digest), files) =
+            remembered(cache, subject_of(sfn), |it| examine_sfn(it, sfn))?;
         let mut sfn = Tool::new("the compiler", sfn, digest, files);
         sfn.set("SAILFIN_RUNTIME_ROOT", RUNTIME_ROOT.into());
         sfn.set("SAILFIN_NO_LEGACY_PROBE", "1".into());
@@ -205,6 +205,19 @@ fn inherited() -> impl Iterator<Item = (&'static str, OsString)> {
 
 fn libraries(target: &Target) -> &[String] {
     target.runtime.as_ref().map_or(&[], |it| &it.link_libraries)
+}
+
+/// Whether this `sfn` is of a later minor version than those that we follow.
+pub fn is_newer(cache: &Cache, sfn: &Path) -> bool {
+    let examined = remembered(cache, subject_of(sfn), |it| examine_sfn(it, sfn));
+    let version = examined
+        .ok()
+        .and_then(|((version, _), _)| Version::parse(&version).ok());
+    version.is_some_and(|it| (it.major, it.minor) > TESTED)
+}
+
+fn subject_of(sfn: &Path) -> Digest {
+    Hasher::new("sfn").add_path(sfn).finish()
 }
 
 fn examine_sfn(evidence: &mut Evidence, sfn: &Path) -> Result<(String, Digest), ToolchainError> {

@@ -1,0 +1,91 @@
+//! Checks a daemon's evidence against the files that this process sees.
+//!
+//! An answer is a function of the query and of what was seen, so if every sighting holds here, it is
+//! the answer that this process would have come to. One file under two mounts has one stamp, which
+//! costs a `stat`; a copy is read and compared.
+
+use std::collections::HashMap;
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{MAIN_SEPARATOR, Path};
+
+use sfnd_protocol::evidence::{Evidence, Sight, Sighting, Stamp, content_digest, listing_digest};
+
+/// The first path that is not here as the daemon saw it.
+pub fn difference(evidence: &Evidence) -> Option<&Sighting> {
+    let mut twins = Twins::default();
+    (evidence.sightings.iter()).find(|it| !holds(Path::new(&it.path), &it.sight, &mut twins))
+}
+
+fn holds(path: &Path, sight: &Sight, twins: &mut Twins) -> bool {
+    if let Sight::Canonical(theirs) = sight {
+        let ours = dunce::canonicalize(path);
+        return ours.is_ok_and(|it| it.to_string_lossy().replace(MAIN_SEPARATOR, "/") == *theirs);
+    }
+    let found = match fs::metadata(path) {
+        Ok(found) => found,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return *sight == Sight::Missing;
+        }
+        Err(_) => return *sight == Sight::Unusable,
+    };
+    match sight {
+        Sight::Missing | Sight::Canonical(_) => false,
+        Sight::Unusable if found.is_dir() => fs::read_dir(path).is_err(),
+        Sight::Unusable => !found.is_file() || File::open(path).is_err(),
+        Sight::File(stamp) => found.is_file() && twins.pair(stamp, &found),
+        Sight::Directory(stamp) => found.is_dir() && twins.pair(stamp, &found),
+        Sight::Read { stamp, digest } => {
+            let is_copy = || {
+                found.len() == stamp.size
+                    && (digest.is_empty()
+                        || fs::read(path).is_ok_and(|it| content_digest(&it) == *digest))
+            };
+            found.is_file() && twins.pair(stamp, &found) && (is_same(stamp, &found) || is_copy())
+        }
+        Sight::Listed { stamp, digest } => {
+            let is_copy = || list(path).is_ok_and(|it| it == *digest);
+            found.is_dir() && twins.pair(stamp, &found) && (is_same(stamp, &found) || is_copy())
+        }
+    }
+}
+
+/// Images may have every time at the epoch, and such a stamp says little.
+fn is_same(stamp: &Stamp, found: &Metadata) -> bool {
+    const DAY: u64 = 24 * 60 * 60 * 1_000_000_000;
+    stamp.changed > DAY && Stamp::of(found) == Some(*stamp)
+}
+
+fn list(directory: &Path) -> io::Result<Vec<u8>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        let kind = match entry.file_type()? {
+            kind if kind.is_dir() => b'd',
+            kind if kind.is_symlink() => b'l',
+            _ => b'f',
+        };
+        entries.push((entry.file_name().to_string_lossy().into_owned(), kind));
+    }
+    entries.sort_unstable();
+    let entries = entries.iter().map(|(name, kind)| (name.as_str(), *kind));
+    Ok(listing_digest(entries))
+}
+
+/// Two paths to one file are one module, so they must be one file on both sides or on neither.
+#[derive(Default)]
+struct Twins {
+    ours_by_theirs: HashMap<(u64, u64), (u64, u64)>,
+    theirs_by_ours: HashMap<(u64, u64), (u64, u64)>,
+}
+
+impl Twins {
+    fn pair(&mut self, theirs: &Stamp, found: &Metadata) -> bool {
+        let Some(ours) = Stamp::of(found) else {
+            return true;
+        };
+        let (theirs, ours) = ((theirs.device, theirs.inode), (ours.device, ours.inode));
+        *self.ours_by_theirs.entry(theirs).or_insert(ours) == ours
+            && *self.theirs_by_ours.entry(ours).or_insert(theirs) == theirs
+    }
+}
