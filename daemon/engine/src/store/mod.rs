@@ -1,5 +1,6 @@
 //! All that outlives a query. Losing any of it costs time and nothing else.
 
+pub mod packed;
 mod shelf;
 mod snapshot;
 
@@ -76,6 +77,7 @@ pub enum Resident {
 #[derive(Serialize, Deserialize)]
 pub struct Memo {
     pub facts: Vec<Arc<Fact>>,
+    #[serde(with = "packed")]
     pub answer: Arc<[u8]>,
 }
 

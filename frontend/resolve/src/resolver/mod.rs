@@ -38,7 +38,8 @@ pub enum Purpose {
 /// Its tables only spare repeated work within one query.
 pub struct Resolver<'f> {
     graph: Graph<'f>,
-    roots: FxHashMap<Arc<str>, Roots>,
+    project_roots: Nearest,
+    workspace_roots: Nearest,
     workspaces: FxHashMap<Option<Arc<str>>, Arc<Workspace>>,
     projects: FxHashMap<Roots, Arc<Project>>,
     outlooks: FxHashMap<(Roots, Draws), Outlook>,
@@ -55,6 +56,10 @@ struct Roots {
     project: Option<Arc<str>>,
     workspace: Option<Arc<str>>,
 }
+
+/// For each directory asked about, the nearest at or above it that holds a certain file.
+#[derive(Default)]
+struct Nearest(FxHashMap<Arc<str>, Option<Arc<str>>>);
 
 /// What the entries of one project have in common.
 #[derive(Clone)]
@@ -84,7 +89,8 @@ impl<'f> Resolver<'f> {
                 walk_order: OnceLock::new(),
                 contested: OnceLock::new(),
             },
-            roots: FxHashMap::default(),
+            project_roots: Nearest::default(),
+            workspace_roots: Nearest::default(),
             workspaces: FxHashMap::default(),
             projects: FxHashMap::default(),
             outlooks: FxHashMap::default(),
@@ -171,22 +177,13 @@ impl<'f> Resolver<'f> {
     }
 
     fn roots_of(&mut self, directory: &str) -> Roots {
-        let unknown: Vec<_> = path::ancestors(directory)
-            .take_while(|ancestor| !self.roots.contains_key(*ancestor))
-            .collect();
-        let known = path::ancestors(directory).nth(unknown.len());
-        let mut roots = known.map_or_else(Roots::default, |known| self.roots[known].clone());
-        for directory in unknown.into_iter().rev().map(Arc::<str>::from) {
-            let has = |name| self.graph.files.has_file(&path::join(&directory, name));
-            if has(CAPSULE_MANIFEST) {
-                roots.project = Some(directory.clone());
-            }
-            if has(WORKSPACE_MANIFEST) {
-                roots.workspace = Some(directory.clone());
-            }
-            self.roots.insert(directory, roots.clone());
+        let files = self.graph.files;
+        Roots {
+            project: self.project_roots.find(files, directory, CAPSULE_MANIFEST),
+            workspace: self
+                .workspace_roots
+                .find(files, directory, WORKSPACE_MANIFEST),
         }
-        roots
     }
 
     fn project_at(&mut self, roots: &Roots) -> Arc<Project> {
@@ -292,5 +289,24 @@ impl<'f> Resolver<'f> {
         let modules = Vec::from_iter(files.iter().map(|it| self.node(scope, it, Some(capsule))));
         (self.graph.scopes[index].whole_capsules).insert(capsule.name.clone(), modules.clone());
         modules
+    }
+}
+
+impl Nearest {
+    /// Looks no higher than it must, since each look is one more thing for a warm query to confirm.
+    fn find(&mut self, files: &dyn Files, directory: &str, name: &str) -> Option<Arc<str>> {
+        let mut passed = Vec::new();
+        let found = path::ancestors(directory).find_map(|ancestor| {
+            self.0.get(ancestor).cloned().or_else(|| {
+                passed.push(ancestor);
+                files
+                    .has_file(&path::join(ancestor, name))
+                    .then(|| Some(ancestor.into()))
+            })
+        });
+        let found = found.flatten();
+        self.0
+            .extend(passed.into_iter().map(|it| (it.into(), found.clone())));
+        found
     }
 }

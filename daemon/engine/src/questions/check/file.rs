@@ -14,7 +14,7 @@ use crate::questions::imports;
 use crate::questions::surroundings::Surroundings;
 use crate::questions::survey::Survey;
 use crate::render::Renderer;
-use crate::store::lock;
+use crate::store::{lock, packed};
 
 /// One text may be checked under several settings, and from several projects.
 const RESULTS_KEPT_PER_FILE: usize = 4;
@@ -22,7 +22,9 @@ const RESULTS_KEPT_PER_FILE: usize = 4;
 /// A result, and what is needed to work out its key again in a later graph.
 #[derive(Serialize, Deserialize)]
 pub struct Checked {
-    pub findings: Vec<Finding>,
+    /// Encoded, which is smaller and spares decoding them when a snapshot is restored.
+    #[serde(with = "packed")]
+    findings: Arc<[u8]>,
     text: Digest,
     dependencies: Dependencies,
     /// Of the text, the settings, the prelude, the providers and all the dependencies.
@@ -98,7 +100,7 @@ impl<'a> Checker<'a> {
             mentioned: reads.mentioned.into_iter().collect(),
         };
         let checked = Arc::new(Checked {
-            findings,
+            findings: postcard::to_stdvec(&findings).ok()?.into(),
             text,
             fingerprint: fingerprint(&dependencies)?,
             dependencies,
@@ -159,6 +161,10 @@ impl<'a> Checker<'a> {
 }
 
 impl Checked {
+    pub fn findings(&self) -> Vec<Finding> {
+        postcard::from_bytes(&self.findings).unwrap_or_default()
+    }
+
     pub fn weight(&self) -> usize {
         let Dependencies {
             modules,
@@ -168,8 +174,7 @@ impl Checked {
         size_of::<Self>()
             + size_of_val(&**modules)
             + size_of::<Name>() * (declared.len() + mentioned.len())
-            + size_of_val(&*self.findings)
-            + postcard::to_stdvec(&self.findings).map_or(0, |bytes| bytes.len())
+            + self.findings.len()
     }
 }
 

@@ -3,6 +3,7 @@
 mod envelope;
 mod file;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -76,13 +77,23 @@ pub fn answer(context: Context, paths: &[String], allow_bare_assert: bool) -> Ch
     let findings = parallel::map(&jobs, |job| findings(&survey, &checker, job));
 
     let mut seen = FxHashSet::default();
-    let mut diagnostics = Vec::new();
-    let of_setup = render::faults(view, faults).into_iter().map(|it| vec![it]);
-    for group in of_setup.chain(findings).filter(|group| !group.is_empty()) {
+    faults.retain(|fault| seen.insert(fault.clone()));
+    let mut diagnostics = render::faults(view, faults);
+    let mut earlier = FxHashMap::<_, Vec<Range<usize>>>::default();
+    for (job, mut found) in jobs
+        .iter()
+        .zip(findings)
+        .filter(|(_, found)| !found.is_empty())
+    {
         // A file may be checked in several scopes, and mostly with the same result.
-        let new: Vec<_> = group.into_iter().filter(|it| !seen.contains(it)).collect();
-        seen.extend(new.iter().cloned());
-        diagnostics.extend(new);
+        let earlier = earlier.entry(&graph[job.node].path).or_default();
+        let known: FxHashSet<_> = earlier
+            .iter()
+            .flat_map(|range| &diagnostics[range.clone()])
+            .collect();
+        found.retain(|diagnostic| known.is_empty() || !known.contains(diagnostic));
+        earlier.push(diagnostics.len()..diagnostics.len() + found.len());
+        diagnostics.extend(found);
     }
     CheckReport {
         files_checked: entries.len() as u32,
@@ -157,12 +168,12 @@ fn findings(survey: &Survey, checker: &Checker, job: &Job) -> Vec<wire::Diagnost
             .as_ref()
             .is_some_and(|it| providers.contains(&it.name))
     };
-    let shown = checked.findings.iter().filter(|finding| {
+    let shown = checked.findings().into_iter().filter(|finding| {
         job.is_named
             || finding.stops_a_build
                 && (finding.diagnostic.code != BEYOND_CAPABILITIES || is_provided())
     });
-    shown.map(|finding| finding.diagnostic.clone()).collect()
+    shown.map(|finding| finding.diagnostic).collect()
 }
 
 /// Clashes between providers, and between slugs. Working out a source set for every entry would
