@@ -13,10 +13,9 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use tempfile::TempDir;
-use walkdir::WalkDir;
 
 use crate::measure::{medians, report, succeed};
-use crate::subject::{Subject, SubjectArguments};
+use crate::subject::{Subject, SubjectArguments, scratch_copy};
 
 /// For what takes milliseconds.
 const MANY_ROUNDS: usize = 41;
@@ -224,21 +223,10 @@ impl<'a> Bench<'a> {
 
     fn cold(&self, command: &[&str]) -> anyhow::Result<()> {
         let directory = TempDir::with_prefix("sfnd-bench-")?;
-        let copy = directory.path().join("workspace");
-        let outputs = [self.workspace.join("build"), self.workspace.join(".git")];
-        for entry in WalkDir::new(&self.workspace)
-            .into_iter()
-            .filter_entry(|it| !outputs.iter().any(|output| output == it.path()))
-        {
-            let entry = entry?;
-            let path = copy.join(entry.path().strip_prefix(&self.workspace)?);
-            match entry.file_type() {
-                kind if kind.is_dir() => fs::create_dir(path)?,
-                kind if kind.is_file() => drop(fs::copy(entry.path(), path)?),
-                _ => {}
-            }
-        }
-        let cold = Self::new(self.arguments, &copy, &directory.path().join("caches"))?;
+        let copy = scratch_copy(&self.workspace)?;
+        // Stock keeps a cache there.
+        let _ = fs::remove_dir_all(copy.path().join("build"));
+        let cold = Self::new(self.arguments, copy.path(), directory.path())?;
         let [ours] = medians(1, [&mut || succeed(&mut cold.ours(command))])?;
         let stock = (!self.arguments.without_stock)
             .then(|| medians(1, [&mut || succeed(&mut cold.stock(command))]));

@@ -1,10 +1,9 @@
 //! After each of a seeded series of edits, the incremental result is that of a clean build.
 
 use std::fs;
-use std::process::Command;
 
 use fastrand::Rng;
-use sfnd_test_support::{Run, Txtar};
+use sfnd_test_support::Txtar;
 
 use crate::project::Project;
 
@@ -146,10 +145,6 @@ pub fn series(
             );
         }
     }
-}
-
-pub fn copy_tree(from: &std::path::Path, to: &std::path::Path) {
-    Run::of(Command::new("cp").arg("-a").args([from, to])).exits(0);
 }
 
 #[test]

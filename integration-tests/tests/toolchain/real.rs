@@ -1,10 +1,12 @@
 //! Against a real `sfn`, clang and linker.
 
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use sfnd_test_support::{Run, Txtar};
 
-use crate::edits::{copy_tree, series};
+use crate::edits::series;
 use crate::failures;
 use crate::project::{Project, SHOP, case, summary, verdicts};
 
@@ -18,6 +20,11 @@ macro_rules! real {
 
 fn project(archive: &str) -> Project {
     Project::with_real_toolchain(&Txtar::parse(archive))
+}
+
+/// Other tests may be using the cache, so files may vanish on the way. That makes only misses.
+fn copy_tree(from: &Path, to: &Path) {
+    Run::of(Command::new("cp").arg("-a").args([from, to]));
 }
 
 real! {
@@ -116,7 +123,7 @@ real! {
         let change_toolchain = |project: &Project| {
             let wrapper = project.root().with_file_name("sfn");
             let script = r#"printf '#!/bin/sh\n# %s\nexec "%s" "$@"\n' "$2" "$1" > "$2" && chmod +x "$2""#;
-            Run::of(std::process::Command::new("sh").args(["-c", script, "sh"]).args([&sfn, &wrapper])).exits(0);
+            Run::of(Command::new("sh").args(["-c", script, "sh"]).args([&sfn, &wrapper])).exits(0);
             project.set_variables([("SFND_TOOLCHAIN", wrapper), ("SAILFIN_RUNTIME_ROOT", runtime.clone())]);
         };
         let build_cleanly = |project: &Project| {
