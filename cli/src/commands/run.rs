@@ -1,10 +1,11 @@
 //! `sfnd run`: build a program, and become it.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, bail, ensure};
+use sfnd_cache::Blob;
 use sfnd_protocol::Goal;
 use sfnd_toolchain::recall;
 
@@ -29,13 +30,6 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         return become_program(Command::new(program).args(&arguments.arguments));
     }
     let driver = Driver::open(&arguments.driver, Goal::Run)?;
-    let command = |program: &Path| {
-        let mut command = Command::new(program);
-        command
-            .args(&arguments.arguments)
-            .envs(driver.variables_for_children());
-        command
-    };
     driver.drive(arguments.file.as_slice(), false, |plan, toolchain| {
         let Some(target) = plan.targets.first() else {
             bail!("there is no capsule.toml here; name a .sfn file to run");
@@ -52,23 +46,34 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
         let options = arguments.cache.options();
         let cached = recall(&driver.cache, toolchain, target, options);
-        let cached = cached.filter(|_| !arguments.cache.wants_trace());
-        if let Some(program) = cached.and_then(|blob| driver.cache.verified_path(blob)) {
-            driver.cache.close();
-            // This returns only if the entry was evicted just now.
-            let _ = become_program(&mut command(&program));
-        }
-
         let mut workshop = driver.workshop()?;
-        let programs =
-            driver.build_programs(plan, &[0], toolchain, &arguments.cache, &mut workshop)?;
-        let (None, Some(blob)) = (programs.failure, programs.built[0]) else {
-            return Ok(programs.failure.unwrap_or(ExitCode::FAILURE));
+        let is_usable =
+            |blob: &Blob| !arguments.cache.wants_trace() && workshop.copy(*blob).is_some();
+        let blob = match cached.filter(is_usable) {
+            Some(blob) => blob,
+            None => {
+                let programs = driver.build_programs(
+                    plan,
+                    &[0],
+                    toolchain,
+                    &arguments.cache,
+                    &mut workshop,
+                )?;
+                let (None, Some(blob)) = (programs.failure, programs.built[0]) else {
+                    return Ok(programs.failure.unwrap_or(ExitCode::FAILURE));
+                };
+                blob
+            }
         };
         driver.cache.close();
         let program = workshop
             .leave_only(blob)
             .context("the program was removed as it was built")?;
-        become_program(&mut command(&program))
+        let mut command = Command::new(program);
+        become_program(
+            command
+                .args(&arguments.arguments)
+                .envs(driver.variables_for_children()),
+        )
     })
 }

@@ -80,7 +80,7 @@ impl Cache {
         }
     }
 
-    /// The entry itself, just verified: for a program that is about to replace this process.
+    /// The entry itself, just verified, for a person to use. Eviction may remove it at any time.
     pub fn verified_path(&self, blob: Blob) -> Option<PathBuf> {
         Some(self.path_of(blob)).filter(|path| blob.is_in(path))
     }

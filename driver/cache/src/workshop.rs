@@ -21,7 +21,7 @@ pub struct Workshop<'c> {
     cache: &'c Cache,
     copies: HashSet<Digest>,
     /// Held for as long as the command lives, which tells this from what a killed one left.
-    _lock: File,
+    lock: File,
     directory: TempDir,
 }
 
@@ -37,7 +37,7 @@ impl<'c> Workshop<'c> {
         Ok(Self {
             cache,
             copies: HashSet::new(),
-            _lock: lock,
+            lock,
             directory,
         })
     }
@@ -90,8 +90,8 @@ impl<'c> Workshop<'c> {
     }
 
     /// A name for a program that eviction cannot take away. Reading a large one would take longer
-    /// than most tests do, so only its size and seal are checked: if it then fails, ask
-    /// [`Self::confirm`] before believing it.
+    /// than most tests do, so only its size and seal are checked: ask [`Self::confirm`] before
+    /// believing what it did.
     pub fn pin(&mut self, blob: Blob) -> Option<PathBuf> {
         let path = self.path_of(blob);
         let is_pinned = || fs::metadata(&path).is_ok_and(|it| is_sealed(blob, &it));
@@ -102,9 +102,13 @@ impl<'c> Workshop<'c> {
         }
     }
 
-    /// Whether a pinned program holds what it should. If not, the store forgets it.
-    pub fn confirm(&mut self, blob: Blob) -> bool {
-        let is_whole = self.copies.contains(&blob.digest) || blob.is_in(&self.path_of(blob));
+    /// Whether a pinned program that has run held what it should. If not, the store forgets it.
+    pub fn confirm(&mut self, blob: Blob, has_succeeded: bool) -> bool {
+        let path = self.path_of(blob);
+        // An emptied file succeeds too, since the system takes it for a script.
+        let is_whole = self.copies.contains(&blob.digest)
+            || has_succeeded && fs::metadata(&path).is_ok_and(|it| is_sealed(blob, &it))
+            || blob.is_in(&path);
         if !is_whole {
             self.cache.discard(blob);
             self.release(blob);
@@ -129,13 +133,14 @@ impl<'c> Workshop<'c> {
     }
 
     /// For a command that is about to become this program, and so will never drop the workshop. What
-    /// is left is swept away by a later command.
+    /// is left is swept away by a later command, once the program has let go of the lock.
     pub fn leave_only(&mut self, blob: Blob) -> Option<PathBuf> {
         let program = self.copy(blob)?;
         for digest in self.copies.extract_if(|digest| *digest != blob.digest) {
             let _ = fs::remove_file(self.directory.path().join(digest.to_string()));
         }
         sweep(&self.cache.root);
+        os::keep_across_exec(&self.lock);
         Some(program)
     }
 

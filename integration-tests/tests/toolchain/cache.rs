@@ -90,6 +90,21 @@ fn damage_that_keeps_size_and_time_is_only_a_miss() {
 }
 
 #[test]
+fn a_program_that_is_emptied_while_it_waits_does_not_pass_for_that() {
+    let project = Project::new(SHOP);
+    project.edit("tests/cart_test.sfn", "== 16", "== 17");
+    project.sfnd("test --no-run").exits(0);
+    project.edit("tests/rates_test.sfn", "tax(1) == 2", "tax(2) == 3");
+    let tests = project.spawn_held("test --json --jobs 1", "link");
+    for path in entries(&project.cache_root(), &["blobs"]) {
+        open_to_damage(&path).unwrap().set_len(0).unwrap();
+    }
+    let summary = summary(&project.release(tests).exits(1));
+    assert_eq!([&summary["passed"], &summary["failed"]], [2, 1]);
+    assert_eq!(summary["cache"]["test_bin_hits"], 0);
+}
+
+#[test]
 fn a_record_under_anothers_name_is_not_believed() {
     let project = Project::new(SHOP);
     assert_eq!(project.output(), "123");

@@ -225,7 +225,7 @@ impl<'a> Run<'a> {
         if let Some(blob) = self.programs.remove(&file) {
             let users = self.users.entry(blob).or_insert(1);
             *users -= 1;
-            if !outcome.exit.success() && !self.workshop.confirm(blob) {
+            if !self.workshop.confirm(blob, outcome.exit.success()) {
                 self.damaged.push(file);
                 return Ok(());
             }

@@ -47,3 +47,7 @@ pub fn ordinary_file(is_program: bool) -> tempfile::Builder<'static, 'static> {
     }));
     builder
 }
+
+pub fn keep_across_exec(file: &File) {
+    let _ = rustix::io::fcntl_setfd(file, rustix::io::FdFlags::empty());
+}

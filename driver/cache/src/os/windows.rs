@@ -30,3 +30,6 @@ pub fn changed(_: &Metadata) -> Option<Duration> {
 pub fn ordinary_file(_: bool) -> tempfile::Builder<'static, 'static> {
     tempfile::Builder::new()
 }
+
+/// A process here waits for its program rather than becoming it.
+pub fn keep_across_exec(_: &File) {}
