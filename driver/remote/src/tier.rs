@@ -107,11 +107,7 @@ impl Remote for Tier {
                 ledger.damaged.insert(key);
             }
             Err(fault) => {
-                shared.reads.store(false, Relaxed);
-                shared.writes.store(false, Relaxed);
-                shared.tell(&format!(
-                    "is not used for the rest of this command: {fault}"
-                ));
+                shared.give_up(&fault);
                 ledger.uploads.abort_all();
             }
         }
@@ -130,7 +126,10 @@ impl Remote for Tier {
             if shared.writes.load(Relaxed)
                 && let Err(fault) = shared.offer(key, outputs, repairs).await
             {
-                shared.stop_writing(&fault);
+                match fault {
+                    Fault::Connect(_) | Fault::Broken => shared.give_up(&fault),
+                    _ => shared.stop_writing(&fault),
+                }
             }
         };
         ledger.uploads.spawn_on(upload, self.runtime.handle());
@@ -173,6 +172,15 @@ impl Shared {
             Ok(outputs) => Ok(self.channel.missing(outputs).await?.is_empty()),
             Err(Fault::NotFound | Fault::Damaged) => Ok(false),
             Err(fault) => Err(fault),
+        }
+    }
+
+    fn give_up(&self, fault: &Fault) {
+        self.writes.store(false, Relaxed);
+        if self.reads.swap(false, Relaxed) {
+            self.tell(&format!(
+                "is not used for the rest of this command: {fault}"
+            ));
         }
     }
 
