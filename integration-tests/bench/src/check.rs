@@ -54,11 +54,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         command.envs(sfn.iter().map(|sfn| ("SFND_TOOLCHAIN", sfn)));
         command
     };
+    // Neither gets `--json`, with which `sfn` keeps every file in memory and can run out of it.
     let mut rows = Vec::new();
     if let Some(sfn) = &sfn {
         let mut stock = Command::new(sfn);
         stock
-            .args(["check", "--json"])
+            .arg("check")
             .env("SAILFIN_TOOLCHAIN", "off")
             .env("SAILFIN_BOOTSTRAP", "off");
         let mut stock = prepared(stock);
@@ -69,8 +70,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         ]);
     }
     let subject = Subject::new(&arguments.subject, &root)?;
-    let [mut alone, mut warm] = ["--no-daemon", "--require-daemon"]
-        .map(|mode| prepared(subject.command(["check", "--json", mode])));
+    let [mut alone, mut warm] =
+        ["--no-daemon", "--require-daemon"].map(|mode| prepared(subject.command(["check", mode])));
     // Files that were written a moment ago are read on every query.
     std::thread::sleep(Duration::from_secs(3));
     let bytes = cost(&mut alone)?.bytes;

@@ -90,6 +90,8 @@ mod injected {
         let rig = Rig::new();
         arm(&rig, "vanish");
         assert_mentions(&rig.falls_back(RESOLVE), &["it was killed"]);
+        // The client may have given up while the last one was still on its way out.
+        rig.equals_cold(OTHER).exits(0);
         let survivor = rig.status().pid;
         rig.falls_back(RESOLVE);
         assert_eq!(rig.status().pid, survivor);
