@@ -25,7 +25,7 @@ pub const SHARDS: usize = 32;
 
 /// Kept answers are quick to make again and many overlap, so they get a small share.
 const ANSWER_SHARE: u64 = 16;
-const MOST_ANSWER_BYTES: u64 = 16 << 20;
+const USUAL_ANSWER_BYTES: u64 = 16 << 20;
 const MOST_WORKSPACES_LISTED: usize = 100;
 
 pub type ByPath<V> = Shelf<Arc<str>, V>;
@@ -181,7 +181,9 @@ impl Store {
     pub fn tidy(&self) {
         // Were another thread's pass taken for ours, what we added since would go uncounted.
         let _alone = lock(&self.tidying);
-        let for_answers = (self.budget / ANSWER_SHARE).min(MOST_ANSWER_BYTES);
+        // One answer about a very large workspace has a fact for each file.
+        let wanted = USUAL_ANSWER_BYTES.max(self.file_bytes() / 3);
+        let for_answers = wanted.min(self.budget / ANSWER_SHARE);
         let evicted = shelf::evict(&[&self.answers], for_answers)
             + shelf::evict(&self.file_shelves(), self.budget - for_answers);
         self.counters.evictions.0.fetch_add(evicted as u64, Relaxed);
@@ -199,7 +201,6 @@ impl Store {
 
     pub fn statistics(&self) -> Statistics {
         let counters = &self.counters;
-        let files: u64 = self.file_shelves().iter().map(|shelf| shelf.weight()).sum();
         Statistics {
             files_read: counters.files_read.get(),
             files_parsed: counters.files_parsed.get(),
@@ -209,13 +210,17 @@ impl Store {
             answers_computed: counters.answers_computed.get(),
             answers_recalled: counters.answers_recalled.get(),
             resident_files: self.sources.len() as u64,
-            resident_bytes: files + self.answers.weight(),
+            resident_bytes: self.file_bytes() + self.answers.weight(),
             evictions: counters.evictions.get(),
             workspaces: lock(&self.workspaces)
                 .iter()
                 .map(|root| root.to_string())
                 .collect(),
         }
+    }
+
+    fn file_bytes(&self) -> u64 {
+        self.file_shelves().iter().map(|shelf| shelf.weight()).sum()
     }
 
     fn file_shelves(&self) -> [&dyn Evictable; 5] {
