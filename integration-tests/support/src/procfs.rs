@@ -19,6 +19,12 @@ pub fn descriptors(pid: u32) -> Vec<PathBuf> {
         .collect()
 }
 
+/// Its session's leader, which is 0 if that lives outside this PID namespace.
+pub fn session(pid: u32) -> u32 {
+    let ids = field(pid, "NSsid:").expect("a live process");
+    ids.split_whitespace().next().unwrap().parse().unwrap()
+}
+
 /// The most memory that it has had resident, in bytes.
 pub fn peak_memory(pid: u32) -> u64 {
     let peak = field(pid, "VmHWM:").expect("a live process");

@@ -55,8 +55,7 @@ fn the_daemon_keeps_no_pipe_lock_session_or_secret_of_its_first_client() {
     File::open(rig.path("held")).unwrap().try_lock().unwrap();
 
     let pid = rig.status().pid;
-    let session = |pid: u32| rustix::process::getsid(rustix::process::Pid::from_raw(pid as i32));
-    assert_ne!(session(pid).unwrap(), session(std::process::id()).unwrap());
+    assert_ne!(procfs::session(pid), procfs::session(std::process::id()));
     assert_eq!(
         fs::read_link(format!("/proc/{pid}/cwd")).unwrap(),
         Path::new("/")

@@ -25,7 +25,6 @@ mod linux {
 
     use libc::pid_t;
     use rustix::fs::{Mode, OFlags, RawDir};
-    use rustix::process::{Pid, getpgid};
 
     pub fn descend(parent: pid_t, depth: u32, visit: &mut dyn FnMut(pid_t)) {
         let Some(threads) = open(format_args!("/proc/{parent}/task")).filter(|_| depth > 0) else {
@@ -38,13 +37,18 @@ mod linux {
             if let Some(list) = open(format_args!("/proc/{parent}/task/{thread}/children")) {
                 for_each_number(&list, |child| {
                     descend(child, depth - 1, visit);
-                    let pid = Pid::from_raw(child);
-                    if pid.is_some() && getpgid(pid).ok() == pid {
+                    if leads_a_group(child) {
                         visit(child);
                     }
                 });
             }
         }
+    }
+
+    /// rustix's wrapper panics on the group 0, whose leader is in another PID namespace.
+    fn leads_a_group(pid: pid_t) -> bool {
+        // SAFETY: the call takes a number and touches no memory.
+        pid > 0 && unsafe { libc::getpgid(pid) } == pid
     }
 
     fn for_each_number(file: &OwnedFd, mut visit: impl FnMut(pid_t)) {
