@@ -80,6 +80,13 @@ impl Source {
         let word = |&(start, end): &(u32, u32)| &self.text[start as usize..end as usize];
         self.words.iter().map(word)
     }
+
+    /// Every name that it could declare as a function.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        let all = || words(&self.text).map(|(_, word)| word);
+        let pairs = all().zip(all().skip(1));
+        pairs.filter_map(|(keyword, name)| (keyword == "fn").then_some(name))
+    }
 }
 
 /// Each run of the characters that names are made of, and where it starts.

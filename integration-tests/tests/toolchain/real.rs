@@ -100,6 +100,13 @@ real! {
         assert_eq!(summary(&project.sfnd("test --json app").exits(0))["passed"], 3);
     }
 
+    fn a_renamed_name_keeps_its_meaning() {
+        let project = project(include_str!("fixtures/renamed.txtar"));
+        assert_eq!(project.output(), "2 x! 3 y! 11 12 4");
+        let run = project.sfnd("test --json").exits(1);
+        assert_eq!(verdicts(&run), ["is right: pass", "is wrong: fail"]);
+    }
+
     fn the_compilers_message_is_shown() {
         let project = project(SHOP);
         project.edit("src/cart.sfn", "tax(5)", "tax(5, 6)");

@@ -105,8 +105,7 @@ pub struct PlannedModule {
     pub imports: Vec<PlannedImport>,
     /// The entry modules of the implicit providers that it sees.
     pub providers: Vec<u32>,
-    /// Each declaration that its imports are bound to: the name it has there, and its module.
-    pub bindings: Vec<(String, u32)>,
+    pub bindings: Vec<PlannedBinding>,
     /// Its functions that share a name with one of the compiler's built-ins.
     pub namesakes: Vec<String>,
     /// Imports that lead nowhere. They stop nothing, but may explain a failure.
@@ -118,4 +117,15 @@ pub struct PlannedImport {
     pub specifier: String,
     pub reexport: bool,
     pub module: u32,
+}
+
+/// A name that a module imports or passes on, and the declaration that it stands for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PlannedBinding {
+    pub local: String,
+    /// The name that it has in `module`.
+    pub declared: String,
+    pub module: u32,
+    /// It is written `import { declared as local }`, so no barrel renames it.
+    pub is_import_alias: bool,
 }

@@ -29,7 +29,7 @@ use crate::{SourceChanged, Toolchain, harness};
 
 /// Part of each target's key, which stands for all of its actions' keys. Raise it when the same
 /// plan would get other actions.
-const EDITION: &str = concat!("target 2 of ", env!("CARGO_PKG_VERSION"));
+const EDITION: &str = concat!("target 3 of ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {

@@ -94,6 +94,18 @@ impl Interface {
 }
 
 impl Item {
+    /// Its text, as if it had been declared under another name.
+    pub fn called(&self, name: &str) -> Option<String> {
+        let lines = self.text.split_inclusive('\n');
+        let decorators = lines.take_while(|it| !matches!(split(it).0, ".fn" | ".let"));
+        let header = decorators.map(str::len).sum::<usize>();
+        let (start, _) = words(&self.text[header..])
+            .skip(1)
+            .find(|(_, it)| *it == self.name)?;
+        let (before, rest) = self.text.split_at(header + start);
+        Some([before, name, &rest[self.name.len()..]].concat())
+    }
+
     /// All that is seen of it by a module that imports it only through others.
     pub fn layout(&self) -> impl Iterator<Item = &str> {
         let lines = self.text.split_inclusive('\n');
@@ -220,5 +232,6 @@ mod tests {
         let add =
             ".decorator @traced\n.fn add(a: int) -> int\n.meta return int\n.param a: int\n.endfn\n";
         assert_eq!(items[2].text, add);
+        assert_eq!(items[2].called("sum"), Some(add.replace("add", "sum")));
     }
 }

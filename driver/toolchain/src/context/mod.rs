@@ -2,6 +2,7 @@
 
 mod interface;
 mod reach;
+mod renamed;
 mod slice;
 
 use std::collections::BTreeMap;
@@ -116,7 +117,15 @@ impl<'p> Interfaces<'p> {
             }
             let slug = slug(module);
             files.insert(format!("{slug}.layout-manifest"), layout.collect());
-            files.insert(format!("{slug}.sfn-asm"), self.assembly(module, &items));
+            let foremost = match Some(module) == leader {
+                true => renamed::declarations(self, this, source, reach),
+                false => String::new(),
+            };
+            let assembly = format!(
+                ".module {slug}\n{foremost}{}",
+                self.assembly(module, &items)
+            );
+            files.insert(format!("{slug}.sfn-asm"), assembly);
             if position >= reach.direct {
                 further += &format!(".export \"{slug}\" {{ }}\n");
             }
@@ -155,8 +164,7 @@ impl<'p> Interfaces<'p> {
     }
 
     fn assembly(&self, module: u32, items: &[&Item]) -> String {
-        let mut text = format!(".module {}\n", self.modules[module as usize].slug);
-        text.extend(items.iter().map(|item| item.text.as_str()));
+        let mut text = String::from_iter(items.iter().map(|item| item.text.as_str()));
         // Only a variable needs to be exported in order to be seen.
         let variables = items.iter().filter(|item| item.kind == Kind::Variable);
         let variables = FxHashSet::from_iter(variables.map(|item| item.name.as_str()));

@@ -40,7 +40,7 @@ pub fn slice(
         kept: Slice::new(),
         unread: Vec::new(),
     };
-    let bound = this.bindings.iter().map(|(name, _)| name.as_str());
+    let bound = this.bindings.iter().map(|it| it.declared.as_str());
     for word in source.words().chain(bound).chain(ALWAYS_NAMED) {
         slicer.keep_functions(word);
         slicer.keep_others(word, None);
@@ -148,7 +148,7 @@ impl<'a> Slicer<'a> {
 fn bound_in(module: &PlannedModule, name: &str, candidates: &[Place]) -> Vec<Place> {
     let is_bound = |place: &&Place| {
         let mut bindings = module.bindings.iter();
-        bindings.any(|(bound, owner)| *owner == place.module && bound == name)
+        bindings.any(|it| it.module == place.module && it.declared == name)
     };
     candidates.iter().filter(is_bound).copied().collect()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_analysis::is_helper;
-use sfnd_protocol::{PlannedImport, PlannedModule, Program};
+use sfnd_protocol::{PlannedBinding, PlannedImport, PlannedModule, Program};
 use sfnd_resolve::{Digest, EntryId, Meaning, NodeId, Prelude, SourceSet, Workspace};
 use sfnd_syntax::DeclarationKind;
 
@@ -130,8 +130,20 @@ impl<'a> Table<'a> {
             }));
             for imported in &import.names {
                 if let Meaning::Declared(it) = graph.imported(edge, &imported.name, &mut |_| {}) {
-                    bindings
-                        .extend(number(it.module).map(|at| (it.declaration.name.to_string(), at)));
+                    bindings.extend(number(it.module).map(|module| {
+                        PlannedBinding {
+                            local: imported
+                                .alias
+                                .as_ref()
+                                .unwrap_or(&imported.name)
+                                .to_string(),
+                            declared: it.declaration.name.to_string(),
+                            module,
+                            is_import_alias: !import.reexport
+                                && imported.alias.is_some()
+                                && imported.name == it.declaration.name,
+                        }
+                    }));
                 }
             }
         }
