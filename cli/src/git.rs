@@ -2,27 +2,56 @@
 
 use std::process::Command;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
+
+/// Whatever the user's configuration says, a rename gives both of its paths and a submodule with any
+/// change in it gives its own.
+const DIFF: [&str; 5] = [
+    "diff",
+    "--name-only",
+    "-z",
+    "--no-renames",
+    "--ignore-submodules=none",
+];
+const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
 
 /// Absolute paths of all that differs from a revision: edited, deleted, renamed or untracked.
 pub fn changed_since(revision: &str) -> anyhow::Result<Vec<String>> {
     let root = git(".", &["rev-parse", "--show-toplevel"])?;
-    let root = root.trim_end_matches(['\r', '\n']);
-    let diff = [
-        "diff",
-        "--name-only",
-        "-z",
-        "--no-renames",
-        "--end-of-options",
-        revision,
-        "--",
-    ];
-    let tracked = git(root, &diff)?;
-    let untracked = git(root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
-    let paths = tracked
-        .split_terminator('\0')
-        .chain(untracked.split_terminator('\0'));
-    Ok(paths.map(|path| format!("{root}/{path}")).collect())
+    let root = root.strip_suffix('\n').unwrap_or(&root);
+    let tracked = match base(revision) {
+        Ok(base) => git(root, &[&DIFF[..], &[base.trim_end(), "--"]].concat())?,
+        // Before the first commit, every file is new.
+        Err(_) if revision == "HEAD" => git(root, &["ls-files", "-z"])?,
+        Err(error) => return Err(error),
+    };
+    let listed = tracked + &git(root, &UNTRACKED)?;
+    let paths = listed.split_terminator('\0');
+    Ok(paths
+        .map(|path| format!("{root}/{}", path.trim_end_matches('/')))
+        .collect())
+}
+
+/// One commit. Given a range, `git diff` would compare its ends and leave out the work tree.
+fn base(revision: &str) -> anyhow::Result<String> {
+    let found = match revision
+        .strip_suffix("...HEAD")
+        .or(revision.strip_suffix("..."))
+    {
+        Some(branch) => git(".", &["merge-base", "--end-of-options", branch, "HEAD"]),
+        None => git(
+            ".",
+            &["rev-parse", "--verify", "--end-of-options", revision],
+        ),
+    };
+    found.map_err(|_| {
+        let is_shallow = git(".", &["rev-parse", "--is-shallow-repository"]);
+        let advice = match is_shallow.is_ok_and(|it| it.trim() == "true") {
+            true => "this clone is shallow, so fetch more of its history",
+            false => "name a commit, or write BRANCH... for where HEAD left that branch",
+        };
+        anyhow!("git finds no one commit for --since {revision:?}; {advice}")
+    })
 }
 
 /// What follows the version of a build of the working tree: nothing at a tag, else its commit.
@@ -51,7 +80,7 @@ fn git(directory: &str, arguments: &[&str]) -> anyhow::Result<String> {
         let complaint = String::from_utf8_lossy(&output.stderr);
         let complaint = complaint.lines().next().unwrap_or_default();
         bail!(
-            "git cannot say what changed ({complaint}); give --since a revision of this repository, or name the changed paths"
+            "git cannot say what changed ({complaint}); run this in a repository, or name the changed paths"
         );
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())

@@ -11,7 +11,8 @@ use sfnd_toolchain::ToolchainError;
 use super::Driver;
 use crate::shim;
 
-const TARGET_VARIABLES: [&str; 3] = [
+const TARGET_VARIABLES: [&str; 4] = [
+    "SAILFIN_HOST_OS",
     "SAILFIN_TARGET_TRIPLE",
     "SAILFIN_TARGET_OS",
     "SAILFIN_TARGET_ARCH",

@@ -88,7 +88,9 @@ fn clang(arguments: &[&str]) -> Outcome<()> {
                 quoted(beside("start.o")),
             ),
         };
-        eprintln!("stand-in clang\n{line}");
+        let line = line + &String::from_iter(libraries(arguments).map(|it| format!(" {it:?}")));
+        let home = beside("clang").parent().unwrap().display().to_string();
+        eprintln!("stand-in clang\nTarget: sums\nInstalledDir: {home}\n{line}");
         return Ok(());
     }
     let ir = read(arguments.last().unwrap());
@@ -107,6 +109,14 @@ fn clang(arguments: &[&str]) -> Outcome<()> {
         &format!("{}\n{object}\n", arguments[0]),
     );
     Ok(())
+}
+
+/// What clang hands on to the linker of its own arguments and of `LIBRARY_PATH`.
+fn libraries(arguments: &[&str]) -> impl Iterator<Item = String> {
+    let directory = env::var("LIBRARY_PATH").map(|it| format!("-L{it}"));
+    let given = arguments.iter().skip_while(|it| **it != "-o").skip(2);
+    let given = given.flat_map(|it| it.trim_start_matches("-Wl,").split(','));
+    directory.into_iter().chain(given.map(str::to_owned))
 }
 
 fn link(arguments: &[&str]) -> Outcome<()> {

@@ -13,7 +13,13 @@ fn a_strict_parser_accepts_junit_whatever_was_printed() {
     let text = read(&sandbox, "out/report.xml");
     let report = roxmltree::Document::parse(&text).unwrap();
     let totals = ["tests", "failures", "skipped"].map(|key| report.root_element().attribute(key));
-    assert_eq!(totals, ["3", "1", "1"].map(Some));
+    assert_eq!(totals, [Some("3"), Some("1"), None]);
+    let suites = report
+        .root_element()
+        .children()
+        .filter(|it| it.is_element());
+    let skipped = Vec::from_iter(suites.map(|it| it.attribute("skipped")));
+    assert_eq!(skipped, ["0", "0", "1"].map(Some));
     let element = |tag| {
         report
             .descendants()
@@ -31,6 +37,15 @@ fn a_strict_parser_accepts_junit_whatever_was_printed() {
             Some("\\u{1b}[1m\\u{0}\u{fffd}]]><&\\u{ffff} end")
         );
     }
+}
+
+#[test]
+fn a_junit_failure_holds_its_output_and_its_class_is_no_extension() {
+    let sandbox = scripts(&[("cart.sh", "echo said; echo complained >&2; exit 3")]);
+    each(&sandbox, "--junit report.xml").exits(1);
+    let text = read(&sandbox, "report.xml");
+    assert_has(&text, r#"classname="t.cart" file="t/cart.sh""#);
+    assert_has(&text, ">exit 3\nsaid\ncomplained\n</failure>");
 }
 
 #[test]

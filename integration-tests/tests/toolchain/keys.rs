@@ -177,6 +177,59 @@ fn the_linkers_start_files_are_part_of_the_key() {
 }
 
 #[test]
+fn clangs_configuration_files_are_part_of_the_key() {
+    let project = built();
+    for (name, text) in [
+        ("clang.cfg", "@more.options"),
+        ("more.options", "-fno-plt"),
+        ("sums.cfg", "-fstack-protector"),
+    ] {
+        fs::write(project.tool(name), text).unwrap();
+        assert_eq!(project.output(), "123");
+        assert!(
+            project.actions().contains(&"compile main".to_owned()),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn each_library_is_part_of_the_key_however_it_is_named() {
+    let project = Project::new(SHOP);
+    let manifest = project.tool("../runtime/capsule.toml");
+    let plain = fs::read_to_string(&manifest).unwrap();
+    let ask_for =
+        |list: &str| fs::write(&manifest, format!("{plain}link-libs = [{list}]\n")).unwrap();
+    let links = || {
+        project.sfnd("build").exits(0);
+        project.actions().contains(&"link".to_owned())
+    };
+    project.set_variables([("LIBRARY_PATH", "found".into())]);
+    project.write("found/libboth.so", "shared");
+    project.write("found/libscript.so", "INPUT(libpart.a -linner)");
+    for (list, file) in [
+        (r#""-lplain""#, "found/libplain.a"),
+        (r#""-l:exact.a""#, "found/exact.a"),
+        (r#""-Wl,-Bstatic", "-lboth""#, "found/libboth.a"),
+        (r#""-lscript""#, "found/libpart.a"),
+        (r#""-lscript""#, "found/libinner.a"),
+        (r#""-Lnear", "-lnear""#, "near/libnear.a"),
+        (r#""-L", "near", "-lapart""#, "near/libapart.a"),
+        (r#""near/object.o""#, "near/object.o"),
+    ] {
+        project.write(file, format!("old {file}"));
+        ask_for(list);
+        assert!(links() && !links(), "{list}");
+        project.write(file, format!("new {file}"));
+        assert!(links(), "{list}");
+    }
+    for list in [r#""-Wl,-rpath,/one""#, r#""-Wl,-rpath,/two""#] {
+        ask_for(list);
+        assert!(links(), "{list}");
+    }
+}
+
+#[test]
 fn the_compilers_switches_are_part_of_the_key_and_other_variables_are_not() {
     let project = built();
     Run::of(project.command("run").env("SAILFIN_TRACE_EMIT", "1")).exits(0);

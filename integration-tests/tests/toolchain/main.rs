@@ -5,6 +5,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod affected;
 mod building;
 mod cache;
 mod edits;

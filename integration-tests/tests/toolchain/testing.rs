@@ -1,7 +1,6 @@
 //! Choosing tests, running them and reporting them.
 
 use std::fs::{self, File};
-use std::process::Command;
 
 use serde_json::json;
 use sfnd_test_support::Run;
@@ -232,34 +231,6 @@ fn verify_sees_past_the_harnesss_clock_and_the_trace_shows_each_action() {
             .iter()
             .all(|it| trace.contains(it))
     );
-}
-
-#[test]
-fn affected_runs_what_uncommitted_changes_reach() {
-    let project = Project::new(SHOP);
-    for arguments in [
-        "init -q",
-        "add .",
-        "-c user.name=t -c user.email=t@example.test commit -qm first",
-    ] {
-        Run::of(
-            Command::new("git")
-                .args(arguments.split(' '))
-                .current_dir(project.root()),
-        )
-        .exits(0);
-    }
-    let path = format!(
-        "{}:{}",
-        project.tool("").display(),
-        std::env::var("PATH").unwrap()
-    );
-    let affected = || {
-        verdicts(&Run::of(project.command("test --json --affected").env("PATH", &path)).exits(0))
-    };
-    assert_eq!(affected(), [""; 0]);
-    project.edit("src/cart.sfn", "net: 70", "net: 71");
-    assert_eq!(affected(), ["total adds tax: pass", "an empty cart: pass"]);
 }
 
 #[test]

@@ -14,6 +14,8 @@ use crate::{Case, CaseStatus, Event, Plan, Receipt, Reporter, Summary};
 
 /// Of each stream. Parsers refuse very long text, and the whole of it was printed anyway.
 const OUTPUT_LIMIT: u64 = 256 << 10;
+/// Of each stream, within the failure of a whole file. GitLab shows that, and no output.
+const FAILURE_LIMIT: u64 = 8 << 10;
 
 pub struct JUnit {
     file: ReportFile,
@@ -58,7 +60,7 @@ fn write_report(
     let files = plan.files.iter().enumerate();
     let mut suites: Vec<_> = files
         .map(|(index, file)| TestSuite::new(&file.name, receipts.get(&index).map(Arc::as_ref)))
-        .collect();
+        .collect::<io::Result<_>>()?;
     for finding in summary.broken_by_concurrency() {
         let aspect = finding.difference.aspect;
         suites[finding.file].cases.push(Case {
@@ -73,21 +75,27 @@ fn write_report(
     let declaration = BytesDecl::new("1.0", Some("UTF-8"), None);
     xml.write_event(quick_xml::events::Event::Decl(declaration))?;
     let totals = totals(suites.iter().flat_map(|suite| &suite.cases), summary.wall);
+    // The schema that Jenkins validates against does not allow this one here.
+    let totals = totals.iter().filter(|(key, _)| *key != "skipped");
     xml.create_element("testsuites")
         .with_attribute(("name", "sfnd"))
-        .with_attributes(totals.iter().map(|(key, value)| (*key, value.as_str())))
+        .with_attributes(totals.map(|(key, value)| (*key, value.as_str())))
         .write_inner_content(|xml| suites.iter().try_for_each(|suite| suite.write(xml)))?;
     Ok(())
 }
 
 impl<'a> TestSuite<'a> {
-    fn new(name: &str, receipt: Option<&'a Receipt>) -> Self {
+    fn new(name: &str, receipt: Option<&'a Receipt>) -> io::Result<Self> {
         let mut cases = receipt.map_or(Vec::new(), |receipt| receipt.cases.clone());
         let whole_file = match receipt {
             None => Some((CaseStatus::Skipped, "the run was stopped".to_owned())),
             // A failure that no case accounts for must still show.
             Some(it) if !it.passed() && it.count(CaseStatus::Failed) == 0 => {
-                Some((CaseStatus::Failed, it.exit.to_string()))
+                let [stdout, stderr] = [&it.stdout, &it.stderr].map(|it| it.excerpt(FAILURE_LIMIT));
+                Some((
+                    CaseStatus::Failed,
+                    format!("{}\n{}{}", it.exit, stdout?, stderr?),
+                ))
             }
             Some(_) => cases
                 .is_empty()
@@ -100,11 +108,19 @@ impl<'a> TestSuite<'a> {
             duration: receipt.and_then(|it| it.duration).unwrap_or_default(),
             message,
         }));
-        Self {
+        Ok(Self {
             name: legal(name),
             receipt,
             cases,
-        }
+        })
+    }
+
+    /// Jenkins takes what follows the last dot for the class, which must not be the extension.
+    fn class_name(&self) -> String {
+        let stem = Path::new(&self.name).with_extension("");
+        stem.to_string_lossy()
+            .trim_start_matches(['.', '/'])
+            .replace('/', ".")
     }
 
     fn write(&self, xml: &mut Writer<impl Write>) -> io::Result<()> {
@@ -144,7 +160,7 @@ impl<'a> TestSuite<'a> {
         let (message, line) = (legal(&case.message), case.line.map(|line| line.to_string()));
         xml.create_element("testcase")
             .with_attribute(("name", &*legal(&case.name)))
-            .with_attributes([("classname", &*self.name), ("file", &*self.name)])
+            .with_attributes([("classname", &*self.class_name()), ("file", &*self.name)])
             .with_attributes(line.as_deref().map(|line| ("line", line)))
             .with_attribute(("time", &*seconds(case.duration)))
             .write_inner_content(|xml| {

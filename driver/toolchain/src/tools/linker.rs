@@ -1,7 +1,7 @@
 //! The linker's command line as clang would write it, so that each link can skip clang.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sfnd_cache::{Cache, Digest, Hasher};
 
@@ -19,12 +19,14 @@ pub fn find(cache: &Cache, clang: &Tool, libraries: &[String]) -> Result<Tool, T
     let mut arguments = vec!["-###".to_owned(), format!("-Wl,{PLACEHOLDER}")];
     arguments.extend(choice().map(|name| format!("-fuse-ld={name}")));
     arguments.extend(["-o", OUTPUT].map(str::to_owned));
-    arguments.extend_from_slice(libraries);
+    arguments.extend(libraries.iter().map(|it| anchored(it)));
     let missing = ALWAYS
         .iter()
         .filter(|name| !libraries.iter().any(|it| it == *name));
     arguments.extend(missing.map(|name| name.to_string()));
-    let search_path = env::var_os(LIBRARY_PATH);
+    let search_path = env::var_os(LIBRARY_PATH).filter(|it| !it.is_empty());
+    let search_path =
+        search_path.and_then(|it| env::join_paths(env::split_paths(&it).map(absolute)).ok());
 
     let mut subject = Hasher::new("linker");
     subject.add(clang.digest).add_path(&clang.command.program);
@@ -53,10 +55,27 @@ pub fn find(cache: &Cache, clang: &Tool, libraries: &[String]) -> Result<Tool, T
 /// As `sfn` chooses. `None` leaves it to clang.
 fn choice() -> Option<String> {
     match env::var("SAILFIN_LINKER").unwrap_or_default().as_str() {
-        "" => which::which("ld.lld").ok().map(|_| "lld".to_owned()),
+        "" => [("ld.lld", "lld"), ("mold", "mold")]
+            .into_iter()
+            .find_map(|(program, name)| which::which(program).ok().map(|_| name.to_owned())),
         "ld" | "system" | "default" => None,
         name => Some(name.trim_start_matches("ld.").to_owned()),
     }
+}
+
+/// `sfn` links in the working directory, and we in a sandbox.
+fn anchored(argument: &str) -> String {
+    match argument.strip_prefix("-L") {
+        Some(directory) if !directory.is_empty() => format!("-L{}", absolute(directory).display()),
+        _ if Path::new(argument).exists() => absolute(argument).display().to_string(),
+        _ => argument.to_owned(),
+    }
+}
+
+/// An empty path stands for the working directory.
+fn absolute(path: impl AsRef<Path>) -> PathBuf {
+    let path = Path::new(".").join(path);
+    std::path::absolute(&path).unwrap_or(path)
 }
 
 fn examine(evidence: &mut Evidence, line: &[String]) -> Result<(Template, Digest), ToolchainError> {
@@ -70,15 +89,25 @@ fn examine(evidence: &mut Evidence, line: &[String]) -> Result<(Template, Digest
     let mut hasher = Hasher::new("linker");
     evidence.add_program(&program, &mut hasher);
 
-    let directories = Vec::from_iter(line.iter().filter_map(|it| it.strip_prefix("-L")));
+    let mut search = Search::of(line);
     for [previous, argument] in line.array_windows() {
+        match argument.as_str() {
+            "-static" | "-Bstatic" => search.is_static = true,
+            "-Bdynamic" => search.is_static = false,
+            _ => {}
+        }
+        if argument.starts_with("-L") || previous == "-L" {
+            continue;
+        }
+        // The program holds the name of its loader and of where that looks, not what is there.
+        let is_only_named = ["-dynamic-linker", "-rpath", "-R"].contains(&previous.as_str());
+        if argument.starts_with('/') && !is_only_named {
+            search.add_input(evidence, Path::new(argument), &mut hasher);
+        } else {
+            hasher.add(argument);
+        }
         if let Some(name) = argument.strip_prefix("-l") {
-            hasher.add(argument);
-            add_library(evidence, name, &directories, &mut hasher);
-        } else if argument.starts_with('/') && previous != "-dynamic-linker" {
-            evidence.add_file(Path::new(argument), &mut hasher);
-        } else if !argument.starts_with("-L") {
-            hasher.add(argument);
+            search.add_library(evidence, name, &mut hasher);
         }
     }
     let command = Template {
@@ -89,21 +118,58 @@ fn examine(evidence: &mut Evidence, line: &[String]) -> Result<(Template, Digest
     Ok((command, hasher.finish()))
 }
 
-/// The first that the linker would find, and the absence of any before it.
-fn add_library(evidence: &mut Evidence, name: &str, directories: &[&str], hasher: &mut Hasher) {
-    let names = [format!("lib{name}.so"), format!("lib{name}.a")];
-    let within = |directory: &&str| names.each_ref().map(|name| Path::new(directory).join(name));
-    for path in directories.iter().flat_map(within) {
-        // `libc.so` and its like are scripts that name the real ones.
-        if evidence.add_file(&path, hasher)
-            && let Some(script) = probe::short_text(&path)
-        {
-            for part in probe::absolute_paths(&script) {
-                evidence.add_file(Path::new(part), hasher);
+/// How the linker looks for libraries at some point of its command line.
+struct Search<'a> {
+    directories: Vec<&'a Path>,
+    is_static: bool,
+}
+
+impl<'a> Search<'a> {
+    fn of(line: &'a [String]) -> Self {
+        let directory = |[previous, argument]: &'a [String; 2]| match previous == "-L" {
+            true => Some(argument.as_str()),
+            false => argument.strip_prefix("-L").filter(|it| !it.is_empty()),
+        };
+        Self {
+            directories: line
+                .array_windows()
+                .filter_map(directory)
+                .map(Path::new)
+                .collect(),
+            is_static: false,
+        }
+    }
+
+    /// What follows `-l`: the first file that the linker would find, and the absence of any before it.
+    fn add_library(&self, evidence: &mut Evidence, name: &str, hasher: &mut Hasher) {
+        let names = match name.strip_prefix(':') {
+            Some(exact) => vec![exact.to_owned()],
+            None if self.is_static => vec![format!("lib{name}.a")],
+            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
+        };
+        let directories = self.directories.iter();
+        for path in directories.flat_map(|at| names.iter().map(|name| at.join(name))) {
+            self.add_input(evidence, &path, hasher);
+            if path.is_file() {
+                return;
             }
         }
-        if path.is_file() {
-            return;
+    }
+
+    /// `libc.so` and its like are scripts that name the real ones. A shared one that is named without
+    /// a path is left out: the program holds none of its code.
+    fn add_input(&self, evidence: &mut Evidence, path: &Path, hasher: &mut Hasher) {
+        let is_new = evidence.add_file(path, hasher);
+        let script = is_new.then(|| probe::short_text(path)).flatten();
+        for word in probe::words(&script.unwrap_or_default()) {
+            if word.starts_with('/') {
+                self.add_input(evidence, Path::new(word), hasher);
+            } else if let Some(name) = word.strip_prefix("-l") {
+                self.add_library(evidence, name, hasher);
+            } else if word.ends_with(".a") || word.ends_with(".o") {
+                evidence.add_file(&path.with_file_name(word), hasher);
+                self.add_library(evidence, &format!(":{word}"), hasher);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The user's `sfn`, clang and linker: where they are, and what tells one from another.
 
+mod clang;
 mod linker;
 mod probe;
 
@@ -19,8 +20,14 @@ use probe::{Evidence, Seen, remembered};
 
 /// The versions of `sfn` whose import context and test protocol we follow.
 const TESTED: (u64, u64) = (0, 10);
-/// What a tool needs in order to start. They are not part of any key, but the tools are.
-const INHERITED: [&str; 4] = ["PATH", "HOME", "LD_LIBRARY_PATH", "SAILFIN_MEM_LIMIT"];
+/// They decide whether a tool starts and finishes, not what it gives. So they are not part of any key.
+const INHERITED: [&str; 5] = [
+    "PATH",
+    "HOME",
+    "LD_LIBRARY_PATH",
+    "SAILFIN_MEM_LIMIT",
+    "SAILFIN_MAX_STRING_CONCAT",
+];
 /// The switches that change what `sfn emit` accepts or gives.
 const SWITCHES: [&str; 3] = [
     "SAILFIN_EFFECT_ENFORCE",
@@ -96,7 +103,7 @@ impl Toolchain {
             }
         }
         let subject = Hasher::new("clang").add_path(&clang).finish();
-        let (digest, files) = remembered(cache, subject, |it| examine_clang(it, &clang))?;
+        let (digest, files) = remembered(cache, subject, |it| clang::examine(it, &clang))?;
         Ok(Self {
             sfn,
             clang: Tool::new("clang", &clang, digest, files),
@@ -234,20 +241,4 @@ fn examine_sfn(evidence: &mut Evidence, sfn: &Path) -> Result<(String, Digest), 
         version.unwrap_or("of no known version").to_owned(),
         hasher.finish(),
     ))
-}
-
-/// Asks what it would run, which sees through wrappers and shows the target and the defaults.
-fn examine_clang(evidence: &mut Evidence, clang: &Path) -> Result<Digest, ToolchainError> {
-    let arguments = ["-###", "-c", "-x", "ir", "-", "-o", "output"];
-    let plan = probe::last_command(&probe::ask(probe::command(clang).args(arguments))?);
-    let mut hasher = Hasher::new("clang");
-    evidence.add_program(clang, &mut hasher);
-    if let Some(program) = plan.first() {
-        evidence.add_program(Path::new(program), &mut hasher);
-    }
-    // The others name the working directory and the headers, which IR does not use.
-    for argument in plan.iter().filter(|argument| !argument.contains('/')) {
-        hasher.add(argument);
-    }
-    Ok(hasher.finish())
 }

@@ -34,7 +34,7 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
     subject: Digest,
     examine: impl FnOnce(&mut Evidence) -> Result<T, ToolchainError>,
 ) -> Result<(T, Vec<Seen>), ToolchainError> {
-    let mut key = Hasher::new("probe 1");
+    let mut key = Hasher::new("probe 2");
     key.add(subject);
     for (name, value) in inherited() {
         key.add(name).add(value.as_encoded_bytes());
@@ -106,11 +106,12 @@ impl Evidence<'_> {
         let Some(script) = short_text(program).filter(|text| text.starts_with("#!")) else {
             let listing = ask(command(Path::new("ldd")).arg(program)).unwrap_or_default();
             let is_part = |path: &&str| {
-                ["LLVM", "libclang", "liblld"]
-                    .iter()
-                    .any(|it| path.contains(it))
+                path.starts_with('/')
+                    && ["LLVM", "libclang", "liblld"]
+                        .iter()
+                        .any(|it| path.contains(it))
             };
-            for library in absolute_paths(&listing).filter(is_part) {
+            for library in words(&listing).filter(is_part) {
                 self.add_file(Path::new(library), hasher);
             }
             return;
@@ -140,9 +141,9 @@ pub fn short_text(path: &Path) -> Option<String> {
     ((length as u64) < LONGEST_SCRIPT).then_some(text)
 }
 
-pub fn absolute_paths(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || "(),".contains(c));
-    words.filter(|word| word.starts_with('/'))
+/// Of a linker script, or of what `ldd` prints.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "(),\"".contains(c))
 }
 
 pub fn command(program: &Path) -> Command {
