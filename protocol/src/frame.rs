@@ -1,11 +1,13 @@
 //! Frames: a length in four little-endian bytes, then that many bytes.
 //!
 //! A length is checked before anything is read for it, and memory is taken as the bytes arrive,
-//! so a peer cannot cost more than it has sent.
+//! so a promise costs nothing until it is kept.
 
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
+
+use crate::MAX_PATHS;
 
 pub const HEADER_BYTES: usize = 4;
 pub const MAX_REQUEST_BYTES: usize = 32 << 20;
@@ -22,6 +24,12 @@ pub enum FrameError {
     TooLarge { length: usize, limit: usize },
     #[error("a message is malformed: {0}")]
     Malformed(#[from] postcard::Error),
+    /// Postcard keeps no words of a type's own complaint.
+    #[error(
+        "a message is malformed: it has an unknown variant, a relative path \
+         or a list of over {MAX_PATHS} paths"
+    )]
+    Unfit,
     #[error("a message has {0} bytes after its end")]
     Trailing(usize),
     #[error(transparent)]
@@ -52,9 +60,11 @@ pub fn encode(message: &impl Serialize, limit: usize) -> Result<Vec<u8>, FrameEr
 
 /// The message that fills a frame's payload.
 pub fn decode<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Result<T, FrameError> {
-    match postcard::take_from_bytes(payload)? {
-        (message, []) => Ok(message),
-        (_, rest) => Err(FrameError::Trailing(rest.len())),
+    match postcard::take_from_bytes(payload) {
+        Ok((message, [])) => Ok(message),
+        Ok((_, rest)) => Err(FrameError::Trailing(rest.len())),
+        Err(postcard::Error::SerdeDeCustom) => Err(FrameError::Unfit),
+        Err(error) => Err(error.into()),
     }
 }
 

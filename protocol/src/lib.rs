@@ -12,6 +12,7 @@ pub mod frame;
 mod handshake;
 mod home;
 mod message;
+mod paths;
 mod query;
 mod status;
 
@@ -21,5 +22,6 @@ pub use endpoint::{DirectoryError, Endpoint, FileLock, create_private_dir};
 pub use handshake::{Greeting, HANDSHAKE_BYTES, HandshakeError, Hello, Intent, VERSION, Verdict};
 pub use home::{Home, HomeError};
 pub use message::{Failure, Request, Response};
+pub use paths::MAX_PATHS;
 pub use query::*;
 pub use status::{Latency, Status};

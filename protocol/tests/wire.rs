@@ -117,8 +117,79 @@ fn a_frame_is_refused_by_its_header_and_must_be_whole() {
 }
 
 #[test]
+fn a_query_may_name_only_so_many_paths() {
+    let decodes = |count| {
+        let question = Question::Graph {
+            paths: vec!["/".into(); count],
+        };
+        let bytes = frame::encode(&question, MAX_REQUEST_BYTES).unwrap();
+        frame::decode::<Question>(&bytes[frame::HEADER_BYTES..]).map(drop)
+    };
+    assert!(decodes(MAX_PATHS).is_ok());
+    assert!(matches!(decodes(MAX_PATHS + 1), Err(FrameError::Unfit)));
+}
+
+#[test]
+fn every_path_of_every_question_must_be_absolute() {
+    let one = || String::from("/p");
+    let (many, purpose) = (|| vec![one(), one()], Purpose::Check);
+    for question in [
+        Question::Resolve {
+            purpose,
+            entries: many(),
+        },
+        Question::Interface { files: many() },
+        Question::Check {
+            paths: many(),
+            allow_bare_assert: false,
+        },
+        Question::Why {
+            purpose,
+            entry: one(),
+            slug: "slug".into(),
+            path: one(),
+        },
+        Question::Graph { paths: many() },
+        Question::Conflicts { paths: many() },
+        Question::Affected {
+            near: one(),
+            within: many(),
+            changed: many(),
+        },
+        Question::Plan {
+            goal: Goal::Run,
+            near: one(),
+            paths: many(),
+            with_modules: true,
+        },
+    ] {
+        let query = Query {
+            environment: Environment {
+                home: Some(one()),
+                runtime_root: Some(one()),
+                toolchain: Some(one()),
+                ..Environment::default()
+            },
+            unsaved: vec![UnsavedFile {
+                path: one(),
+                text: "text".into(),
+            }],
+            question,
+        };
+        let bytes = &frame::encode(&query, MAX_REQUEST_BYTES).unwrap()[frame::HEADER_BYTES..];
+        assert_eq!(frame::decode::<Query>(bytes).unwrap(), query);
+        for slash in (0..bytes.len()).filter(|&index| bytes[index] == b'/') {
+            let mut relative = bytes.to_vec();
+            relative[slash] = b'x';
+            let decoded = frame::decode::<Query>(&relative);
+            assert!(matches!(decoded, Err(FrameError::Unfit)), "{decoded:?}");
+        }
+    }
+}
+
+#[test]
 fn the_document_lists_every_type_as_it_is_encoded() {
-    let mut tracer = Tracer::new(TracerConfig::default());
+    let mut tracer = Tracer::new(TracerConfig::default().default_string_value("/".into()));
     macro_rules! trace {
         ($($name:ty),*) => { $(tracer.trace_simple_type::<$name>().unwrap();)* };
     }

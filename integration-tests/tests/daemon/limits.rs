@@ -40,6 +40,7 @@ fn garbage_is_refused_with_a_reason_and_the_daemon_carries_on() {
         (&[1, 0, 0, 0, 0x7f], "malformed"),
         (&[2, 0, 0, 0, 1, 1], "after its end"),
         (&endless_list, "malformed"),
+        (&interface_request("src/util.sfn"), "a relative path"),
     ] {
         let mut raw = Raw::accepted(&daemon.endpoint, bytes);
         assert_mentions(&failure(&mut raw).to_string(), &[reason]);
@@ -59,7 +60,7 @@ fn mangled_requests_never_panic_the_daemon() {
     // The path is left whole, so that the daemon is never sent outside the sandbox.
     for _ in 0..500 {
         let mut mangled = request.clone();
-        mangled[random.usize(4..15)] = random.u8(..4);
+        mangled[random.usize(4..16)] = random.u8(..4);
         Raw::accepted(&daemon.endpoint, &mangled).frame();
     }
     let after = rig.status();
@@ -84,6 +85,19 @@ fn promises_of_large_requests_cost_no_memory_and_are_limited() {
     }
     assert_eq!(refused, 4);
     assert!(procfs::peak_memory(daemon.pid) < PEAK_MEMORY);
+}
+
+#[test]
+fn a_request_of_countless_tiny_paths_is_refused_before_it_fills_memory() {
+    let rig = Rig::new();
+    let daemon = rig.start();
+    // `Interface`, with 2^23 paths that would take over 400 MB.
+    let head = [0, 0, 0, 0, 0, 0, 0, 0, 1, 0x80, 0x80, 0x80, 0x04];
+    let payload = [&head[..], &b"\x01/".repeat(1 << 23)].concat();
+    let request = [&(payload.len() as u32).to_le_bytes()[..], &payload].concat();
+    let mut raw = Raw::accepted(&daemon.endpoint, &request);
+    assert_mentions(&failure(&mut raw).to_string(), &["over 1048576 paths"]);
+    assert!(procfs::peak_memory(daemon.pid) < PEAK_MEMORY + (120 << 20));
 }
 
 #[test]

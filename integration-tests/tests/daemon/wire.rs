@@ -3,7 +3,10 @@
 use std::io::{Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::time::Duration;
+
+use sfnd_protocol::Endpoint;
 
 use crate::rig::*;
 
@@ -14,7 +17,8 @@ pub struct Raw(pub UnixStream);
 
 impl Raw {
     pub fn connect(endpoint: &str, bytes: &[u8]) -> Self {
-        let mut stream = UnixStream::connect(endpoint).unwrap();
+        let connect = |address: &Path| UnixStream::connect(address);
+        let mut stream = Endpoint::at(endpoint).with_address(connect).unwrap();
         stream
             .set_read_timeout(Some(Duration::from_secs(120)))
             .unwrap();
@@ -61,9 +65,11 @@ impl Raw {
 
 /// A frame that asks for the interface of one file.
 pub fn interface_request(path: &str) -> Vec<u8> {
-    assert!(path.len() < 128, "its length must fit one byte");
+    // A varint may be longer than it need be.
+    let length = [path.len() as u8 | 0x80, (path.len() >> 7) as u8];
     let payload = [
-        &[0, 0, 0, 0, 0, 0, 0, 0, 1, 1, path.len() as u8],
+        &[0, 0, 0, 0, 0, 0, 0, 0, 1, 1][..],
+        &length,
         path.as_bytes(),
     ]
     .concat();

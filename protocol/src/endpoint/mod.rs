@@ -8,10 +8,11 @@ mod lock;
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
+use fnv::FnvHasher;
 pub use lock::FileLock;
 pub use os::create_private_dir;
 
@@ -86,12 +87,13 @@ impl Endpoint {
         (None, passed_over)
     }
 
-    /// Every endpoint in this one's directory at which a daemon of any build runs or once ran.
+    /// Every endpoint in this one's directory at which clients of any build have started a daemon.
     pub fn neighbours(&self) -> Vec<Self> {
         let names = self.file_names();
         let sockets = names
             .iter()
-            .filter_map(|name| name.strip_suffix(LOCK_SUFFIX));
+            .filter_map(|name| name.strip_suffix(LOCK_SUFFIX))
+            .filter(|name| is_generated(name));
         sockets
             .map(|name| Self::at(self.directory().join(name)))
             .collect()
@@ -159,8 +161,18 @@ fn unwritable(path: &Path, cause: io::Error) -> DirectoryError {
     DirectoryError::Unwritable { path, cause }
 }
 
+/// Whether it is `BUILD-VIEW.sock`, as no name that a person gives to a managed daemon is.
+fn is_generated(name: &str) -> bool {
+    let is_hex = |text: &str, digits| {
+        text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    let parts = name.strip_suffix(".sock").and_then(|it| it.split_once('-'));
+    parts.is_some_and(|(build, view)| is_hex(build, 16) && is_hex(view, 12))
+}
+
+/// A client from another release of Rust must come to the same, which rules out `DefaultHasher`.
 fn view_suffix() -> String {
-    let mut view = DefaultHasher::new();
+    let mut view = FnvHasher::default();
     os::hash_view(&mut view);
     format!("-{:012x}.sock", view.finish() >> 16)
 }

@@ -1,9 +1,10 @@
 //! Endpoints as sockets in a directory of mode 700.
 
 use std::fs::{self, DirBuilder, File};
-use std::hash::{Hash, Hasher};
+use std::hash::Hasher;
 use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
@@ -16,16 +17,23 @@ const MAX_ADDRESS_BYTES: usize = 103;
 
 /// All that decides which file a path names, whether it may be read, and what a pid means.
 pub fn hash_view(hasher: &mut impl Hasher) {
-    rustix::system::uname().nodename().hash(hasher);
-    getegid().as_raw().hash(hasher);
+    hasher.write(rustix::system::uname().nodename().to_bytes_with_nul());
+    hasher.write_u32(getegid().as_raw());
     for group in getgroups().unwrap_or_default() {
-        group.as_raw().hash(hasher);
+        hasher.write_u32(group.as_raw());
     }
-    let root = fs::metadata("/").ok();
-    root.map(|root| (root.dev(), root.ino())).hash(hasher);
+    if let Ok(root) = fs::metadata("/") {
+        hasher.write_u64(root.dev());
+        hasher.write_u64(root.ino());
+    }
     if cfg!(target_os = "linux") {
         for namespace in ["/proc/self/ns/mnt", "/proc/self/ns/pid"] {
-            fs::read_link(namespace).ok().hash(hasher);
+            hasher.write(
+                fs::read_link(namespace)
+                    .unwrap_or_default()
+                    .as_os_str()
+                    .as_bytes(),
+            );
         }
     }
 }
