@@ -3,6 +3,7 @@
 //! Nothing here decides an answer. Start-up is on every query's path, so no command may pay for
 //! another's set-up. Exit codes are 0 for clean, 1 for findings and 2 for usage or set-up.
 
+mod column;
 mod commands;
 mod diagnostics;
 mod driving;

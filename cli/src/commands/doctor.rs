@@ -12,9 +12,9 @@ use serde::Serialize;
 use sfnd_client::{Connection, Error, Launcher};
 use sfnd_protocol::{BuildId, Endpoint, create_private_dir};
 use sfnd_server::snapshot::Snapshot;
-use walkdir::WalkDir;
 
-use crate::output::{self, BAD, CAUTION, DIM, GOOD, Inert};
+use crate::column::Column;
+use crate::output::{self, BAD, CAUTION, DIM, GOOD};
 use crate::{query, session, settings};
 
 const TOOL_DEADLINE: Duration = Duration::from_secs(30);
@@ -63,9 +63,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         ],
     };
     findings.extend([
-        ("state", directory(home.state_dir())),
+        ("state", state(home.state_dir())),
         ("snapshot", snapshot(&launcher)),
-        ("cache", directory(home.cache_dir())),
+        ("cache", cache()?),
         ("sfn", sfn()),
         (
             "clang",
@@ -74,18 +74,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
                 "install clang for test, build and run",
             ),
         ),
-        (
-            "linker",
-            tool(
-                which::which("ld.lld").ok(),
-                "install lld, which links much faster",
-            ),
-        ),
+        ("linker", linker()),
     ]);
 
-    let is_sound = findings
-        .iter()
-        .all(|(_, finding)| finding.health != Health::Error);
+    let has_error = findings.iter().any(|(_, it)| it.health == Health::Error);
     let mut out = output::styled();
     for (subject, finding) in findings {
         let check = Check { subject, finding };
@@ -95,11 +87,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     out.flush()?;
-    Ok(if is_sound {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(ExitCode::from(u8::from(has_error)))
 }
 
 fn endpoint(launcher: &Launcher) -> Finding {
@@ -143,24 +131,27 @@ fn managed_daemon(endpoint: &Endpoint, build: BuildId, timeout: Duration) -> Fin
     }
 }
 
-fn directory(path: &Path) -> Finding {
-    let probe =
-        create_private_dir(path).and_then(|()| tempfile::tempfile_in(path)?.write_all(&[0; 4096]));
-    if let Err(error) = probe {
-        return Finding::new(
-            Health::Error,
-            format!("cannot write to {}: {error}", path.display()),
-        )
-        .mend("free some space, mend its permissions, or set SFND_HOME");
+fn state(path: &Path) -> Finding {
+    writable(
+        path,
+        "free some space, mend its permissions, or set SFND_HOME",
+    )
+}
+
+fn cache() -> anyhow::Result<Finding> {
+    let remedy = "free some space, mend its permissions, or set SFND_CACHE_DIR or SFND_HOME";
+    Ok(writable(&settings::cache_directory()?, remedy))
+}
+
+fn writable(path: &Path, remedy: &'static str) -> Finding {
+    let probe = || tempfile::tempfile_in(path)?.write_all(&[0; 4096]);
+    match create_private_dir(path).and_then(|()| probe()) {
+        Ok(()) => Finding::ok(path.display()),
+        Err(error) => {
+            let detail = format!("cannot write to {}: {error}", path.display());
+            Finding::new(Health::Error, detail).mend(remedy)
+        }
     }
-    let entries = WalkDir::new(path).into_iter().flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file());
-    let size = ByteSize(
-        files
-            .filter_map(|file| Some(file.metadata().ok()?.len()))
-            .sum(),
-    );
-    Finding::ok(format!("{size} in {}", path.display()))
 }
 
 fn snapshot(launcher: &Launcher) -> Finding {
@@ -182,6 +173,16 @@ fn sfn() -> Finding {
             found,
             "for test, build and run, put sfn on the PATH or set SFND_TOOLCHAIN",
         ),
+    }
+}
+
+fn linker() -> Finding {
+    match env::var("SAILFIN_LINKER").unwrap_or_default().as_str() {
+        "" => tool(
+            which::which("ld.lld").ok(),
+            "install lld, which links much faster",
+        ),
+        name => Finding::ok(format!("{name}, as SAILFIN_LINKER says; not tried")),
     }
 }
 
@@ -254,10 +255,11 @@ impl Check {
             Health::Warning => (CAUTION, "warning"),
             Health::Error => (BAD, "error"),
         };
-        let (subject, detail) = (self.subject, Inert(&self.finding.detail));
+        let column = |text| Column { indent: 17, text };
+        let (subject, detail) = (self.subject, column(&self.finding.detail));
         writeln!(out, "{style}{word:<7}{style:#} {subject:<8} {detail}")?;
         match self.finding.remedy {
-            Some(remedy) => writeln!(out, "{:17}{DIM}{remedy}{DIM:#}", ""),
+            Some(remedy) => writeln!(out, "{:17}{DIM}{}{DIM:#}", "", column(remedy)),
             None => Ok(()),
         }
     }

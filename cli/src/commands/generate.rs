@@ -21,9 +21,16 @@ pub struct Arguments {
 #[derive(clap::Subcommand)]
 enum What {
     /// Print a shell's completion script
-    Completions { shell: Shell },
+    Completions {
+        /// The shell to complete for
+        shell: Shell,
+    },
     /// Write a manual page for each command into a directory
-    Man { directory: PathBuf },
+    Man {
+        /// Where to write them
+        #[arg(value_name = "DIR")]
+        directory: PathBuf,
+    },
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {

@@ -1,6 +1,6 @@
 //! `sfnd logs`: the end of the daemons' log, whether or not one is running.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -39,7 +39,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             .skip(text.lines().count().saturating_sub(arguments.lines)),
     )?;
     if text.is_empty() && !arguments.follow {
-        eprintln!("No daemon has logged anything yet.");
+        writeln!(io::stderr(), "No daemon has logged anything yet.")?;
     }
     if !arguments.follow {
         return Ok(ExitCode::SUCCESS);

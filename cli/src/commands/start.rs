@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use anyhow::ensure;
 use sfnd_client::{Connection, Error, Launcher, Reason};
 use sfnd_protocol::{Endpoint, Status};
 
@@ -27,12 +28,17 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Some(endpoint) => Connection::open(&endpoint, settings::timeout()?)?.status()?,
         None => ensure_running(&launcher, Reason::Start)?,
     };
+    ensure!(
+        !arguments.tuning.differs_from(&status),
+        "a daemon with other settings is running (pid {}); give these to `sfnd restart`",
+        status.pid
+    );
     arguments.report(&status)
 }
 
 impl Arguments {
     pub fn launcher(&self) -> anyhow::Result<Launcher> {
-        Ok(session::launcher()?.with_arguments(self.tuning.to_arguments()))
+        Ok(session::launcher()?.with_arguments(self.tuning.to_arguments()?))
     }
 
     pub fn report(&self, status: &Status) -> anyhow::Result<ExitCode> {

@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use sfnd_client::{Connection, Error};
 use sfnd_protocol::{Endpoint, Status};
 
+use crate::column::Column;
 use crate::output::{self, BAD, BOLD, DIM, Inert, count};
 use crate::{session, settings};
 
@@ -21,21 +22,33 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let (mut statuses, mut troubles) = (Vec::new(), Vec::new());
     let timeout = settings::timeout()?;
     let ask = |endpoint: &Endpoint| Connection::open(endpoint, timeout)?.status();
-    let replies: Vec<_> = match Endpoint::from_env() {
-        Some(endpoint) => vec![Ok(ask(&endpoint)?)],
-        None => (endpoints()?.iter().map(ask))
-            .filter(|reply| !matches!(reply, Err(Error::Absent(_) | Error::Lost(_))))
-            .collect(),
-    };
+    match Endpoint::from_env().as_ref().map(ask) {
+        Some(Ok(status)) => statuses.push(status),
+        // A container's health check must exit with 1 for these: 2 is reserved.
+        Some(Err(
+            error @ (Error::Absent(_) | Error::Lost(_) | Error::Silent(..) | Error::Busy(_)),
+        )) => troubles.push(error.to_string()),
+        Some(Err(error)) => return Err(error.into()),
+        None => {
+            for (endpoint, remedy) in endpoints()? {
+                match ask(&endpoint) {
+                    Ok(status) => statuses.push(status),
+                    Err(Error::Absent(_) | Error::Lost(_)) => {}
+                    Err(error) => troubles.push(format!("{error}; `{remedy}` ends it")),
+                }
+            }
+        }
+    }
 
     let own_build = session::build()?.to_string();
     let mut out = output::styled();
-    if replies.is_empty() && !arguments.json {
+    if statuses.is_empty() && troubles.is_empty() && !arguments.json {
         writeln!(out, "No daemon is running. The next query will start one.")?;
     }
-    for (index, status) in replies.iter().flatten().enumerate() {
+    for (index, status) in statuses.iter().enumerate() {
         if arguments.json {
             output::json_line(&mut out, status)?;
         } else {
@@ -44,24 +57,19 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     out.flush()?;
-
-    let mut code = ExitCode::SUCCESS;
-    for error in replies.into_iter().filter_map(Result::err) {
-        let error = error.to_string();
-        writeln!(
-            anstream::stderr(),
-            "{BAD}error{BAD:#}: {}; `sfnd stop` ends it",
-            Inert(&error)
-        )?;
-        code = ExitCode::FAILURE;
+    for trouble in &troubles {
+        writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", Inert(trouble))?;
     }
-    Ok(code)
+    Ok(ExitCode::from(u8::from(!troubles.is_empty())))
 }
 
-fn endpoints() -> anyhow::Result<Vec<Endpoint>> {
+/// Where a daemon may be, and the command that ends one there.
+fn endpoints() -> anyhow::Result<Vec<(Endpoint, &'static str)>> {
     let launcher = session::launcher()?;
     let service = Endpoint::of_service(launcher.home());
-    Ok(service.into_iter().chain(launcher.endpoints()).collect())
+    let service = service.map(|endpoint| (endpoint, "systemctl --user stop sfnd"));
+    let own = launcher.endpoints().into_iter().map(|it| (it, "sfnd stop"));
+    Ok(service.into_iter().chain(own).collect())
 }
 
 fn describe(out: &mut impl Write, status: &Status, is_own_build: bool) -> io::Result<()> {
@@ -76,28 +84,29 @@ fn describe(out: &mut impl Write, status: &Status, is_own_build: bool) -> io::Re
         "{BOLD}sfnd {version}{BOLD:#}, pid {pid}, {build} ({})",
         Inert(&status.build)
     )?;
-    for (label, value) in rows(status) {
-        writeln!(out, "  {DIM}{label:<11}{DIM:#} {}", Inert(&value))?;
+    for (label, text) in &rows(status) {
+        let value = Column { indent: 14, text };
+        writeln!(out, "  {DIM}{label:<11}{DIM:#} {value}")?;
     }
     Ok(())
 }
 
 fn rows(status: &Status) -> Vec<(&'static str, String)> {
     let span = |seconds| humantime::format_duration(Duration::from_secs(seconds));
-    let brief = Duration::from_micros;
+    let brief = |microseconds| format!("{:.0?}", Duration::from_micros(microseconds));
     let exit = match (status.idle_timeout_seconds, status.managed) {
         (Some(seconds), _) => format!("after {} without a query", span(seconds)),
         (None, true) => "when whoever manages it says so".into(),
         (None, false) => "when it is stopped".into(),
     };
     let memory = format!(
-        "{} in all; {} resident, of a budget of {}",
+        "{} in all; {} kept, of a budget of {}",
         ByteSize(status.rss_bytes),
         ByteSize(status.resident_bytes),
         ByteSize(status.memory_budget_bytes),
     );
     let files = format!(
-        "{} resident, {} parsed, {} checked, {} evicted",
+        "{} kept, {} parsed, {} checked, {} evicted",
         status.resident_files, status.files_parsed, status.files_checked, status.evictions,
     );
     let queries = format!(
@@ -110,12 +119,15 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
         share(status.files_reused, status.files_parsed),
         share(status.checks_reused, status.files_checked),
     );
-    let latency = format!(
-        "median {:?}, 99% within {:?}, slowest {:?}",
-        brief(status.latency.p50_microseconds),
-        brief(status.latency.p99_microseconds),
-        brief(status.latency.max_microseconds),
-    );
+    let latency = match status.queries {
+        0 => "-".into(),
+        _ => format!(
+            "median {}, 99% within {}, slowest {}",
+            brief(status.latency.p50_microseconds),
+            brief(status.latency.p99_microseconds),
+            brief(status.latency.max_microseconds),
+        ),
+    };
     let started = format!(
         "{} ago, because {}",
         span(status.uptime_seconds),

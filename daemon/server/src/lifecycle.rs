@@ -81,7 +81,7 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
 
     tracing::info!("stopping because {because}");
     os::systemd::announce_stopping();
-    // In this order, the pipe's name is free by the time that a successor has the lock.
+    // In this order, nothing listens here by the time that a successor has the lock.
     let _ = accepting.await;
     drop(claim);
     let _ = daemon.withdrawn.set(());

@@ -1,4 +1,4 @@
-//! What a client may cost. `docs/daemon.md` states each of these.
+//! What a client may cost. `docs/guarantees.md` states each of these.
 
 use std::time::Duration;
 

@@ -2,6 +2,7 @@
 //!
 //! A sandbox has its own files, home and daemon state, so tests share nothing and leave nothing.
 
+mod process;
 #[cfg(target_os = "linux")]
 pub mod procfs;
 mod sandbox;
@@ -9,6 +10,7 @@ mod sandbox;
 pub mod soak;
 mod txtar;
 
+pub use process::{Process, like, wait_until};
 pub use sandbox::{Run, Sandbox};
 pub use txtar::Txtar;
 

@@ -83,7 +83,9 @@ impl Sandbox {
             .env_clear()
             .env("PATH", "/usr/bin:/bin")
             .env("HOME", self.path("home"))
-            .env("SFND_HOME", &self.state);
+            .env("SFND_HOME", &self.state)
+            // So long that a starved daemon is never taken for a hung one.
+            .env("SFND_TIMEOUT", "60");
         command
     }
 

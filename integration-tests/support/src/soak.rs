@@ -53,6 +53,9 @@ struct Question {
 struct State<'a> {
     soak: &'a Soak<'a>,
     questions: Vec<Question>,
+    /// The numbers of the queries after which the daemon is killed.
+    kills: Vec<usize>,
+    killing: Mutex<()>,
     begun: AtomicUsize,
     /// The command that each client is waiting for.
     waiting: Vec<Mutex<Option<(u32, Instant)>>>,
@@ -65,6 +68,11 @@ impl Soak<'_> {
         let state = State {
             soak: self,
             questions: self.questions(&mut random),
+            // The last daemon serves a tenth of the queries, so that a leak has time to show.
+            kills: (0..self.kills)
+                .map(|_| random.usize(..=self.queries * 9 / 10))
+                .collect(),
+            killing: Mutex::default(),
             begun: AtomicUsize::new(0),
             waiting: (0..self.clients).map(|_| Mutex::default()).collect(),
             report: Mutex::default(),
@@ -73,11 +81,6 @@ impl Soak<'_> {
         let idle_descriptors =
             procfs::descriptors(state.daemon().ok_or(io::ErrorKind::NotFound)?).len();
 
-        // The last daemon serves a tenth of the queries, so that a leak has time to show.
-        let mut kills: Vec<_> = (0..self.kills)
-            .map(|_| random.usize(..=self.queries * 9 / 10))
-            .collect();
-        kills.sort_unstable();
         thread::scope(|scope| {
             let state = &state;
             let spawn = |index| {
@@ -85,17 +88,9 @@ impl Soak<'_> {
                 scope.spawn(move || state.client(index, random))
             };
             let clients: Vec<_> = (0..self.clients).map(spawn).collect();
-            let mut kills = kills.iter().peekable();
             while !clients.iter().all(|client| client.is_finished()) {
-                if kills
-                    .peek()
-                    .is_some_and(|&&due| due <= state.begun.load(Relaxed))
-                    && state.kill()
-                {
-                    kills.next();
-                }
                 state.end_hung_commands();
-                thread::sleep(Duration::from_millis(5));
+                thread::sleep(Duration::from_millis(20));
             }
             clients
                 .into_iter()
@@ -184,6 +179,9 @@ impl State<'_> {
                     question.expected.get_or_init(cold),
                 );
             }
+            for _ in self.kills.iter().filter(|&&due| due == number) {
+                self.kill(index, &own[0].0);
+            }
         }
     }
 
@@ -248,10 +246,17 @@ impl State<'_> {
         Some(status.first()?["pid"].as_u64()? as u32)
     }
 
-    fn kill(&self) -> bool {
-        let is_killed = self.daemon().is_some_and(kill);
+    /// Asks `query` if there is no daemon to kill, which starts one.
+    fn kill(&self, client: usize, query: &[String]) {
+        let _alone = self.killing.lock().unwrap();
+        let is_killed = comes_true(|| match self.daemon() {
+            Some(pid) => kill(pid) && comes_true(|| !procfs::is_alive(pid)),
+            None => {
+                self.ask(client, query, "--require-daemon");
+                false
+            }
+        });
         self.report.lock().unwrap().kills += usize::from(is_killed);
-        is_killed
     }
 
     fn inspect_remains(&self, idle_descriptors: usize) {

@@ -3,7 +3,7 @@
 use std::fs::Permissions;
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::thread;
 
 use sfnd_protocol::{Greeting, HANDSHAKE_BYTES, Hello, Verdict};
@@ -105,6 +105,17 @@ fn accepted_then(hello: Hello, bytes: &[u8]) -> Vec<u8> {
         bytes,
     ]
     .concat()
+}
+
+#[test]
+fn a_full_backlog_is_told_from_a_daemon_of_another_user() {
+    let rig = Rig::new();
+    let socket = rig.outside("socket");
+    let listener = UnixListener::bind(&socket).unwrap();
+    rustix::net::listen(&listener, 0).unwrap();
+    let _waiting = UnixStream::connect(&socket).unwrap();
+    let rig = rig.with("SFND_SOCKET", socket);
+    assert_mentions(&rig.falls_back(RESOLVE), &["too many connections"]);
 }
 
 #[test]

@@ -39,12 +39,13 @@ fn the_log_is_rotated_and_shown_across_the_rotation() {
     let rig = Rig::new();
     let log = rig.start().log;
     for generation in ["first", "second"] {
+        rig.run(&["stop"]).exits(0);
         fs::write(
             &log,
             format!("{}\n{generation}\x1b[31m\n", "x".repeat(1 << 20)),
         )
         .unwrap();
-        rig.run(&["restart"]).exits(0);
+        rig.start();
     }
     assert!(fs::metadata(&log).unwrap().len() < 4096);
     let shown = rig.log();
@@ -108,6 +109,16 @@ fn doctor_only_warns_of_missing_tools_and_starts_no_daemon() {
     let run = rig.run(&["doctor"]).exits(0);
     assert_mentions(&run.stdout, &["SFND_TOOLCHAIN", "install clang"]);
     assert_eq!(rig.daemons(), []);
+}
+
+#[test]
+fn doctor_looks_at_the_cache_and_the_linker_that_are_set() {
+    let rig = with_tools(&[])
+        .with("SFND_CACHE_DIR", "capsule.toml/below")
+        .with("SAILFIN_LINKER", "mold");
+    let report = rig.run(&["doctor"]).exits(1).stdout;
+    assert_mentions(&report, &["capsule.toml/below", "SFND_CACHE_DIR", "mold"]);
+    assert!(!report.contains("install lld"), "{report}");
 }
 
 #[test]

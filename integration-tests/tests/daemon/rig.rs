@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use sfnd_protocol::Status;
 pub use sfnd_test_support::procfs::is_alive;
-use sfnd_test_support::{Run, Sandbox, sandbox};
+pub use sfnd_test_support::{Process, wait_until};
+use sfnd_test_support::{Run, Sandbox, like, sandbox};
 
 pub const PROJECT: &str = r#"
 -- capsule.toml --
@@ -38,8 +39,6 @@ pub const CHECK: &[&str] = &["check", "src/main.sfn"];
 /// A query that does not mention `main.sfn`.
 pub const OTHER: &[&str] = &["interface", "--json", "src/util.sfn"];
 
-const PATIENCE: Duration = Duration::from_secs(120);
-
 pub struct Rig {
     sandbox: Sandbox,
     variables: Vec<(&'static str, OsString)>,
@@ -52,14 +51,8 @@ impl Rig {
 
     pub fn with_files(archive: &str) -> Self {
         let sandbox = sandbox!(archive);
-        // So long that a starved daemon is never taken for a hung one.
-        let variables = vec![
-            ("SFND_TIMEOUT", "60".into()),
-            (
-                "SFND_FAULTS",
-                sandbox.root().with_file_name("faults").into(),
-            ),
-        ];
+        let faults = sandbox.root().with_file_name("faults");
+        let variables = vec![("SFND_FAULTS", faults.into())];
         Self { sandbox, variables }
     }
 
@@ -82,14 +75,8 @@ impl Rig {
 
     /// Another program, in the surroundings that `sfnd` would have.
     pub fn program(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {
-        let model = self.sfnd(&[]);
-        let mut command = Command::new(program.as_ref());
-        command.args(arguments).current_dir(self.root()).env_clear();
-        command.envs(
-            model
-                .get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        );
+        let mut command = like(&self.sfnd(&[]), program.as_ref());
+        command.args(arguments);
         command
     }
 
@@ -191,51 +178,12 @@ impl Deref for Rig {
     }
 }
 
-/// A child that does not outlive a failed test.
-pub struct Process(Option<Child>);
-
-impl Process {
-    pub fn spawn(command: &mut Command) -> Self {
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        Self(Some(command.spawn().unwrap()))
-    }
-
-    pub fn pid(&self) -> u32 {
-        self.0.as_ref().unwrap().id()
-    }
-
-    pub fn finish(mut self) -> Run {
-        self.0.take().unwrap().wait_with_output().unwrap().into()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        if let Some(child) = &mut self.0 {
-            let _ = child.kill();
-            let _ = child.wait();
-        }
-    }
-}
-
 #[track_caller]
 pub fn statuses(command: &mut Command) -> Vec<Status> {
     let lines = Run::of(command).exits(0).json_lines().into_iter();
     lines
         .map(|line| serde_json::from_value(line).unwrap())
         .collect()
-}
-
-#[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[track_caller]

@@ -213,21 +213,23 @@ fn the_files_of_long_gone_daemons_are_swept_away() {
         file.set_modified(modified).unwrap();
         file
     };
-    create("old.sock.lock", long_ago);
-    create("old.sock.stderr", long_ago);
-    create("recent.sock.lock", SystemTime::now());
-    let live = create("live.sock.lock", long_ago);
-    live.lock().unwrap();
+    let own = |build: u8, suffix| format!("{build:016}-000000000000.sock.{suffix}");
+    let files = [
+        (own(1, "lock"), long_ago, false),
+        (own(1, "stderr"), long_ago, false),
+        (own(2, "lock"), SystemTime::now(), true),
+        (own(3, "lock"), long_ago, true),
+        ("service.sock.lock".into(), long_ago, true),
+    ];
+    let open = files
+        .each_ref()
+        .map(|(name, modified, _)| create(name, *modified));
+    open[3].lock().unwrap();
     rig.start();
     rig.run(&["stop"]).exits(0);
-    let exists = [
-        "old.sock.lock",
-        "old.sock.stderr",
-        "recent.sock.lock",
-        "live.sock.lock",
-    ]
-    .map(|name| directory.join(name).exists());
-    assert_eq!(exists, [false, false, true, true]);
+    for (name, _, stays) in files {
+        assert_eq!(directory.join(&name).exists(), stays, "{name}");
+    }
 }
 
 #[test]
@@ -236,4 +238,30 @@ fn a_bad_setting_is_named() {
         let rig = Rig::new().with(name, "lots");
         assert_mentions(&rig.run(RESOLVE).exits(2).stderr, &[name, "lots"]);
     }
+}
+
+#[test]
+fn a_setting_that_is_empty_is_unset_and_one_that_is_bad_is_named_by_serve_too() {
+    let names = [
+        "SFND_IDLE_TIMEOUT",
+        "SFND_LOG",
+        "SFND_MEMORY_BUDGET",
+        "SFND_TIMEOUT",
+    ];
+    let rig = names
+        .iter()
+        .fold(Rig::new(), |rig, name| rig.with(name, ""))
+        .with("SFND_SOCKET", "");
+    for name in names {
+        let refused = Run::of(rig.sfnd(&["serve"]).env(name, "lots")).exits(2);
+        assert_mentions(&refused.stderr, &[name, "lots"]);
+    }
+    let daemon = Process::spawn(&mut rig.sfnd(&["serve"]));
+    let rig = rig.with("SFND_TIMEOUT", "60");
+    wait_until("the daemon listens", || rig.daemons().len() == 1);
+    let status = rig.start();
+    assert_eq!(
+        (status.pid, status.memory_budget_bytes),
+        (daemon.pid(), 512 << 20)
+    );
 }

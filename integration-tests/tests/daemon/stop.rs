@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use rustix::process::Signal;
+use sfnd_test_support::Run;
 
 use crate::rig::*;
 
@@ -43,6 +44,16 @@ fn a_signal_ends_the_daemon_cleanly() {
 }
 
 #[test]
+fn a_signal_that_its_first_client_had_blocked_still_ends_the_daemon() {
+    let rig = Rig::new();
+    let start = ["--block-signal=TERM", env!("CARGO_BIN_EXE_sfnd"), "start"];
+    Run::of(&mut rig.program("env", &start)).exits(0);
+    let pid = rig.status().pid;
+    signal(pid, Signal::TERM);
+    wait_for_exit(pid);
+}
+
+#[test]
 fn stop_ends_a_daemon_that_has_hung() {
     let rig = Rig::new();
     let pid = rig.start().pid;
@@ -61,7 +72,8 @@ fn an_idle_daemon_exits_however_often_its_status_is_asked() {
     let rig = Rig::new().with("SFND_IDLE_TIMEOUT", "1");
     rig.warm(RESOLVE).exits(0);
     wait_until("it exits", || rig.daemons().is_empty());
-    assert_mentions(&rig.log(), &["it was idle"]);
+    // It may stop listening just before it says why.
+    wait_until("it says why", || rig.log().contains("it was idle"));
 }
 
 #[test]
@@ -122,4 +134,19 @@ fn restart_applies_new_settings() {
         (new.memory_budget_bytes, new.idle_timeout_seconds),
         (3 << 20, None)
     );
+}
+
+#[test]
+fn start_does_not_pretend_to_apply_settings_to_a_running_daemon() {
+    let rig = Rig::new();
+    let settings = ["start", "--memory-budget=3MiB", "--idle-timeout=1h 1ms"];
+    for arguments in [&settings[..], &settings, &["start"]] {
+        rig.run(arguments).exits(0);
+    }
+    for flag in ["--memory-budget=4MiB", "--idle-timeout=0"] {
+        assert_mentions(
+            &rig.run(&["start", flag]).exits(2).stderr,
+            &["sfnd restart"],
+        );
+    }
 }

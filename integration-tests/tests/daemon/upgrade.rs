@@ -102,8 +102,22 @@ fn a_managed_daemon_that_hangs_is_not_killed() {
     freeze(daemon.pid());
     let rig = rig.with("SFND_SOCKET", &socket).with("SFND_TIMEOUT", "1");
     assert_mentions(&rig.falls_back(RESOLVE), &["silent for 1s"]);
+    rig.run(&["status"]).exits(1);
     signal(daemon.pid(), Signal::CONT);
     rig.with("SFND_TIMEOUT", "60").equals_cold(RESOLVE).exits(0);
+}
+
+#[test]
+fn stop_leaves_a_managed_daemon_in_the_runtime_directory_alone_even_if_it_hangs() {
+    let rig = Rig::new();
+    let directory = rig.state().join("run");
+    sfnd_protocol::create_private_dir(&directory).unwrap();
+    let daemon = rig.manage(rig.sfnd(&[]), &directory.join("service.sock"));
+    freeze(daemon.pid());
+    let rig = rig.with("SFND_TIMEOUT", "1");
+    assert_mentions(&rig.run(&["status"]).exits(1).stderr, &["systemctl"]);
+    assert_mentions(&rig.run(&["stop"]).exits(0).stdout, &["systemctl"]);
+    assert!(is_alive(daemon.pid()));
 }
 
 #[test]
@@ -113,5 +127,6 @@ fn a_managed_daemon_that_is_absent_is_not_started() {
     let rig = rig.with("SFND_SOCKET", &socket);
     assert_mentions(&rig.falls_back(RESOLVE), &["no daemon listens"]);
     rig.run(&["start"]).exits(2);
+    rig.run(&["status"]).exits(1);
     assert!(!socket.exists() && !rig.state().exists());
 }

@@ -1,75 +1,132 @@
 //! The units, and the daemon's side of socket activation.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::os::unix::net::UnixDatagram;
 use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
+use rustix::thread::{CpuSet, sched_getcpu, sched_setaffinity};
 use sfnd_protocol::create_private_dir;
-use sfnd_test_support::{Run, Sandbox, sandbox};
+use sfnd_test_support::{Process, Run, Sandbox, like, sandbox, wait_until};
 
-use crate::project::wait_until;
-use crate::{Server, assert_mentions, like};
+use crate::assert_mentions;
 
 const FILES: &str = "-- a.sfn --\nfn main() {}\n";
 const CHECK: [&str; 3] = ["check", "--require-daemon", "a.sfn"];
 
-fn activate(sandbox: &Sandbox) -> Server {
-    let socket = sandbox.state().join("run/service.sock");
-    create_private_dir(socket.parent().unwrap()).unwrap();
-    let mut command = like(&sandbox.command([""; 0]), "systemd-socket-activate");
-    command.args(["-E", "SFND_HOME", "-E", "WATCHDOG_USEC=100000", "-E"]);
-    command.arg(format!(
-        "NOTIFY_SOCKET={}",
-        sandbox.path("notices").display()
-    ));
-    let server = Server::spawn(
-        command
-            .arg("-l")
-            .arg(&socket)
-            .args([env!("CARGO_BIN_EXE_sfnd"), "serve"]),
-    );
-    wait_until(|| socket.exists());
-    server
+/// The end of `NOTIFY_SOCKET` that a service manager holds.
+struct Notices(UnixDatagram);
+
+impl Notices {
+    fn listen(sandbox: &Sandbox) -> Self {
+        let socket = UnixDatagram::bind(sandbox.path("notices")).unwrap();
+        socket
+            .set_read_timeout(Some(Duration::from_secs(120)))
+            .unwrap();
+        Self(socket)
+    }
+
+    fn next(&self) -> String {
+        let mut notice = [0; 100];
+        let length = self.0.recv(&mut notice).unwrap();
+        String::from_utf8_lossy(&notice[..length]).trim().to_owned()
+    }
 }
 
-fn check(sandbox: &Sandbox) {
-    Run::of(sandbox.command(CHECK).env("SFND_TIMEOUT", "60")).exits(0);
+fn activate(sandbox: &Sandbox, options: &[&str]) -> Process {
+    let (socket, log) = (
+        sandbox.state().join("run/service.sock"),
+        sandbox.path("log"),
+    );
+    create_private_dir(socket.parent().unwrap()).unwrap();
+    let mut command = like(&sandbox.command([""; 0]), "systemd-socket-activate");
+    command.env("NOTIFY_SOCKET", sandbox.path("notices"));
+    command.args(["-ESFND_HOME", "-ENOTIFY_SOCKET", "-EWATCHDOG_USEC=100000"]);
+    command.args(options).arg("-l").arg(&socket);
+    command.args([env!("CARGO_BIN_EXE_sfnd"), "serve"]);
+    let activator = Process::start(command.stderr(File::create(&log).unwrap()));
+    // The file is there before anything listens at it.
+    wait_until("it listens", || {
+        fs::read_to_string(&log).unwrap().contains("Listening on")
+    });
+    activator
 }
 
 #[test]
 #[ignore = "needs systemd's tools"]
 fn systemd_activates_the_daemon_at_the_first_query_and_hears_from_it() {
     let sandbox = sandbox!(FILES);
-    let notices = UnixDatagram::bind(sandbox.path("notices")).unwrap();
-    notices
-        .set_read_timeout(Some(Duration::from_secs(120)))
-        .unwrap();
-    let next = || {
-        let mut notice = [0; 100];
-        let length = notices.recv(&mut notice).unwrap();
-        String::from_utf8_lossy(&notice[..length]).trim().to_owned()
-    };
-    let mut server = activate(&sandbox);
-    check(&sandbox);
+    let notices = Notices::listen(&sandbox);
+    let daemon = activate(&sandbox, &[]);
+    sandbox.run(CHECK).exits(0);
     let status = sandbox.run(["status", "--json"]).json();
     assert_eq!(
         (&status["pid"], &status["queries"]),
-        (&server.0.id().into(), &1.into())
+        (&daemon.pid().into(), &1.into())
     );
     assert_eq!(
-        [next(), next(), next()],
+        [(); 3].map(|()| notices.next()),
         ["READY=1", "WATCHDOG=1", "WATCHDOG=1"]
     );
 
-    kill_process(Pid::from_child(&server.0), Signal::TERM).unwrap();
-    while next() != "STOPPING=1" {}
-    assert!(server.0.wait().unwrap().success());
+    kill_process(Pid::from_raw(daemon.pid() as i32).unwrap(), Signal::TERM).unwrap();
+    while notices.next() != "STOPPING=1" {}
+    daemon.finish().exits(0);
     assert!(sandbox.state().join("run/service.sock").exists());
     // Nothing listens there now.
-    check(&sandbox);
+    sandbox.run(CHECK).exits(0);
     assert_eq!(sandbox.run(["status", "--json"]).json()["managed"], false);
+}
+
+#[test]
+#[ignore = "needs systemd's tools"]
+fn systemd_must_pass_a_stream_socket() {
+    let sandbox = sandbox!();
+    let daemon = activate(&sandbox, &["--datagram"]);
+    let socket = sandbox.state().join("run/service.sock");
+    UnixDatagram::unbound()
+        .unwrap()
+        .send_to(b"wake", socket)
+        .unwrap();
+    wait_until("it refuses", || {
+        fs::read_to_string(sandbox.path("log"))
+            .unwrap()
+            .contains("ListenStream")
+    });
+    daemon.finish().exits(2);
+}
+
+#[test]
+fn a_manager_that_reads_no_notices_holds_up_no_client() {
+    // On one processor the daemon has one thread for connections.
+    let mut processors = CpuSet::new();
+    processors.set(sched_getcpu());
+    sched_setaffinity(None, &processors).unwrap();
+    let sandbox = sandbox!(FILES);
+    let notices = Notices::listen(&sandbox);
+    let mut serve = sandbox.command(["serve"]);
+    serve.env("NOTIFY_SOCKET", sandbox.path("notices"));
+    let _daemon = Process::spawn(serve.env("WATCHDOG_USEC", "4"));
+    assert_eq!([notices.next(), notices.next()], ["READY=1", "WATCHDOG=1"]);
+    wait_until("the queue is full", || {
+        let filler = UnixDatagram::unbound().unwrap();
+        filler.set_nonblocking(true).unwrap();
+        let send = || filler.send_to(b"", sandbox.path("notices"));
+        // A later send may fail only because this socket's own buffer is full.
+        let is_full = send().is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
+        (0..10_000).find(|_| send().is_err());
+        is_full
+    });
+    for _ in 0..3 {
+        sandbox.run(CHECK).exits(0);
+    }
+    assert_eq!(sandbox.run(["status", "--json"]).json()["queries"], 3);
+    assert_eq!(
+        sandbox.run(["logs"]).stdout.matches("listens at").count(),
+        1
+    );
 }
 
 #[test]

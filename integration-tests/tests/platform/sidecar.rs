@@ -5,9 +5,8 @@ use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use sfnd_test_support::{Run, Sandbox, sandbox};
+use sfnd_test_support::{Run, Sandbox, sandbox, wait_until};
 
-use crate::project::wait_until;
 use crate::{Server, assert_mentions, like};
 
 const FILES: &str = r#"
@@ -35,14 +34,15 @@ impl Sidecar {
         let mut serve = sandbox.command(["serve", "--socket=socket"]);
         let _server = Server::spawn(serve.args(options));
         let sidecar = Self { _server, sandbox };
-        wait_until(|| Run::of(&mut sidecar.command("status")).code == Some(0));
+        wait_until("the daemon listens", || {
+            Run::of(&mut sidecar.command("status")).code == Some(0)
+        });
         sidecar
     }
 
     fn command(&self, arguments: &str) -> Command {
         let mut command = self.sandbox.command(arguments.split(' '));
         command.env("SFND_SOCKET", self.sandbox.path("socket"));
-        command.env("SFND_TIMEOUT", "60");
         command
     }
 
@@ -50,12 +50,14 @@ impl Sidecar {
         Run::of(self.command(arguments).arg("--require-daemon"))
     }
 
-    /// In a mount namespace of its own, after `script`.
+    /// With mounts and pids of its own, as in a container, after `script`.
     fn ask_after(&self, script: &str, arguments: &str) -> Run {
         let model = self.command(arguments);
         let mut command = like(&model, "unshare");
         command.args([
-            "--mount",
+            "--mount-proc",
+            "--pid",
+            "--kill-child",
             "sh",
             "-c",
             &format!(r#"{script} && exec "$0" "$@""#),
@@ -140,6 +142,8 @@ fn a_guest_needs_roots_and_roots_must_exist() {
     };
     assert_mentions(&serve("--allow-uid=1001").stderr, "--root");
     assert_mentions(&serve("--root=absent").stderr, "absent");
+    let unshared = sandbox!().run(["serve", "--root=."]).exits(2);
+    assert_mentions(&unshared.stderr, "--socket");
 }
 
 #[test]
@@ -184,7 +188,10 @@ fn privileged_only_the_named_users_are_served() {
         sidecar.sandbox.root(),
     );
     let mut open = like(&model, "sh");
-    open.args(["-c", r#"cp "$0" sfnd && chmod a+rx .."#]);
+    open.args([
+        "-c",
+        r#"cp "$0" sfnd && chmod -R a+rX sfnd work && chmod a+rx . .."#,
+    ]);
     Run::of(open.arg(model.get_program())).exits(0);
     let as_user = |uid| {
         Run::of(

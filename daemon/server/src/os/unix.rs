@@ -4,8 +4,10 @@ pub mod systemd;
 
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
+use std::mem::MaybeUninit;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
+use std::ptr;
 
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, ToFsName};
 use interprocess::os::unix::uds_local_socket;
@@ -14,6 +16,9 @@ use rustix::process::{Resource, geteuid, getrlimit, setrlimit, umask};
 use sfnd_protocol::Endpoint;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tokio::io::AsyncReadExt;
+
+/// Ample for the limit on connections, and the most that macOS is sure to grant.
+const DESCRIPTORS: u64 = 10_240;
 
 pub type Stream = tokio::net::UnixStream;
 
@@ -72,12 +77,24 @@ pub fn is_ours(file: &fs::Metadata) -> bool {
     file.uid() == geteuid().as_raw()
 }
 
-/// Sheds the limits of whichever shell happened to start the daemon.
+/// Sheds what whoever started the daemon happened to pass on. To be called before any thread starts.
+#[allow(unsafe_code)]
 pub fn prepare_process() {
     umask(Mode::from_raw_mode(0o077));
     let mut descriptors = getrlimit(Resource::Nofile);
-    descriptors.current = descriptors.maximum;
-    let _ = setrlimit(Resource::Nofile, descriptors);
+    if descriptors
+        .current
+        .is_some_and(|current| current < DESCRIPTORS)
+    {
+        descriptors.current = Some(descriptors.maximum.unwrap_or(u64::MAX).min(DESCRIPTORS));
+        let _ = setrlimit(Resource::Nofile, descriptors);
+    }
+    let mut none = MaybeUninit::uninit();
+    // SAFETY: the first call fills the set that the second reads.
+    unsafe {
+        libc::sigemptyset(none.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, none.as_ptr(), ptr::null_mut());
+    }
 }
 
 /// Hands back what a burst of work left in the allocator.
