@@ -5,20 +5,21 @@
 
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::{env, io, path, thread};
 
 use sfnd_protocol::{BuildId, DirectoryError, Endpoint, FileLock, Home};
 
 use crate::trouble::{self, Failures, LastWords};
 use crate::{Connection, Error, os};
 
-/// All that a daemon keeps of its first client's environment: where state lies, its own settings,
-/// and what the system needs to load a program. Nothing here changes an answer.
+/// Where state lies. These may be relative, and a daemon has another working directory.
+const INHERITED_PATHS: [&str; 3] = [Home::VARIABLE, "HOME", "TMPDIR"];
+
+/// All else that a daemon keeps of its first client's environment: paths that count only if they are
+/// absolute, its own settings, and what the system needs to load a program. None changes an answer.
 const INHERITED: &[&str] = &[
-    "HOME",
     "LD_LIBRARY_PATH",
     "RUST_BACKTRACE",
-    "TMPDIR",
     "XDG_CACHE_HOME",
     "XDG_RUNTIME_DIR",
     "XDG_STATE_HOME",
@@ -227,12 +228,17 @@ impl Launcher {
             .args(&self.arguments)
             .stderr(last_words.create()?)
             .env_clear();
-        for name in INHERITED {
-            let value = env::var_os(name).filter(|value| !value.is_empty());
-            command.envs(value.map(|value| (name, value)));
+        let value = |name| env::var_os(name).filter(|value| !value.is_empty());
+        command.envs(
+            INHERITED
+                .iter()
+                .filter_map(|&name| Some((name, value(name)?))),
+        );
+        for name in INHERITED_PATHS {
+            if let Some(directory) = value(name) {
+                command.env(name, path::absolute(directory)?);
+            }
         }
-        let root = Home::root_from_env().map_err(io::Error::other)?;
-        command.envs(root.map(|root| (Home::VARIABLE, root)));
         os::Detached::spawn(command)
     }
 }

@@ -30,7 +30,7 @@ pub enum FrameError {
          or a list of over {MAX_PATHS} paths"
     )]
     Unfit,
-    #[error("a message has {0} bytes after its end")]
+    #[error("a message goes on after its end, for {0} B")]
     Trailing(usize),
     #[error(transparent)]
     Io(#[from] io::Error),

@@ -1,6 +1,6 @@
 //! Where sfnd keeps its state.
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::{env, io};
 
 /// The state directories of one user: all below `SFND_HOME`, else the platform's usual places.
@@ -26,18 +26,12 @@ impl Home {
     pub const VARIABLE: &str = "SFND_HOME";
 
     pub fn from_env() -> Result<Self, HomeError> {
-        match Self::root_from_env()? {
-            Some(root) => Ok(Self::at(&root)),
+        match env::var_os(Self::VARIABLE).filter(|root| !root.is_empty()) {
+            Some(root) => Ok(Self::at(
+                &path::absolute(root).map_err(HomeError::Relative)?,
+            )),
             None => Self::platform().ok_or(HomeError::Missing),
         }
-    }
-
-    /// `SFND_HOME` made absolute, to hand to a process with another working directory.
-    pub fn root_from_env() -> Result<Option<PathBuf>, HomeError> {
-        let root = env::var_os(Self::VARIABLE).filter(|root| !root.is_empty());
-        root.map(std::path::absolute)
-            .transpose()
-            .map_err(HomeError::Relative)
     }
 
     /// The layout below an absolute `root`.
@@ -51,16 +45,20 @@ impl Home {
 
     fn platform() -> Option<Self> {
         let state = dirs::state_dir().or_else(dirs::data_local_dir)?;
-        let state = state.join("sfnd");
+        let state = path::absolute(state.join("sfnd")).ok()?;
         let mut runtime = Vec::from_iter(dirs::runtime_dir().map(|path| path.join("sfnd")));
         runtime.push(state.join("run"));
         #[cfg(unix)]
-        runtime.push(env::temp_dir().join(format!("sfnd-{}", rustix::process::geteuid().as_raw())));
+        {
+            // An empty TMPDIR comes back as it is.
+            let temporary = path::absolute(env::temp_dir()).unwrap_or_else(|_| "/tmp".into());
+            runtime.push(temporary.join(format!("sfnd-{}", rustix::process::geteuid().as_raw())));
+        }
         // Windows has one local directory for both, and a cache may be emptied wholesale.
         let cache = if cfg!(windows) {
             state.join("cache")
         } else {
-            dirs::cache_dir()?.join("sfnd")
+            path::absolute(dirs::cache_dir()?.join("sfnd")).ok()?
         };
         Some(Self {
             runtime,

@@ -49,12 +49,12 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
     let mut signals = os::StopSignals::install().map_err(ServeError::Setup)?;
     let (claim, listener) = Claim::take(&settings)?;
     tracing::info!(
-        "sfnd {} (build {}) listens at {} because {}",
+        "sfnd {}, build {}",
         env!("CARGO_PKG_VERSION"),
-        settings.build,
-        claim.endpoint(),
-        settings.started_because,
+        settings.build
     );
+    tracing::info!("starting because {}", settings.started_because);
+    tracing::info!("listens at {}", claim.endpoint());
     if !settings.foreground {
         let _ = io::stderr().write_all(&[Endpoint::LISTENING_MARK]);
     }

@@ -99,6 +99,23 @@ fn a_relative_state_directory_means_the_same_to_the_daemon() {
 }
 
 #[test]
+fn so_does_a_relative_home_or_temporary_directory() {
+    let rig = Rig::new().with("SFND_HOME", "").with("TMPDIR", "tmp");
+    for (home, expected) in [("home", "home"), ("capsule.toml", "tmp")] {
+        let run = |mut command: Command| Run::of(command.env("HOME", home));
+        let answer = run(rig.warm_command(RESOLVE));
+        let status = run(rig.sfnd(&["status", "--json"]));
+        run(rig.sfnd(&["stop"])).exits(0);
+        answer.exits(0);
+        let endpoint = status.json()["endpoint"].as_str().unwrap().to_owned();
+        assert!(
+            Path::new(&endpoint).starts_with(rig.path(expected)),
+            "{endpoint}"
+        );
+    }
+}
+
+#[test]
 fn a_stale_socket_and_a_recycled_pid_stop_nothing_and_harm_no_one() {
     let rig = Rig::new();
     let first = rig.start();
