@@ -48,6 +48,8 @@ struct Ordeal {
     unexplained: Option<SystemTime>,
     /// The daemon that last turned it away, and when it first did.
     rebuffed: Option<(Option<u32>, Instant)>,
+    /// When it first found no room in the backlog.
+    backlogged: Option<Instant>,
     restart: Option<Reason>,
 }
 
@@ -99,6 +101,14 @@ impl Client {
                 Err(error @ Error::Lost(_)) => {
                     ordeal.losses += 1;
                     self.give_up_starting(&ordeal, error)?;
+                    continue;
+                }
+                Err(error @ Error::Busy(_)) if self.insists => {
+                    let since = ordeal.backlogged.get_or_insert_with(Instant::now);
+                    if since.elapsed() > 2 * self.timeout {
+                        return Err(error);
+                    }
+                    thread::sleep(RETRY_PAUSE);
                     continue;
                 }
                 Err(error) => return Err(error),
@@ -241,16 +251,18 @@ impl Client {
             Error::Busy(_) if self.insists => {}
             error => return Err(error),
         }
-        // A dying daemon may drop several connections in a row, and is still only one loss.
-        let pid = connection.daemon_pid();
+        // A dying daemon may drop several connections in a row, and is still only one loss. But the
+        // pid of a managed one may be systemd's or hidden, and so does not tell it from the next.
+        let (pid, is_lost) = (connection.daemon_pid(), matches!(error, Error::Lost(_)));
         match ordeal.rebuffed {
+            _ if is_lost && !is_own => ordeal.losses += 1,
             Some((last, since)) if last == pid && since.elapsed() > 2 * self.timeout => {
                 return Err(error);
             }
             Some((last, _)) if last == pid => thread::sleep(RETRY_PAUSE),
             _ => {
                 ordeal.rebuffed = Some((pid, Instant::now()));
-                ordeal.losses += u32::from(matches!(error, Error::Lost(_)));
+                ordeal.losses += u32::from(is_lost);
             }
         }
         ordeal.unexplained = Some(sent);

@@ -4,7 +4,9 @@ use std::fs::Permissions;
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use sfnd_protocol::{Greeting, HANDSHAKE_BYTES, Hello, Verdict};
 
@@ -116,6 +118,26 @@ fn a_full_backlog_is_told_from_a_daemon_of_another_user() {
     let _waiting = UnixStream::connect(&socket).unwrap();
     let rig = rig.with("SFND_SOCKET", socket);
     assert_mentions(&rig.falls_back(RESOLVE), &["too many connections"]);
+    // A client with no other way to an answer keeps trying for two timeouts.
+    let began = Instant::now();
+    let insisting = rig.with("SFND_TIMEOUT", "1").warm(RESOLVE).exits(2);
+    assert_mentions(&insisting.stderr, &["too many connections"]);
+    assert!(began.elapsed() >= Duration::from_secs(2));
+}
+
+/// Behind a socket of systemd's, every daemon seems to have the same pid.
+#[test]
+fn a_query_that_ends_managed_daemons_is_sent_only_three_times() {
+    static ASKED: AtomicUsize = AtomicUsize::new(0);
+    let rig = impostor(|_| {
+        ASKED.fetch_add(1, SeqCst);
+        Vec::new()
+    });
+    assert_mentions(
+        &rig.with("SFND_TIMEOUT", "10").falls_back(RESOLVE),
+        &["hung up"],
+    );
+    assert_eq!(ASKED.load(SeqCst), 3);
 }
 
 #[test]
