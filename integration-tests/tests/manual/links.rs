@@ -45,6 +45,17 @@ fn a_missing_file_or_heading_is_noticed() {
 }
 
 #[test]
+fn the_readme_leads_to_every_page() {
+    let readme = Page::read("README.md");
+    let is_linked = |page: &Page| readme.all(Kind::Link).any(|it| page.path == *it.text);
+    let pages = manual().into_iter().filter(|page| page.path != readme.path);
+    assert_none(
+        (pages.filter(|page| !is_linked(page)))
+            .map(|page| format!("README.md does not link to {}", page.path.display())),
+    );
+}
+
+#[test]
 fn every_test_that_a_guarantee_cites_exists() {
     let citation = Regex::new(r"^(\w+)::(\w+)$").unwrap();
     let files = WalkDir::new(repository().join("integration-tests/tests"));
