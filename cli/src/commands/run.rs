@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, bail, ensure};
-use sfnd_cache::Blob;
 use sfnd_protocol::Goal;
-use sfnd_toolchain::recall;
+use sfnd_toolchain::Programs;
 
 use crate::driving::{CacheArgs, Driver, DriverArgs, become_program};
 
@@ -44,30 +43,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         if driver.refuses(target)? {
             return Ok(ExitCode::FAILURE);
         }
-        let options = arguments.cache.options();
-        let cached = recall(&driver.cache, toolchain, target, options);
-        let mut workshop = driver.workshop()?;
-        let is_usable =
-            |blob: &Blob| !arguments.cache.wants_trace() && workshop.copy(*blob).is_some();
-        let blob = match cached.filter(is_usable) {
-            Some(blob) => blob,
-            None => {
-                let programs = driver.build_programs(
-                    plan,
-                    &[0],
-                    toolchain,
-                    &arguments.cache,
-                    &mut workshop,
-                )?;
-                let (None, Some(blob)) = (programs.failure, programs.built[0]) else {
-                    return Ok(programs.failure.unwrap_or(ExitCode::FAILURE));
-                };
-                blob
-            }
-        };
+        let setup = driver.setup(plan, toolchain, arguments.cache.options());
+        let mut programs = Programs::find(setup, &[None], !arguments.cache.wants_trace())?;
+        if let Some(code) = driver.complete(&mut programs, &arguments.cache)? {
+            return Ok(code);
+        }
         driver.cache.close();
-        let program = workshop
-            .leave_only(blob)
+        let program = programs
+            .leave_only(0)
             .context("the program was removed as it was built")?;
         let mut command = Command::new(program);
         become_program(

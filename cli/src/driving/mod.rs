@@ -1,5 +1,6 @@
 //! What `test`, `build` and `run` share: from a plan and a toolchain to programs.
 
+mod activity;
 mod handover;
 mod programs;
 mod remote;
@@ -13,8 +14,8 @@ use anyhow::{bail, ensure};
 use serde_json::value::RawValue;
 use sfnd_cache::Cache;
 use sfnd_protocol::{Answer, Diagnostic, Goal, Plan, Question};
-use sfnd_runner::{Action, machine_memory};
-use sfnd_toolchain::{Failure, SourceChanged, Toolchain};
+use sfnd_runner::Action;
+use sfnd_toolchain::{BuildError, Failure, Narrator, Options, Setup, Toolchain, is_switched_on};
 
 pub use handover::become_program;
 pub use programs::CacheArgs;
@@ -55,20 +56,17 @@ pub struct Driver {
     checks_pins: bool,
 }
 
-/// Some target is not in the cache, so the plan must be asked for in full.
-#[derive(Debug)]
-pub struct NeedsModules;
-
 impl Driver {
     pub fn open(arguments: &DriverArgs, goal: Goal) -> anyhow::Result<Self> {
         let is_off = std::env::var_os("SAILFIN_TOOLCHAIN").is_some_and(|it| it == "off");
-        let skips = arguments.skip_toolchain_check || is_set("SAILFIN_SKIP_TOOLCHAIN_CHECK");
+        let skips =
+            arguments.skip_toolchain_check || is_switched_on("SAILFIN_SKIP_TOOLCHAIN_CHECK");
         Ok(Self {
             session: Session::open(&arguments.daemon)?,
             cache: arguments.remote.attach(settings::build_cache()?)?,
             cwd: WorkingDirectory::current(),
             goal,
-            explains: arguments.explain || is_set("SAILFIN_CACHE_TRACE"),
+            explains: arguments.explain || is_switched_on("SAILFIN_CACHE_TRACE"),
             checks_pins: !skips && !is_off,
         })
     }
@@ -90,8 +88,8 @@ impl Driver {
         }
     }
 
-    /// Tries `work` on a plan without modules, which is all that an unchanged target needs. It may
-    /// answer [`NeedsModules`] or [`SourceChanged`] before it has done anything, and is called again.
+    /// Tries `work` on a plan without modules, which is all that an unchanged target needs. It is
+    /// called again if it [wants a new plan](BuildError::wants_new_plan).
     pub fn drive(
         &self,
         paths: &[PathBuf],
@@ -129,7 +127,7 @@ impl Driver {
             match work(&plan, &toolchain) {
                 Err(error)
                     if plans < MOST_PLANS
-                        && (error.is::<NeedsModules>() || error.is::<SourceChanged>()) =>
+                        && error.downcast_ref().is_some_and(BuildError::wants_new_plan) =>
                 {
                     with_modules = true;
                 }
@@ -167,26 +165,19 @@ impl Driver {
         self.explains
     }
 
-    pub fn explain(&self, action: &Action, why: &str) {
-        if self.explains {
-            let (name, why) = (Inert(&action.name), Inert(why));
-            let line = format!("{} {name}{DIM}: {why}{DIM:#}\n", action.category);
-            let _ = anstream::stderr().write_all(line.as_bytes());
+    pub fn setup<'a>(
+        &'a self,
+        plan: &'a Plan,
+        toolchain: &'a Toolchain,
+        options: Options,
+    ) -> Setup<'a> {
+        Setup {
+            plan,
+            toolchain,
+            cache: &self.cache,
+            options,
+            narrator: self,
         }
-    }
-
-    /// A heading of ours, then the tool's own words.
-    pub fn describe(&self, failure: &Failure) -> String {
-        let verb = if failure.is_link() { "link" } else { "compile" };
-        let path = Inert(self.cwd.shorten(&failure.path));
-        format!(
-            "error: cannot {verb} {path}\n{}",
-            inert_lines(&failure.message)
-        )
-    }
-
-    pub fn pass_on(&self, warning: &str) {
-        let _ = io::stderr().write_all(inert_lines(warning).as_bytes());
     }
 
     /// What a program needs in order to ask the daemon that served this command.
@@ -196,6 +187,29 @@ impl Driver {
             sfnd_protocol::Endpoint::VARIABLE,
             endpoint.path().to_owned(),
         ))
+    }
+}
+
+impl Narrator for Driver {
+    fn started(&self, action: &Action, why: &str) {
+        if self.explains {
+            let (name, why) = (Inert(&action.name), Inert(why));
+            let line = format!("{} {name}{DIM}: {why}{DIM:#}\n", action.category);
+            let _ = anstream::stderr().write_all(line.as_bytes());
+        }
+    }
+
+    fn warned(&self, warning: &str) {
+        let _ = io::stderr().write_all(inert_lines(warning).as_bytes());
+    }
+
+    /// A heading of ours, then the tool's own words.
+    fn describe(&self, failure: &Failure) -> String {
+        let (verb, path) = (failure.verb(), Inert(self.cwd.shorten(&failure.path)));
+        format!(
+            "error: cannot {verb} {path}\n{}",
+            inert_lines(&failure.message)
+        )
     }
 }
 
@@ -211,29 +225,11 @@ impl Drop for Driver {
     }
 }
 
-impl Display for NeedsModules {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("the daemon's plan has no modules; run `sfnd restart`")
-    }
-}
-
-impl std::error::Error for NeedsModules {}
-
 fn inert_lines(text: &str) -> String {
     let lines = text.trim_end().lines();
     lines
         .map(|line| format!("{}\n", Inert(&line.replace('\t', "    "))))
         .collect()
-}
-
-/// What the compilers that run at once may need between them.
-pub fn memory_budget() -> Option<u64> {
-    machine_memory().map(|bytes| bytes / 5 * 4)
-}
-
-/// As `sfn` reads a switch.
-pub fn is_set(variable: &str) -> bool {
-    std::env::var(variable).is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"))
 }
 
 pub fn warn(message: impl Display) {

@@ -1,20 +1,18 @@
-//! Optimised programs and libraries, for `build` and `run`.
+//! The flags and the messages that `build` and `run` share.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sfnd_cache::{Blob, Workshop};
-use sfnd_protocol::{Diagnostic, Plan, Target};
-use sfnd_runner::{Event, History, MAX_WIDTH, PoolOptions, Reporter, Step, Suite, SuiteOptions};
-use sfnd_runner::{Task, Trace, default_width};
-use sfnd_toolchain::{Build, Options, Profile, Progress, Reuse, Toolchain};
+use sfnd_protocol::Target;
+use sfnd_runner::{History, MAX_WIDTH, PoolOptions, Reporter, Suite, SuiteOptions};
+use sfnd_runner::{Trace, default_width};
+use sfnd_toolchain::{Narrator, Options, Profile, Programs, Reuse};
+use sfnd_toolchain::{is_switched_on, memory_budget, objections};
 
-use super::{Driver, NeedsModules, is_set, memory_budget};
+use super::Driver;
+use super::activity::Activity;
 use crate::diagnostics::print_excerpts;
-use crate::output::Inert;
 
 #[derive(clap::Args)]
 pub struct CacheArgs {
@@ -32,18 +30,9 @@ pub struct CacheArgs {
     trace: Option<PathBuf>,
 }
 
-/// What came of building some targets.
-pub struct Programs<'p> {
-    pub build: Build<'p>,
-    /// For each target of the plan that was wanted and could be built.
-    pub built: Vec<Option<Blob>>,
-    /// That of the first failure.
-    pub failure: Option<ExitCode>,
-}
-
 impl CacheArgs {
     pub fn options(&self) -> Options {
-        let stores = !self.no_cache && !is_set("SAILFIN_NO_CACHE");
+        let stores = !self.no_cache && !is_switched_on("SAILFIN_NO_CACHE");
         Options {
             profile: Profile::Release,
             reuse: if stores && !self.clean {
@@ -98,47 +87,23 @@ impl Driver {
     pub fn refuses(&self, target: &Target) -> io::Result<bool> {
         print_excerpts(&target.unresolved, &self.cwd)?;
         print_excerpts(&target.refused, &self.cwd)?;
-        Ok(target
-            .unresolved
-            .iter()
-            .chain(&target.refused)
-            .any(Diagnostic::is_error))
+        Ok(objections(target).next().is_some())
     }
 
-    /// Failures are shown here.
-    pub fn build_programs<'p>(
+    /// Builds those that were not found, and shows each failure. Gives the exit code of the first.
+    pub fn complete(
         &self,
-        plan: &'p Plan,
-        wanted: &[usize],
-        toolchain: &'p Toolchain,
+        programs: &mut Programs,
         arguments: &CacheArgs,
-        workshop: &mut Workshop,
-    ) -> anyhow::Result<Programs<'p>> {
-        anyhow::ensure!(!plan.modules.is_empty(), NeedsModules);
-        let wanted = Vec::from_iter(wanted.iter().map(|target| (*target, Duration::ZERO)));
-        let mut build = Build::new(plan, &wanted, toolchain, arguments.options())?;
-        let mut suite = arguments.suite(!self.explains())?;
-        let mut built = vec![None; plan.targets.len()];
-        let mut failures = Vec::new();
-        loop {
-            for progress in build.advance(workshop, &mut suite) {
-                match progress {
-                    Progress::Started { action, why } => self.explain(&action, &why),
-                    Progress::Warned(warning) => self.pass_on(&warning),
-                    Progress::Built(target, blob, _) => built[target] = Some(blob),
-                    Progress::Failed(target, failure) => failures.push((target, failure)),
-                }
-            }
-            match suite.next_step() {
-                Some(Step::Action(id, outcome)) => build.finish(id, &outcome, workshop),
-                _ => break,
-            }
+    ) -> anyhow::Result<Option<ExitCode>> {
+        if !programs.needs_build() {
+            return Ok(None);
         }
-        let interrupt = suite.finish()?.interrupt.map(|signal| 128 + signal);
-
-        failures.sort_by_key(|(target, _)| *target);
+        let mut suite = arguments.suite(!self.explains())?;
+        let failures = programs.build(&mut suite);
+        let interrupt = suite.finish()?.interrupt.map(|signal| 128 + signal as u8);
         let mut shown = Vec::new();
-        for (_, failure) in &failures {
+        for failure in &failures {
             let text = self.describe(failure);
             if !shown.contains(&text) {
                 io::stderr().write_all(text.as_bytes())?;
@@ -146,60 +111,7 @@ impl Driver {
                 shown.push(text);
             }
         }
-        let code = failures
-            .first()
-            .map(|(_, it)| it.code.filter(|_| it.is_link()).unwrap_or(1));
-        let failure = interrupt.or(code).map(|code| ExitCode::from(code as u8));
-        Ok(Programs {
-            build,
-            built,
-            failure,
-        })
-    }
-
-    pub fn workshop(&self) -> anyhow::Result<Workshop<'_>> {
-        let root: &Path = self.cache.root();
-        Workshop::open(&self.cache).map_err(|error| {
-            anyhow::anyhow!(
-                "cannot build in {} or in TMPDIR: {error}; set SFND_HOME",
-                root.display()
-            )
-        })
-    }
-}
-
-/// On a terminal, what runs now. How much is left depends on what those actions give.
-#[derive(Default)]
-struct Activity {
-    bar: Option<ProgressBar>,
-    running: Vec<Task>,
-}
-
-impl Reporter for Activity {
-    fn report(&mut self, _: &sfnd_runner::Plan, event: &Event) -> io::Result<()> {
-        let bar = self.bar.get_or_insert_with(|| {
-            let style =
-                ProgressStyle::with_template("{spinner} {pos} done in {elapsed}  {wide_msg:.dim}");
-            let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
-            ProgressBar::new_spinner()
-                .with_style(style)
-                .with_finish(ProgressFinish::AndClear)
-        });
-        match event {
-            _ if bar.is_hidden() => return Ok(()),
-            Event::Started => bar.enable_steady_tick(Duration::from_millis(200)),
-            Event::JobStarted(task) => self.running.push(task.clone()),
-            Event::JobFinished(task, _) => {
-                self.running.retain(|running| running != task);
-                bar.inc(1);
-            }
-            _ => {}
-        }
-        let names = self.running.iter().take(4).filter_map(|task| match task {
-            Task::Action(action) => Some(format!("{} {}", action.category, Inert(&action.name))),
-            _ => None,
-        });
-        bar.set_message(Vec::from_iter(names).join(", "));
-        Ok(())
+        let code = interrupt.or(failures.first().map(|it| it.exit_code()));
+        Ok(code.map(ExitCode::from))
     }
 }

@@ -10,9 +10,10 @@ use sfnd_cache::Cache;
 use sfnd_cache::relay::{HEADER_VARIABLE, Relay};
 
 use super::warn;
-use crate::settings::duration;
+use crate::settings::{duration, variable};
 
 const PROGRAM: &str = "sfnd-remote-cache";
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const URL_VARIABLE: &str = "SFND_REMOTE_CACHE";
 /// A test is not given the means to write to the cache that everyone trusts.
 pub const KEPT_FROM_TESTS: [&str; 2] = [URL_VARIABLE, HEADER_VARIABLE];
@@ -23,12 +24,11 @@ pub struct RemoteArgs {
     #[arg(long, env = URL_VARIABLE, value_name = "URL", hide_env_values = true)]
     remote_cache: Option<String>,
     /// Send results to the remote cache too
-    #[arg(long, env = "SFND_REMOTE_CACHE_WRITE", value_parser = FalseyValueParser::new())]
+    #[arg(long, env = "SFND_REMOTE_CACHE_WRITE", value_parser = FalseyValueParser::new(), hide_env_values = true)]
     remote_cache_write: bool,
-    /// Go on without a remote cache that has wasted this long
-    #[arg(long, env = "SFND_REMOTE_CACHE_TIMEOUT", value_name = "TIME")]
-    #[arg(default_value = "10s", value_parser = duration)]
-    remote_cache_timeout: Duration,
+    /// Go on without a remote cache that has wasted this long [default: SFND_REMOTE_CACHE_TIMEOUT, else 10s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    remote_cache_timeout: Option<Duration>,
 }
 
 impl RemoteArgs {
@@ -43,7 +43,11 @@ impl RemoteArgs {
             "the remote cache's URL must be grpcs://HOST[:PORT][/INSTANCE], or the same with \
              grpc://; credentials go in {HEADER_VARIABLE}"
         );
-        let milliseconds = self.remote_cache_timeout.as_millis();
+        let timeout = match self.remote_cache_timeout {
+            Some(given) => given,
+            None => variable("SFND_REMOTE_CACHE_TIMEOUT", duration)?.unwrap_or(DEFAULT_TIMEOUT),
+        };
+        let milliseconds = timeout.as_millis();
         ensure!(
             (1..=3_600_000).contains(&milliseconds),
             "the remote cache's timeout must be between 1ms and 1h"

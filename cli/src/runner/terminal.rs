@@ -8,13 +8,15 @@ use super::progress::Progress;
 use super::summary;
 use crate::output::{BAD, CAUTION, GOOD, Inert, count};
 
+type Printer = dyn Fn(&str, &Receipt) -> io::Result<()> + Send;
+
 /// Prints the width, a line for each file and the summary on standard error. On a terminal a
 /// progress bar takes the place of the lines for files that pass in silence.
 pub struct Terminal {
     /// Print each file's output and verdict. Off when another reporter has standard output.
     replay: bool,
     slowest: usize,
-    print: fn(&str, &Receipt) -> io::Result<()>,
+    print: Box<Printer>,
     /// Print even the files that the bar would stand in for.
     prints_all: bool,
     has_bar: bool,
@@ -26,7 +28,7 @@ impl Terminal {
         Self {
             replay,
             slowest,
-            print: print_receipt,
+            print: Box::new(print_receipt),
             prints_all: false,
             has_bar: true,
             progress: None,
@@ -36,11 +38,11 @@ impl Terminal {
     /// Replays each file in a format of the caller's. If that is for programs, no file is left out.
     pub fn printing_with(
         self,
-        print: fn(&str, &Receipt) -> io::Result<()>,
+        print: impl Fn(&str, &Receipt) -> io::Result<()> + Send + 'static,
         is_for_programs: bool,
     ) -> Self {
         Self {
-            print,
+            print: Box::new(print),
             prints_all: is_for_programs,
             ..self
         }

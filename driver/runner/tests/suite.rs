@@ -54,7 +54,9 @@ fn actions_make_files_ready_or_settle_them() {
                 Step::Action(file, built) if built.exit.success() => {
                     suite.run_file(file, Job::new("sh", ["-c", ":"]));
                 }
-                Step::Action(file, built) => suite.settle(file, Receipt::not_run(built.stderr)),
+                Step::Action(file, built) => {
+                    suite.settle(file, Receipt::not_built(1, built.stderr))
+                }
                 Step::File(file, outcome) => {
                     let mut receipt = Receipt::from(outcome);
                     receipt.cases = vec![
@@ -74,7 +76,7 @@ fn actions_make_files_ready_or_settle_them() {
 
         let [junit, trace] = [junit, trace].map(|path| fs::read_to_string(path).unwrap());
         for part in [
-            r#"<testsuites name="sfnd" tests="3" failures="1" errors="0" skipped="1""#,
+            r#"<testsuites name="sfnd" tests="3" failures="1" errors="0" time="#,
             r#"<testcase name="one" classname="sound" file="sound" line="3" time="0.005">"#,
             r#"<skipped message="why two">"#,
             "<system-err>syntax error",

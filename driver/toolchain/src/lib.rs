@@ -16,12 +16,15 @@
 mod build;
 mod context;
 pub mod harness;
+mod programs;
 mod recipe;
+mod setup;
 mod sources;
 mod tools;
 
-pub use build::{
-    ActionId, Build, Failure, Options, Profile, Progress, Reuse, Statistics, is_library, recall,
+pub use build::{ActionId, Build, Failure, Progress, Statistics};
+pub use programs::{Dependencies, Layout, ListedModule, Manifest, Programs};
+pub use setup::{
+    BuildError, Narrator, Options, Profile, Reuse, Setup, is_library, memory_budget, objections,
 };
-pub use sources::SourceChanged;
-pub use tools::{Toolchain, ToolchainError, is_newer};
+pub use tools::{Toolchain, ToolchainError, is_newer, is_switched_on};

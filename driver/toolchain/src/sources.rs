@@ -7,12 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_cache::Digest;
 use sfnd_protocol::PlannedModule;
 
+use crate::BuildError;
+
 /// Past this many bytes, a text is read when it is needed rather than at the start.
 const MOST_HELD: usize = 64 << 20;
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0} changed while it was being built; run the command again")]
-pub struct SourceChanged(pub String);
 
 pub struct Source {
     /// Without a byte-order mark, which `sfn` takes for code.
@@ -30,7 +28,7 @@ impl<'p> Sources<'p> {
     pub fn read(
         modules: &'p [PlannedModule],
         wanted: impl IntoIterator<Item = u32>,
-    ) -> Result<Self, SourceChanged> {
+    ) -> Result<Self, BuildError> {
         let (mut held, mut size) = (FxHashMap::default(), 0);
         for module in wanted {
             if size < MOST_HELD && !held.contains_key(&module) {
@@ -42,7 +40,7 @@ impl<'p> Sources<'p> {
         Ok(Self { modules, held })
     }
 
-    pub fn get(&self, module: u32) -> Result<Rc<Source>, SourceChanged> {
+    pub fn get(&self, module: u32) -> Result<Rc<Source>, BuildError> {
         match self.held.get(&module) {
             Some(source) => Ok(source.clone()),
             None => Source::read(&self.modules[module as usize]).map(Rc::new),
@@ -57,10 +55,10 @@ impl<'p> Sources<'p> {
 }
 
 impl Source {
-    fn read(module: &PlannedModule) -> Result<Self, SourceChanged> {
+    fn read(module: &PlannedModule) -> Result<Self, BuildError> {
         let text = fs::read_to_string(&module.path).ok();
         let text = text.filter(|text| Digest::of(text.as_bytes()).0 == module.digest);
-        let text = text.ok_or_else(|| SourceChanged(module.path.clone()))?;
+        let text = text.ok_or_else(|| BuildError::SourceChanged(module.path.clone()))?;
         Ok(Self::new(text.strip_prefix('\u{feff}').unwrap_or(&text)))
     }
 

@@ -113,6 +113,52 @@ fn the_json_report_names_files_that_exist() {
 }
 
 #[test]
+fn the_report_and_the_manifest_have_their_fields_in_the_order_of_sfn() {
+    let project = Project::new(WORKSPACE);
+    let keys = |json: &str| {
+        let named = json
+            .split("\":")
+            .filter_map(|it| Some(it.rsplit_once('"')?.1));
+        Vec::from_iter(named.filter(|it| it.starts_with(char::is_alphabetic))).join(" ")
+    };
+    project.sfnd("build -p lib").exits(0);
+    let report = project.sfnd("build -p lib --json").exits(0).stdout;
+    assert_eq!(
+        keys(&report),
+        "schema_version command input out kind exit_code compiler_version cache hits misses stores \
+         invalid_keys copy_failures root enabled hit_rate deps count ll_paths diagnostics"
+    );
+    assert!(report.contains(r#""hit_rate":1.0000}"#), "{report}");
+    assert_eq!(
+        keys(&fs::read_to_string(project.path("build/capsules/acme/lib/manifest.json")).unwrap()),
+        "schema_version capsule version kind compiler_version entry out deps count ll_paths \
+         modules slug ir_path cache_key"
+    );
+}
+
+#[test]
+fn the_manifest_and_the_stamp_follow_a_change_that_leaves_the_program_alone() {
+    let project = Project::new(SHOP);
+    project.edit("capsule.toml", "acme/shop", "sfn/compiler");
+    project.sfnd("build").exits(0);
+    project.edit("capsule.toml", "1.2.3", "1.2.4");
+    for (file, version) in [
+        ("build/capsules/sfn/compiler/manifest.json", "\"1.2.4\""),
+        ("build/native/.build-stamp", "1.2.4"),
+    ] {
+        let says_it = || {
+            project.sfnd("build").exits(0);
+            fs::read_to_string(project.path(file))
+                .unwrap()
+                .contains(version)
+        };
+        assert!(says_it(), "{file}");
+        fs::remove_file(project.path(file)).unwrap();
+        assert!(says_it(), "{file}");
+    }
+}
+
+#[test]
 fn an_output_is_written_only_if_it_is_not_what_it_should_be() {
     let project = Project::new(SHOP);
     let build = || {

@@ -105,6 +105,10 @@ real! {
         assert_eq!(project.output(), "2 x! 3 y! 11 12 4");
         let run = project.sfnd("test --json").exits(1);
         assert_eq!(verdicts(&run), ["is right: pass", "is wrong: fail"]);
+
+        project.write("src/boxes.sfn", "export struct Box { size: int; }\n");
+        project.write("src/main.sfn", "import { Box as Crate } from \"./boxes\";\nfn main() { let it = Crate { size: 1 }; }\n");
+        assert!(project.sfnd("run").exits(1).stderr.contains("cannot rename a type"));
     }
 
     fn the_compilers_message_is_shown() {

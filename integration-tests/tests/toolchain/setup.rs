@@ -62,3 +62,23 @@ fn a_pin_above_the_toolchain_stops_the_command_unless_skipped() {
     says_once(project.sfnd("build"), "needs sfn 0.10.9");
     project.sfnd("build --skip-toolchain-check").exits(0);
 }
+
+#[test]
+fn a_memory_limit_in_the_wrong_unit_is_refused() {
+    let project = Project::new(SHOP);
+    for limit in ["8192", "8G"] {
+        let run = Run::of(project.command("test").env("SAILFIN_MEM_LIMIT", limit));
+        says_once(run, "a number of bytes");
+    }
+}
+
+#[test]
+fn an_empty_variable_is_one_that_is_not_set() {
+    let project = Project::new(SHOP);
+    let names = [
+        "SFND_REMOTE_CACHE",
+        "SFND_REMOTE_CACHE_WRITE",
+        "SFND_REMOTE_CACHE_TIMEOUT",
+    ];
+    Run::of(project.command("build").envs(names.map(|name| (name, "")))).exits(0);
+}

@@ -1,20 +1,18 @@
 //! `sfnd build`: programs and libraries, where `sfn build` puts them.
 
-mod layout;
 mod report;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, bail, ensure};
-use sfnd_cache::Blob;
-use sfnd_protocol::{Goal, Plan, Target};
-use sfnd_toolchain::{Statistics, Toolchain, is_library, recall};
+use anyhow::{bail, ensure};
+use sfnd_protocol::{Goal, Plan};
+use sfnd_toolchain::{Layout, Manifest, Programs, Toolchain};
 
-use crate::driving::{CacheArgs, Driver, DriverArgs, NeedsModules};
+use crate::driving::{CacheArgs, Driver, DriverArgs};
+use crate::git;
 use crate::output::{self, Inert};
-use layout::Layout;
 use report::Report;
 
 #[derive(clap::Args)]
@@ -79,53 +77,17 @@ fn build(
 ) -> anyhow::Result<ExitCode> {
     check_targets(arguments, plan)?;
     let layout = Layout::new(arguments.work_dir.as_deref());
-    let output = |target| {
-        arguments
-            .output
-            .clone()
-            .unwrap_or_else(|| layout.output(target))
-    };
-    let is_refused = |target: &Target| !target.unresolved.is_empty() || !target.refused.is_empty();
+    let output = |target| (arguments.output.clone()).unwrap_or_else(|| layout.output(target));
+    let paths = Vec::from_iter(plan.targets.iter().map(output));
+    let homes = Vec::from_iter(paths.iter().map(|it| Some(it.as_path())));
+    let setup = driver.setup(plan, toolchain, arguments.cache.options());
     let recalls = !arguments.json && !arguments.cache.wants_trace();
-    let recalled = |target| recall(&driver.cache, toolchain, target, arguments.cache.options());
-    let is_in_place = |target, blob| {
-        driver
-            .cache
-            .identify(&output(target))
-            .is_ok_and(|it| it == blob)
-    };
+    let mut programs = Programs::find(setup, &homes, recalls)?;
+    let mut code = driver.complete(&mut programs, &arguments.cache)?;
 
-    // The workshop is opened only if some output is not already what it should be.
-    let mut workshop = None;
-    let (mut blobs, mut missing) = (Vec::new(), Vec::new());
-    for (index, target) in plan.targets.iter().enumerate() {
-        let mut blob = (recalls && !is_refused(target))
-            .then(|| recalled(target))
-            .flatten();
-        if !is_refused(target) && !blob.is_some_and(|blob| is_in_place(target, blob)) {
-            ensure!(blob.is_some() || !plan.modules.is_empty(), NeedsModules);
-            let workshop = match &mut workshop {
-                Some(workshop) => workshop,
-                none => none.insert(driver.workshop()?),
-            };
-            blob = blob.filter(|blob| workshop.copy(*blob).is_some());
-            missing.extend(blob.is_none().then_some(index));
-        }
-        blobs.push(blob);
-    }
-    let mut programs = None;
-    if let Some(workshop) = workshop.as_mut().filter(|_| !missing.is_empty()) {
-        programs =
-            Some(driver.build_programs(plan, &missing, toolchain, &arguments.cache, workshop)?);
-    }
-
-    let mut code = programs.as_ref().and_then(|it| it.failure);
-    let mut statistics = programs
-        .as_ref()
-        .map_or_else(Statistics::default, |it| it.build.statistics());
-    statistics.reused += blobs.iter().flatten().count();
+    let statistics = programs.statistics();
     let mut out = output::plain();
-    for (index, target) in plan.targets.iter().enumerate() {
+    for (index, (target, path)) in plan.targets.iter().zip(&paths).enumerate() {
         let group = &plan.groups[target.group as usize];
         if let Some(member) = group.member.as_ref().filter(|_| !arguments.json) {
             let path = Inert(driver.cwd.shorten(&group.path));
@@ -134,29 +96,25 @@ fn build(
         if driver.refuses(target)? {
             code = code.or(Some(ExitCode::FAILURE));
         }
-        let Some(blob) = blobs[index].or_else(|| programs.as_ref()?.built[index]) else {
+        if !programs.has(index) {
             continue;
+        }
+        let modules = match arguments.json {
+            true => programs.write_ir(index, &layout)?,
+            false => Vec::new(),
         };
-        let path = output(target);
-        let mut report = Report::new(target, &path, toolchain, &driver.cwd);
-        if let Some(workshop) = &mut workshop {
-            if let Some(programs) = programs.as_ref().filter(|_| arguments.json) {
-                report.write_ir(plan, &programs.build, &layout, workshop)?;
-            }
-            let is_new = !is_in_place(target, blob);
-            if is_new {
-                install(workshop, blob, &path, !is_library(target))?;
-            }
-            if is_new || arguments.json {
-                report.write_beside(&layout)?;
+        let is_new = programs.install(index, path)?;
+        if let Some(package) = &target.package {
+            let manifest = Manifest::new(package, path, toolchain, &modules);
+            if is_new || arguments.json || !manifest.is_current(&layout) {
+                manifest.write(&layout, git::version_suffix)?;
             }
         }
-        match arguments.json {
-            true => output::json_line(
-                &mut out,
-                &report.json(statistics, driver, arguments.cache.options()),
-            )?,
-            false => writeln!(out, "built: {}", Inert(&path.to_string_lossy()))?,
+        if arguments.json {
+            let report = Report::new(setup, &driver.cwd, statistics, target, path, &modules);
+            output::json_line(&mut out, &report)?;
+        } else {
+            writeln!(out, "built: {}", Inert(&path.to_string_lossy()))?;
         }
     }
     out.flush()?;
@@ -190,14 +148,4 @@ fn check_targets(arguments: &Arguments, plan: &Plan) -> anyhow::Result<()> {
         }
     }
     Ok(())
-}
-
-fn install(
-    workshop: &mut sfnd_cache::Workshop,
-    blob: Blob,
-    path: &Path,
-    is_program: bool,
-) -> anyhow::Result<()> {
-    let installed = workshop.install(blob, path, is_program);
-    installed.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,6 +1,5 @@
 //! `sfnd test`: what `sfn test` does, with each module compiled once and each child only a test.
 
-mod child;
 mod report;
 mod run;
 mod watch;
@@ -10,8 +9,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use sfnd_protocol::{Answer, Goal, Plan, Question, Target, TestCase};
+use sfnd_protocol::{Answer, Goal, Plan, Question, Target};
 use sfnd_runner::{History, SuiteFile};
+use sfnd_testing::{Filter, Tally};
 
 use super::wrong_answer;
 use crate::driving::{Driver, DriverArgs};
@@ -35,7 +35,7 @@ pub struct Arguments {
     /// Run only the files that uncommitted changes can reach
     #[arg(long, conflicts_with = "watch")]
     affected: bool,
-    /// With --affected: take all that differs from this git revision
+    /// With --affected: take all that differs from this git revision; `main...` is where HEAD left main
     #[arg(long, value_name = "REV", requires = "affected")]
     since: Option<String>,
     /// Keep running: after each edit, the files that it reaches and those that failed
@@ -62,8 +62,8 @@ pub struct Arguments {
 /// The files that will run, in the order in which they are reported.
 struct Selection {
     files: Vec<SuiteFile>,
-    /// For each file, its place in the plan and the places of its selected tests.
-    chosen: Vec<(usize, Vec<usize>)>,
+    /// The place of each in the plan.
+    targets: Vec<usize>,
     history: History,
 }
 
@@ -133,14 +133,10 @@ fn select(
     let (mut files, mut by_path) = (Vec::new(), HashMap::new());
     for index in targets {
         let target = &plan.targets[index];
-        let cases = arguments.cases(target);
-        // A file that cannot be read has no tests to match, and must not drop out for that.
-        if !cases.is_empty() || !arguments.has_filter() || !target.unresolved.is_empty() {
-            let (name, path) = (
-                driver.cwd.shorten(&target.path).to_owned(),
-                PathBuf::from(&target.path),
-            );
-            by_path.insert(path.clone(), (index, cases));
+        if arguments.filter().keeps(target) {
+            let name = driver.cwd.shorten(&target.path).to_owned();
+            let path = PathBuf::from(&target.path);
+            by_path.insert(path.clone(), index);
             files.push(SuiteFile { name, path });
         }
     }
@@ -150,13 +146,13 @@ fn select(
         "test"
     };
     let history = arguments.runner.select(&mut files, [command])?;
-    let chosen = files
+    let targets = files
         .iter()
         .filter_map(|file| by_path.remove(&file.path))
         .collect();
     Ok(Selection {
         files,
-        chosen,
+        targets,
         history,
     })
 }
@@ -164,7 +160,7 @@ fn select(
 fn nothing_to_run(arguments: &Arguments, driver: &Driver, plan: &Plan) -> anyhow::Result<ExitCode> {
     let format = arguments.format();
     format.start(0)?;
-    format.finish(&report::Tally::new(plan), plan, false)?;
+    format.finish(&Tally::new(plan), plan, false)?;
     let files = count(plan.targets.len(), "test file");
     if plan.targets.is_empty() {
         for group in &plan.groups {
@@ -173,7 +169,10 @@ fn nothing_to_run(arguments: &Arguments, driver: &Driver, plan: &Plan) -> anyhow
                 "[test] no *_test.sfn files found under {path}"
             ))?;
         }
-    } else if plan.targets.iter().all(|it| arguments.cases(it).is_empty()) && arguments.has_filter()
+    } else if plan
+        .targets
+        .iter()
+        .all(|it| arguments.filter().rules_out(it))
     {
         writeln!(
             io::stderr(),
@@ -202,25 +201,10 @@ impl Arguments {
         }
     }
 
-    fn has_filter(&self) -> bool {
-        [&self.name, &self.tag]
-            .into_iter()
-            .flatten()
-            .any(|it| !it.is_empty())
-    }
-
-    fn cases(&self, target: &Target) -> Vec<usize> {
-        let tag = self.tag.as_ref().filter(|tag| !tag.is_empty());
-        let matches = |case: &TestCase| {
-            self.name
-                .as_ref()
-                .is_none_or(|name| case.name.contains(name))
-                && tag.is_none_or(|tag| case.tags.contains(tag))
-        };
-        let cases = target.tests.cases.iter().enumerate();
-        cases
-            .filter(|(_, case)| matches(case))
-            .map(|(index, _)| index)
-            .collect()
+    fn filter(&self) -> Filter<'_> {
+        Filter {
+            name: self.name.as_deref().unwrap_or_default(),
+            tag: self.tag.as_deref().unwrap_or_default(),
+        }
     }
 }

@@ -3,14 +3,14 @@
 mod compare;
 mod files;
 mod history;
+mod ledger;
 mod receipt;
 mod shard;
 mod verify;
 
-use std::cmp::Reverse;
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{io, mem};
 
 pub use compare::{Difference, Ignore};
 pub use files::{DiscoveryError, Glob, SuiteFile, discover};
@@ -22,7 +22,7 @@ pub use verify::{Cause, Finding};
 use crate::report::Stream;
 use crate::{Event, Exit, Job, Outcome, Plan, Pool, PoolError, PoolEvent, PoolOptions};
 use crate::{Reporter, Task};
-use history::Observation;
+use ledger::Ledger;
 use verify::Verification;
 
 /// SIGKILL and SIGSEGV, as a shell reports them.
@@ -62,11 +62,9 @@ pub struct Suite<A> {
     options: SuiteOptions,
     history: History,
     stream: Stream,
-    files: Vec<FileState>,
-    /// Every file before this one has been replayed.
-    replayed: usize,
+    retries: Vec<Retry>,
     verification: Option<Verification>,
-    summary: Summary,
+    ledger: Ledger,
 }
 
 #[derive(Clone)]
@@ -76,14 +74,11 @@ struct Tag<A> {
 }
 
 #[derive(Default)]
-struct FileState {
+struct Retry {
     /// Kept while a retry is still allowed.
-    retry: Option<Box<Job>>,
-    retried_after: Option<Exit>,
-    /// Kept from the verdict until its turn comes.
-    receipt: Option<Arc<Receipt>>,
-    passed: Option<bool>,
-    duration: Option<Duration>,
+    job: Option<Box<Job>>,
+    /// How the first attempt ended, once there is a second.
+    after: Option<Exit>,
 }
 
 impl<A: Clone> Suite<A> {
@@ -107,10 +102,9 @@ impl<A: Clone> Suite<A> {
         });
         Ok(Self {
             stream: Stream::start(plan.clone(), reporters, pool.stopper())?,
-            files: plan.files.iter().map(|_| FileState::default()).collect(),
-            replayed: 0,
+            retries: plan.files.iter().map(|_| Retry::default()).collect(),
             verification: options.verify.clone().map(Verification::ignoring),
-            summary: Summary::default(),
+            ledger: Ledger::new(plan.files.len()),
             pool,
             plan,
             options,
@@ -125,6 +119,11 @@ impl<A: Clone> Suite<A> {
     /// How long the file should take to run. Priorities are such times, in microseconds.
     pub fn estimate(&self, file: usize) -> Duration {
         self.plan.estimates[file]
+    }
+
+    /// If so, a file may run again until the suite is finished.
+    pub fn is_verifying(&self) -> bool {
+        self.plan.verifying
     }
 
     /// For [`Pool::capture`], [`Pool::stopper`] and the like.
@@ -145,7 +144,7 @@ impl<A: Clone> Suite<A> {
     pub fn run_file(&mut self, file: usize, mut job: Job) {
         job.timeout = job.timeout.or(self.options.timeout);
         job.priority = match self.plan.width {
-            1 => (self.files.len() - file) as u64,
+            1 => (self.files().len() - file) as u64,
             _ => self.estimate(file).as_micros() as u64,
         };
         match &mut self.verification {
@@ -163,10 +162,10 @@ impl<A: Clone> Suite<A> {
                     false => return None,
                 }
             };
-            self.summary.work += outcome.duration;
+            self.ledger.summary.work += outcome.duration;
             let cancelled = outcome.exit == Exit::Cancelled;
             match (tag.task, tag.action) {
-                (Task::File(file), _) if cancelled => self.summary.cancelled.push(file),
+                (Task::File(file), _) if cancelled => self.ledger.summary.cancelled.push(file),
                 (Task::File(file), _) => {
                     if let Some(verification) = &mut self.verification {
                         let first = verification.concurrent.entry(file);
@@ -184,28 +183,12 @@ impl<A: Clone> Suite<A> {
 
     /// Gives a file its verdict, whether or not it ran. Only the first one counts.
     pub fn settle(&mut self, file: usize, mut receipt: Receipt) {
-        let state = &mut self.files[file];
-        if state.passed.is_some() {
+        if self.ledger.has(file) {
             return;
         }
         let passed = receipt.passed();
-        receipt.retried_after = state.retried_after.take();
-        let summary = &mut self.summary;
-        match passed {
-            true => summary.passed += 1,
-            false => summary.failed.push((file, receipt.exit.clone())),
-        }
-        summary.leaked.extend(receipt.leaked.then_some(file));
-        summary
-            .durations
-            .extend(receipt.duration.map(|time| (file, time)));
-        (state.passed, state.duration) = (Some(passed), receipt.duration);
-        state.receipt = Some(Arc::new(receipt));
-
-        self.stream.send(Event::Settled { file, passed });
-        while self.replay(self.replayed) {
-            self.replayed += 1;
-        }
+        receipt.retried_after = self.retries[file].after.take();
+        self.ledger.enter(file, receipt, &self.stream);
         if !passed && self.options.fail_fast {
             self.pool.stopper().stop();
         }
@@ -214,14 +197,9 @@ impl<A: Clone> Suite<A> {
     /// Call this once [`Self::next_step`] gives `None`. It replays what still waited behind an
     /// unfinished file, completes a verification, saves the history and waits for the reporters.
     pub fn finish(mut self) -> io::Result<Summary> {
-        let mut summary = mem::take(&mut self.summary);
+        let mut summary = self.ledger.close(self.plan.width, &self.stream);
         summary.wall = self.plan.started.elapsed();
-        for file in self.replayed..self.files.len() {
-            if !self.replay(file) {
-                summary.unfinished.push(file);
-            }
-        }
-        if let Err(error) = self.history.save(self.observations()) {
+        if let Err(error) = self.history.save(self.ledger.observations(self.files())) {
             let warning = format!("timings and failures were not recorded: {error}");
             summary.warnings.push(warning);
         }
@@ -230,15 +208,6 @@ impl<A: Clone> Suite<A> {
             summary.findings = self.verify(&verification)?;
         }
         summary.interrupt = self.pool.interrupt();
-        summary.failed.sort_by_key(|(file, _)| *file);
-        summary.cancelled.sort();
-        summary.retried.sort();
-        summary.leaked.sort();
-        summary
-            .durations
-            .sort_by_key(|&(file, time)| (Reverse(time), file));
-        let longest = summary.durations.first().map_or(Duration::ZERO, |it| it.1);
-        summary.floor = longest.max(summary.work / self.plan.width as u32);
 
         // With the pool gone, Ctrl-C ends us even if a reporter is stuck behind a pager.
         drop(self.pool);
@@ -247,21 +216,10 @@ impl<A: Clone> Suite<A> {
         Ok(summary)
     }
 
-    fn observations(&self) -> impl Iterator<Item = Observation<'_>> {
-        let files = self.plan.files.iter().zip(&self.files);
-        files.filter_map(|(file, state)| {
-            Some(Observation {
-                name: &file.name,
-                duration: state.duration,
-                failed: !state.passed?,
-            })
-        })
-    }
-
     fn queue_file(&mut self, file: usize, job: Job) {
-        let state = &mut self.files[file];
-        if self.options.retry && state.retried_after.is_none() {
-            state.retry = Some(Box::new(job.clone()));
+        let retry = &mut self.retries[file];
+        if self.options.retry && retry.after.is_none() {
+            retry.job = Some(Box::new(job.clone()));
         }
         let tag = Tag {
             task: Task::File(file),
@@ -272,20 +230,12 @@ impl<A: Clone> Suite<A> {
 
     fn retry(&mut self, file: usize, exit: &Exit) -> bool {
         let worth_it = RETRIED_CODES.contains(&exit.code()) && !self.pool.is_stopped();
-        let Some(job) = self.files[file].retry.take().filter(|_| worth_it) else {
+        let Some(job) = self.retries[file].job.take().filter(|_| worth_it) else {
             return false;
         };
-        self.files[file].retried_after = Some(exit.clone());
-        self.summary.retried.push(file);
+        self.retries[file].after = Some(exit.clone());
+        self.ledger.summary.retried.push(file);
         self.queue_file(file, *job);
-        true
-    }
-
-    fn replay(&mut self, file: usize) -> bool {
-        let Some(receipt) = self.files.get_mut(file).and_then(|it| it.receipt.take()) else {
-            return false;
-        };
-        self.stream.send(Event::Replayed { file, receipt });
         true
     }
 

@@ -71,15 +71,12 @@ pub struct Summary {
 }
 
 impl Receipt {
-    /// A file that fails without running, with the output that says why.
-    pub fn not_run(explanation: impl Into<Captured>) -> Self {
+    /// Of a file that has not run.
+    pub fn new(exit: Exit) -> Self {
         Self {
-            exit: Exit::Error {
-                code: 1,
-                message: "could not be built".to_owned(),
-            },
+            exit,
             stdout: Captured::default(),
-            stderr: explanation.into(),
+            stderr: Captured::default(),
             duration: None,
             peak_rss: 0,
             leaked: false,
@@ -87,6 +84,15 @@ impl Receipt {
             retried_after: None,
             cases: Vec::new(),
             detail: None,
+        }
+    }
+
+    /// With the output that says why.
+    pub fn not_built(code: i32, explanation: impl Into<Captured>) -> Self {
+        let message = "could not be built".to_owned();
+        Self {
+            stderr: explanation.into(),
+            ..Self::new(Exit::Error { code, message })
         }
     }
 
@@ -103,13 +109,13 @@ impl Receipt {
 impl From<Outcome> for Receipt {
     fn from(outcome: Outcome) -> Self {
         Self {
-            exit: outcome.exit,
             stdout: outcome.stdout,
+            stderr: outcome.stderr,
             duration: Some(outcome.duration),
             peak_rss: outcome.peak_rss,
             leaked: outcome.leaked,
             kept_scratch: outcome.scratch.filter(|_| outcome.scratch_kept),
-            ..Self::not_run(outcome.stderr)
+            ..Self::new(outcome.exit)
         }
     }
 }

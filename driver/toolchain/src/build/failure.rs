@@ -1,11 +1,13 @@
 //! What a user is told when a target cannot be built.
 
-use sfnd_protocol::Diagnostic;
+use sfnd_cache::Blob;
+use sfnd_protocol::{Diagnostic, PlannedBinding};
 use sfnd_runner::Outcome;
 
 use super::steps::{Step, TEST_PREFIX};
 use super::{ActionId, Build};
-use crate::recipe::beside;
+use crate::BuildError;
+use crate::recipe::{Unready, beside};
 
 /// Bytes of each of a tool's streams.
 const LONGEST_MESSAGE: u64 = 64 << 10;
@@ -13,20 +15,39 @@ const LONGEST_MESSAGE: u64 = 64 << 10;
 #[derive(Debug)]
 pub struct Failure {
     /// `stage`, `lower`, `compile` or `link`.
-    pub action: &'static str,
+    action: &'static str,
     /// Of the module, or of the program's entry.
     pub path: String,
     /// `None` if no tool ran.
-    pub code: Option<i32>,
+    code: Option<i32>,
     /// In the tool's own words.
     pub message: String,
     /// Imports that lead nowhere, which are the usual cause of a missing symbol.
     pub hints: Vec<Diagnostic>,
 }
 
+/// Why a step cannot go on.
+pub enum Hitch {
+    /// The cache no longer has one of its inputs.
+    Lost(Blob),
+    Said(String),
+}
+
 impl Failure {
-    pub fn is_link(&self) -> bool {
-        self.action == "link"
+    /// What could not be done, as a user thinks of it.
+    pub fn verb(&self) -> &'static str {
+        if self.action == "link" {
+            "link"
+        } else {
+            "compile"
+        }
+    }
+
+    /// That of `sfn build`, which passes on only the linker's.
+    pub fn exit_code(&self) -> u8 {
+        self.code
+            .filter(|_| self.action == "link")
+            .map_or(1, |it| it as u8)
     }
 
     /// Whether `sfn` itself turned the module down.
@@ -57,7 +78,19 @@ impl Build<'_> {
     }
 
     pub(super) fn complaint(&self, id: ActionId, outcome: &Outcome) -> String {
-        let said = self.words_of(id, outcome);
+        let mut said = self.words_of(id, outcome);
+        if let Step::Lower(unit) = self.graph.get(id).step {
+            for binding in self.interfaces.renamed_types(unit.module) {
+                let PlannedBinding {
+                    local, declared, ..
+                } = binding;
+                if said.contains(&format!("`{local}")) {
+                    said += &format!(
+                        "note: `sfn` cannot rename a type; import `{declared}` as it is, not as `{local}`\n"
+                    );
+                }
+            }
+        }
         match outcome.exit.code() {
             1 if !said.trim().is_empty() => said,
             _ => format!("{said}the tool ended: {}\n", outcome.exit),
@@ -78,5 +111,20 @@ impl Build<'_> {
             }
         }
         said.replace(TEST_PREFIX, "")
+    }
+}
+
+impl From<Unready> for Hitch {
+    fn from(unready: Unready) -> Self {
+        match unready {
+            Unready::Lost(blob) => Self::Lost(blob),
+            Unready::Io(error) => Self::Said(format!("cannot write its inputs: {error}")),
+        }
+    }
+}
+
+impl From<BuildError> for Hitch {
+    fn from(error: BuildError) -> Self {
+        Self::Said(error.to_string())
     }
 }

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use sfnd_cache::{Blob, Workshop};
 
 use super::steps::{Step, Unit};
-use super::{Build, Hitch, Profile};
+use super::{Build, Hitch};
 use crate::context::{self, Interface};
-use crate::harness;
 use crate::recipe::{Content, Input, OUTPUT, Recipe, beside};
 use crate::sources::Source;
 use crate::tools::RUNTIME_ROOT;
+use crate::{Profile, harness};
 
 const SOURCE: &str = "source.sfn";
 const IR: &str = "source.ll";
@@ -66,7 +66,7 @@ impl<'p> Build<'p> {
         ];
         Recipe {
             edition,
-            tool: &self.toolchain.sfn,
+            tool: &self.setup.toolchain.sfn,
             arguments: arguments.concat().into_iter().map(str::to_owned).collect(),
             inputs: vec![
                 Input::text("its source", SOURCE, source.text.clone()),
@@ -128,7 +128,7 @@ impl<'p> Build<'p> {
     }
 
     fn clang(&self, input: Input) -> Recipe<'p> {
-        let level = match self.options.profile {
+        let level = match self.steps.profile {
             Profile::Test => "-O0",
             Profile::Release => "-O2",
         };
@@ -137,14 +137,14 @@ impl<'p> Build<'p> {
         let arguments = [&[level][..], &sections, &rest].concat();
         Recipe {
             edition: "compile 1",
-            tool: &self.toolchain.clang,
+            tool: &self.setup.toolchain.clang,
             arguments: arguments.into_iter().map(str::to_owned).collect(),
             inputs: vec![input],
         }
     }
 
     fn link(&self, target: usize, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
-        let tool = self.toolchain.linker(self.steps.target(target));
+        let tool = self.setup.toolchain.linker(self.steps.target(target));
         let (mut inputs, mut list) = (Vec::new(), String::new());
         for step in self.steps.objects(target) {
             let object = self.output(step, 0)?;
@@ -156,7 +156,7 @@ impl<'p> Build<'p> {
         }
         let mut arguments = vec![format!("@{OBJECTS}")];
         // Like `sfn`, drop what a program does not use, but keep the runtime's interface whole.
-        if self.options.profile == Profile::Release {
+        if self.steps.profile == Profile::Release {
             arguments.push("--gc-sections".to_owned());
             for &module in &self.steps.program(target).runtime {
                 let defined = self.defined(Unit::of(module), workshop)?;

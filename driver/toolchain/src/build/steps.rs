@@ -3,9 +3,9 @@
 use sfnd_protocol::{Plan, PlannedModule, Program, Target};
 use sfnd_runner::Action;
 
-use super::{Profile, is_library};
 use crate::context::Reach;
 use crate::sources::Sources;
+use crate::{Profile, is_library};
 
 /// `sfn test` lowers a test file in a mode of its own, which accepts some code that the usual one does
 /// not. `sfn emit` uses that mode for a slug that holds either of these.

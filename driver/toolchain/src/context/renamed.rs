@@ -17,7 +17,6 @@ pub fn declarations(
     source: &Source,
     reach: &Reach,
 ) -> String {
-    let is_renamed = |it: &PlannedBinding| it.local != it.declared;
     let renamed = this.bindings.iter().filter(|it| is_renamed(it));
     let owners = FxHashMap::from_iter(renamed.map(|it| (it.declared.as_str(), it.module)));
     if owners.is_empty() {
@@ -44,7 +43,7 @@ pub fn declarations(
         .iter()
         .filter(|it| in_sight.contains(&it.module))
     {
-        let Some(item) = bound_item(interfaces, binding) else {
+        let Some(item) = interfaces.bound(binding, [Kind::Function, Kind::Variable]) else {
             continue;
         };
         let is_followed = binding.is_import_alias && item.kind == Kind::Function;
@@ -60,9 +59,22 @@ pub fn declarations(
     text
 }
 
-fn bound_item<'a>(interfaces: &'a Interfaces, binding: &PlannedBinding) -> Option<&'a Item> {
-    let places = interfaces.by_name.get(&binding.declared)?.iter();
-    let declared = places.filter(|it| it.module == binding.module);
-    let mut items = declared.map(|it| interfaces.item(*it));
-    items.find(|it| matches!(it.kind, Kind::Function | Kind::Variable))
+impl Interfaces<'_> {
+    /// A type's name is part of its layout and of its methods' symbols, so these cannot be helped.
+    pub fn renamed_types(&self, module: u32) -> impl Iterator<Item = &PlannedBinding> {
+        let bindings = self.modules[module as usize].bindings.iter();
+        bindings.filter(|it| is_renamed(it) && self.bound(it, [Kind::Data, Kind::Type]).is_some())
+    }
+
+    fn bound(&self, binding: &PlannedBinding, kinds: [Kind; 2]) -> Option<&Item> {
+        let places = self.by_name.get(&binding.declared)?.iter();
+        let declared = places.filter(|it| it.module == binding.module);
+        declared
+            .map(|it| self.item(*it))
+            .find(|it| kinds.contains(&it.kind))
+    }
+}
+
+fn is_renamed(binding: &PlannedBinding) -> bool {
+    binding.local != binding.declared
 }

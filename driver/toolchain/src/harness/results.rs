@@ -122,18 +122,6 @@ impl Results {
         Ok(reader.finish(file, outcome))
     }
 
-    pub fn count(&self, is_counted: impl Fn(Status) -> bool) -> usize {
-        self.verdicts
-            .iter()
-            .filter(|it| is_counted(it.status))
-            .count()
-    }
-
-    /// Of tests and of hooks.
-    pub fn failures(&self) -> usize {
-        self.count(|status| status == Status::Failed) + self.hook_failures.len()
-    }
-
     fn uniform(selected: &[usize], status: Status, assertion: Option<Assertion>) -> Self {
         let verdict = |&case: &usize| Verdict {
             case,
@@ -205,8 +193,10 @@ impl Reader {
     }
 
     fn finish(mut self, file: &TestFile, outcome: &Outcome) -> Results {
-        let is_explained = self.running.is_none() && self.results.failures() > 0;
         let verdicts = &mut self.results.verdicts;
+        let has_failure = verdicts.iter().any(|it| it.status == Status::Failed)
+            || !self.results.hook_failures.is_empty();
+        let is_explained = self.running.is_none() && has_failure;
         if let Some(running) = self.running {
             let before = self
                 .last_mark

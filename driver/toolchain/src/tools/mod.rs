@@ -223,6 +223,11 @@ pub fn is_newer(cache: &Cache, sfn: &Path) -> bool {
     version.is_some_and(|it| (it.major, it.minor) > TESTED)
 }
 
+/// As `sfn` reads a variable that is a switch.
+pub fn is_switched_on(variable: &str) -> bool {
+    env::var(variable).is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"))
+}
+
 fn subject_of(sfn: &Path) -> Digest {
     Hasher::new("sfn").add_path(sfn).finish()
 }

@@ -3,7 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use sfnd_protocol::{PlannedModule, Target};
-use sfnd_toolchain::is_library;
+
+use crate::is_library;
 
 pub struct Layout<'a> {
     work_dir: Option<&'a Path>,
@@ -26,7 +27,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn ir(&self, module: &PlannedModule) -> PathBuf {
+    pub(super) fn ir(&self, module: &PlannedModule) -> PathBuf {
         let name = module.capsule.as_deref();
         let rest = name.and_then(|name| module.slug.strip_prefix(name)?.strip_prefix('/'));
         match self.capsule(name) {
@@ -38,12 +39,16 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn stamp(&self) -> PathBuf {
+    pub(super) fn manifest(&self, capsule: Option<&str>) -> Option<PathBuf> {
+        Some(self.capsule(capsule)?.join("manifest.json"))
+    }
+
+    pub(super) fn stamp(&self) -> PathBuf {
         self.root().join("native/.build-stamp")
     }
 
     /// Only a capsule called `scope/name` has a directory of its own.
-    pub fn capsule(&self, name: Option<&str>) -> Option<PathBuf> {
+    fn capsule(&self, name: Option<&str>) -> Option<PathBuf> {
         let name = Path::new(name?);
         let is_plain = name
             .components()

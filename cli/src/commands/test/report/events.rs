@@ -1,0 +1,131 @@
+//! The events of `sfn test --json`, with their fields in its order.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use sfnd_testing::{Tally, Tested};
+use sfnd_toolchain::harness::{Skip, Status};
+
+use crate::driving::hit_rate;
+use crate::output;
+
+const SCHEMA_VERSION: u32 = 2;
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Event<'a> {
+    Start {
+        total: usize,
+        schema_version: u32,
+    },
+    Test {
+        name: &'a str,
+        file: &'a str,
+        line: u32,
+        status: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        skip_kind: Option<&'a str>,
+        duration_ms: u128,
+        effects: &'a [String],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        assertion: Option<Place<'a>>,
+    },
+    Hook {
+        hook: &'a str,
+        test: &'a str,
+        status: &'a str,
+        message: &'a str,
+    },
+    Summary {
+        passed: usize,
+        failed: usize,
+        skipped: usize,
+        duration_ms: u128,
+        cache: CacheUse,
+    },
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    file: &'a str,
+    line: u32,
+    col: u32,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct CacheUse {
+    test_bin_hits: usize,
+    test_bin_misses: usize,
+    test_bin_hit_rate: Box<RawValue>,
+}
+
+pub fn start(total: usize) -> io::Result<()> {
+    print([Event::Start {
+        total,
+        schema_version: SCHEMA_VERSION,
+    }])
+}
+
+pub fn file(file: &str, tested: &Tested) -> io::Result<()> {
+    let tests = tested.results.verdicts.iter().map(|verdict| {
+        let declared = &tested.declared[verdict.case];
+        let (status, skip_kind) = match verdict.status {
+            Status::Passed => ("pass", None),
+            Status::Failed => ("fail", None),
+            Status::Skipped(Skip::Declared) => ("skip", Some("declared")),
+            Status::Skipped(Skip::NotRun) => ("skip", Some("not_run")),
+            Status::Skipped(Skip::AfterFailure) => ("skip", Some("after_failure")),
+            Status::Skipped(Skip::SetupFailed) => ("skip", Some("setup_failed")),
+        };
+        Event::Test {
+            name: &declared.name,
+            file,
+            line: declared.line,
+            status,
+            skip_kind,
+            duration_ms: verdict.duration.as_millis(),
+            effects: &declared.effects,
+            assertion: verdict.assertion.as_ref().map(|it| Place {
+                file: it.file.as_deref().unwrap_or(file),
+                line: it.line,
+                col: it.column,
+                message: &it.message,
+            }),
+        }
+    });
+    let hooks = tested
+        .results
+        .hook_failures
+        .iter()
+        .map(|failure| Event::Hook {
+            hook: &failure.hook,
+            test: failure.case.map_or("", |case| &tested.declared[case].name),
+            status: "fail",
+            message: &failure.message,
+        });
+    print(tests.chain(hooks))
+}
+
+pub fn summary(tally: &Tally) -> io::Result<()> {
+    print([Event::Summary {
+        passed: tally.passed,
+        failed: tally.failed,
+        skipped: tally.skipped,
+        duration_ms: tally.started.elapsed().as_millis(),
+        cache: CacheUse {
+            test_bin_hits: tally.hits,
+            test_bin_misses: tally.misses,
+            test_bin_hit_rate: hit_rate(tally.hits, tally.misses),
+        },
+    }])
+}
+
+fn print<'a>(events: impl IntoIterator<Item = Event<'a>>) -> io::Result<()> {
+    let mut out = output::plain();
+    for event in events {
+        output::json_line(&mut out, &event)?;
+    }
+    out.flush()
+}

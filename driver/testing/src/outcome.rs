@@ -1,0 +1,141 @@
+//! What came of one test file, and of them all.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use sfnd_protocol::{Diagnostic, Plan, Target, TestCase};
+use sfnd_runner::{Case, CaseStatus, Receipt, Summary};
+use sfnd_toolchain::harness::{Assertion, Results, Status};
+
+/// What a file's receipt holds beyond what any suite's does.
+pub enum Detail {
+    /// It was not to be run. The cache has its program here.
+    Built(Option<PathBuf>),
+    Tested(Tested),
+}
+
+/// Of a file that ran, or could not be built.
+pub struct Tested {
+    /// Verdicts give their tests by a place in this.
+    pub declared: Vec<TestCase>,
+    pub results: Results,
+    /// Why it was refused, or what may explain its failure to build.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub struct Tally {
+    pub started: Instant,
+    /// Programs that were recalled, and that had to be built.
+    pub hits: usize,
+    pub misses: usize,
+    /// Of tests. A hook that fails counts as one.
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// One for each of the plan's.
+    pub groups: Vec<GroupTally>,
+    pub passed_paths: HashSet<String>,
+}
+
+/// Of files.
+#[derive(Clone, Default)]
+pub struct GroupTally {
+    pub passed: usize,
+    /// Their names, by their place in the suite.
+    pub failed: BTreeMap<usize, String>,
+}
+
+/// That of the first file that failed, as for `sfn test`.
+pub fn exit_code(summary: &Summary) -> u8 {
+    match summary
+        .failed
+        .first()
+        .filter(|_| summary.interrupt.is_none())
+    {
+        Some((_, exit)) => u8::try_from(exit.code()).unwrap_or(1).max(1),
+        None => summary.exit_code(),
+    }
+}
+
+impl Detail {
+    pub fn of(receipt: &Receipt) -> Option<&Self> {
+        receipt.detail.as_ref()?.downcast_ref()
+    }
+}
+
+impl Tested {
+    /// The tests in order, and then each hook that failed.
+    pub(crate) fn cases(&self, file: &str) -> Vec<Case> {
+        let tests = self.results.verdicts.iter().map(|verdict| {
+            let declared = &self.declared[verdict.case];
+            let (status, message) = match (verdict.status, &verdict.assertion) {
+                (Status::Passed, _) => (CaseStatus::Passed, String::new()),
+                (Status::Failed, Some(it)) => (CaseStatus::Failed, located(file, it)),
+                (Status::Failed, None) => (CaseStatus::Failed, String::new()),
+                (Status::Skipped(_), Some(it)) => (CaseStatus::Skipped, it.message.clone()),
+                (Status::Skipped(_), None) => {
+                    (CaseStatus::Skipped, "it was not reached".to_owned())
+                }
+            };
+            Case {
+                name: declared.name.clone(),
+                line: Some(declared.line),
+                status,
+                duration: verdict.duration,
+                message,
+            }
+        });
+        let hooks = self.results.hook_failures.iter().map(|failure| Case {
+            // GitLab shows only one case of each name.
+            name: match failure.case {
+                Some(case) => format!("{} of {}", failure.hook, self.declared[case].name),
+                None => failure.hook.clone(),
+            },
+            line: None,
+            status: CaseStatus::Failed,
+            duration: Duration::ZERO,
+            message: failure.message.clone(),
+        });
+        tests.chain(hooks).collect()
+    }
+}
+
+impl Tally {
+    pub fn new(plan: &Plan) -> Self {
+        Self {
+            started: Instant::now(),
+            hits: 0,
+            misses: 0,
+            passed: 0,
+            failed: 0,
+            skipped: 0,
+            groups: vec![GroupTally::default(); plan.groups.len()],
+            passed_paths: HashSet::new(),
+        }
+    }
+
+    pub(crate) fn add(&mut self, file: usize, name: &str, target: &Target, receipt: &Receipt) {
+        let group = &mut self.groups[target.group as usize];
+        if receipt.passed() {
+            group.passed += 1;
+            self.passed_paths.insert(target.path.clone());
+        } else {
+            group.failed.insert(file, name.to_owned());
+        }
+        self.passed += receipt.count(CaseStatus::Passed);
+        self.failed += receipt.count(CaseStatus::Failed);
+        self.skipped += receipt.count(CaseStatus::Skipped);
+    }
+}
+
+fn located(test_file: &str, assertion: &Assertion) -> String {
+    let Assertion {
+        file,
+        line,
+        column,
+        message,
+    } = assertion;
+    let file = file.as_deref().filter(|it| !it.is_empty());
+    format!("{}:{line}:{column}: {message}", file.unwrap_or(test_file))
+}
