@@ -1,14 +1,13 @@
 //! Benchmarks of sfnd on any workspace.
 //!
 //! Each one measures its subject and a yardstick in one run and reports the ratio, because times
-//! alone say more about the machine. Only `toolchain` changes the workspace that it is given.
+//! alone say more about the machine. None changes the workspace that it is given.
 
-mod check;
+mod compare;
 mod generate;
 mod measure;
 mod memory;
 mod parse;
-mod resolve;
 mod restart;
 mod runner;
 mod scale;
@@ -16,19 +15,16 @@ mod scale;
 mod soak;
 mod subject;
 mod throughput;
-mod toolchain;
 
 use clap::Parser;
 
 #[derive(Parser)]
 #[command(name = "sfnd-bench")]
 enum Benchmark {
-    /// `check` with no daemon, warm and after an edit, beside `sfn check`
-    Check(check::Arguments),
+    /// sfnd, stock `sfn` and the floor in one run, as a table and a chart
+    Compare(Box<compare::Arguments>),
     /// Megabytes parsed in a second, with bodies and without
     Parse(parse::Arguments),
-    /// Warm and cold `resolve`, beside an empty process and a read of the tree
-    Resolve(resolve::Arguments),
     /// Small queries a second over many connections, and the latency of one client alone
     Throughput(throughput::Arguments),
     /// The first `check` after a restart, with a snapshot and without
@@ -44,15 +40,12 @@ enum Benchmark {
     Scale(scale::Arguments),
     /// Write a seeded workspace of any size
     Generate(generate::Arguments),
-    /// `test` and `build`, beside stock `sfn` and the least that each could take
-    Toolchain(toolchain::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
-        Benchmark::Check(arguments) => check::run(&arguments),
+        Benchmark::Compare(arguments) => compare::run(&arguments),
         Benchmark::Parse(arguments) => parse::run(&arguments),
-        Benchmark::Resolve(arguments) => resolve::run(&arguments),
         Benchmark::Throughput(arguments) => throughput::run(&arguments),
         Benchmark::Restart(arguments) => restart::run(&arguments),
         Benchmark::Memory(arguments) => memory::run(&arguments),
@@ -61,6 +54,5 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Runner(arguments) => runner::run(&arguments),
         Benchmark::Scale(arguments) => scale::run(&arguments),
         Benchmark::Generate(arguments) => generate::run(&arguments),
-        Benchmark::Toolchain(arguments) => toolchain::run(&arguments),
     }
 }

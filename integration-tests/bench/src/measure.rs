@@ -4,6 +4,10 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
+use wait4::Wait4;
+
+/// For what takes milliseconds.
+pub const QUICK_ROUNDS: usize = 301;
 
 pub type Contender<'a> = &'a mut dyn FnMut() -> anyhow::Result<()>;
 
@@ -34,6 +38,22 @@ pub fn succeed(command: &mut Command) -> anyhow::Result<()> {
         .with_context(|| format!("cannot run {}", command.get_program().display()))?;
     ensure!(status.success(), "{command:?} ended with {status}");
     Ok(())
+}
+
+/// Runs a command as [`succeed`] does, and gives the most memory that it had.
+pub fn peak_bytes(command: &mut Command) -> anyhow::Result<u64> {
+    let usage = command.stdout(Stdio::null()).spawn()?.wait4()?;
+    ensure!(
+        usage.status.success(),
+        "{command:?} ended with {}",
+        usage.status
+    );
+    Ok(usage.rusage.maxrss)
+}
+
+/// Files that were written a moment ago are read on every query, and no answer is kept about them.
+pub fn settle() {
+    std::thread::sleep(Duration::from_secs(3));
 }
 
 pub fn report(name: &str, time: Duration, yardstick: Duration) {

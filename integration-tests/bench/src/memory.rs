@@ -1,12 +1,13 @@
 //! The daemon's resident set with a whole workspace loaded, and while names keep changing.
 
+use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
-use std::{fs, thread};
 
 use anyhow::ensure;
+use tempfile::TempDir;
 
-use crate::subject::{Subject, SubjectArguments, scratch_copy, sources};
+use crate::measure::settle;
+use crate::subject::{Subject, SubjectArguments, copy_tree, sources};
 
 const CHECKPOINTS: usize = 5;
 const EDITED_FILES: usize = 50;
@@ -21,7 +22,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let copy = scratch_copy(&arguments.workspace)?;
+    let copy = TempDir::with_prefix("sfnd-workspace-")?;
+    copy_tree(&arguments.workspace, copy.path())?;
     let subject = Subject::new(&arguments.subject, copy.path())?;
     let sources = sources(copy.path())?;
     ensure!(!sources.is_empty(), "the workspace has no sources");
@@ -40,8 +42,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         Ok(())
     };
 
-    // Answers are kept only once their files have settled, and they take memory too.
-    thread::sleep(Duration::from_secs(3));
+    settle();
     show("at the start", 0)?;
     subject.ask(["resolve", "--require-daemon", "--for", "test", "."])?;
     subject.ask(["resolve", "--require-daemon", "."])?;

@@ -1,15 +1,12 @@
 //! The same workloads on generated workspaces of growing size.
 
-use std::process::{Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::Stdio;
+use std::time::Instant;
 
-use anyhow::ensure;
 use tempfile::TempDir;
-use wait4::Wait4;
 
 use crate::generate::{self, FOUNDATION, SMALL_TEST};
-use crate::measure::{medians, succeed};
+use crate::measure::{medians, peak_bytes, settle, succeed};
 use crate::subject::{Subject, SubjectArguments};
 
 /// Enough for the largest size, so that it is not eviction that is measured.
@@ -69,6 +66,7 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
         let [time] = medians(arguments.rounds, [&mut || succeed(&mut command(line))])?;
         anyhow::Ok(time.as_secs_f64() * 1e3)
     };
+    let megabytes = |line: &str| anyhow::Ok(peak_bytes(&mut command(line))? as f64 / 1e6);
     let check = "check --deny-warnings --json";
     let (cold, warm) = (
         format!("{check} --no-daemon"),
@@ -77,15 +75,11 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
     let affected = format!("affected --no-daemon {FOUNDATION}");
     let small = format!("resolve --json --require-daemon --for test {SMALL_TEST}");
 
-    // Files that were written a moment ago are read on every query.
-    thread::sleep(Duration::from_secs(3));
+    settle();
     let mut rows = vec![
-        ("check, no daemon (MB)", peak_megabytes(command(&cold))?),
+        ("check, no daemon (MB)", megabytes(&cold)?),
         ("check, no daemon (ms)", milliseconds(&cold)?),
-        (
-            "affected, no daemon (MB)",
-            peak_megabytes(command(&affected))?,
-        ),
+        ("affected, no daemon (MB)", megabytes(&affected)?),
         ("affected, no daemon (ms)", milliseconds(&affected)?),
     ];
     succeed(&mut command(&warm))?;
@@ -98,14 +92,4 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
     succeed(&mut command(&warm))?;
     rows.push(("check, restarted (ms)", began.elapsed().as_secs_f64() * 1e3));
     Ok(rows)
-}
-
-fn peak_megabytes(mut command: Command) -> anyhow::Result<f64> {
-    let usage = command.stdout(Stdio::null()).spawn()?.wait4()?;
-    ensure!(
-        usage.status.success(),
-        "{command:?} ended with {}",
-        usage.status
-    );
-    Ok(usage.rusage.maxrss as f64 / 1e6)
 }

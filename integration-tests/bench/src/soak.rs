@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::ensure;
 use sfnd_test_support::soak::Soak;
 
-use crate::subject::{Subject, SubjectArguments, scratch_copy, sources};
+use crate::subject::{Subject, SubjectArguments, copy_tree, sources};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,7 +24,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let copy = scratch_copy(&arguments.workspace)?;
+    let copy = tempfile::TempDir::with_prefix("sfnd-workspace-")?;
+    copy_tree(&arguments.workspace, copy.path())?;
     let workspace = copy.path().canonicalize()?;
     let subject = Subject::new(&arguments.subject, &workspace)?;
     let sources = sources(&workspace)?;

@@ -82,22 +82,20 @@ impl Drop for Subject {
     }
 }
 
-/// A copy of a workspace's regular files, for a benchmark that edits them.
-pub fn scratch_copy(workspace: &Path) -> anyhow::Result<TempDir> {
-    let copy = TempDir::with_prefix("sfnd-workspace-")?;
-    for entry in WalkDir::new(workspace)
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git")
-    {
+/// Copies a workspace without its history, for a benchmark that edits it. A link to a file becomes
+/// a file, so that no edit reaches the original.
+pub fn copy_tree(workspace: &Path, copy: &Path) -> anyhow::Result<()> {
+    let walk = WalkDir::new(workspace).into_iter();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
         let entry = entry?;
-        let target = copy.path().join(entry.path().strip_prefix(workspace)?);
+        let target = copy.join(entry.path().strip_prefix(workspace)?);
         if entry.file_type().is_dir() {
             fs::create_dir_all(target)?;
-        } else if entry.file_type().is_file() {
-            fs::write(target, fs::read(entry.path())?)?;
+        } else if entry.path().is_file() {
+            fs::copy(entry.path(), target)?;
         }
     }
-    Ok(copy)
+    Ok(())
 }
 
 /// Every `.sfn` file below a directory, sorted.

@@ -10,6 +10,7 @@ use sfnd_client::Connection;
 use sfnd_protocol::frame::{self, MAX_REQUEST_BYTES};
 use sfnd_protocol::{BuildId, Endpoint, Environment, Purpose, Query, Question, Request, Response};
 
+use crate::measure::settle;
 use crate::subject::{Subject, SubjectArguments};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -48,8 +49,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         ("resolve", query(Question::Resolve { purpose, entries })),
     ];
 
-    // Files that were written a moment ago are read on every query.
-    thread::sleep(Duration::from_secs(3));
+    settle();
     let crowd = format!("a second, {} clients", arguments.connections);
     println!(
         "{:<10} {crowd:>22} {:>14} {:>14}",

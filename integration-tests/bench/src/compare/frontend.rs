@@ -1,0 +1,100 @@
+//! The workloads that need no toolchain of ours: `check` and `resolve`.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::{fs, hint};
+
+use anyhow::ensure;
+
+use super::{Arena, Row, Targets};
+use crate::measure::{QUICK_ROUNDS, medians, peak_bytes, settle, succeed};
+use crate::subject::sources;
+
+const EMPTY: &str = "an empty process";
+const READING: &str = "reading and hashing the files";
+
+pub fn check(arena: &Arena, targets: &Targets, record: &mut dyn FnMut(Row)) -> anyhow::Result<()> {
+    // No `--json`, with which `sfn` keeps every file in memory and can run out of it.
+    let paths = targets.check.iter().map(String::as_str);
+    let arguments = Vec::from_iter(["check"].into_iter().chain(paths));
+    let mut files = Vec::new();
+    for path in &targets.check {
+        files.extend(sources(&arena.workspace.join(path))?);
+    }
+    let name = |state| format!("check {} files, {state}", files.len());
+
+    // Its first run stages the interfaces. It keeps nothing else, so one time stands for all rows.
+    let stock_bytes = (arena.stock(&arguments).as_mut().map(peak_bytes)).transpose()?;
+    let stock = arena.time_stock(&arguments)?;
+
+    let mut alone = arena.ours_without_daemon(&arguments);
+    let [time, floor] = medians(
+        QUICK_ROUNDS / 10,
+        [&mut || succeed(&mut alone), &mut || read_and_hash(&files)],
+    )?;
+    let row = Row::new(name("no daemon"), (time, stock)).above(READING, floor);
+    record(row.taking(peak_bytes(&mut alone)?, stock_bytes));
+
+    let (mut warm, mut empty) = (arena.ours(&arguments), empty_process(arena)?);
+    succeed(&mut warm)?;
+    let [time, floor] = medians(
+        QUICK_ROUNDS,
+        [&mut || succeed(&mut warm), &mut || succeed(&mut empty)],
+    )?;
+    record(Row::new(name("unchanged"), (time, stock)).above(EMPTY, floor));
+
+    let edit = targets.edit(arena, targets.check.iter())?;
+    let mut edited = || edit.make().and_then(|()| succeed(&mut warm));
+    let [time] = medians(QUICK_ROUNDS / 3, [&mut edited])?;
+    record(Row::new(name("after a body edit"), (time, stock)).above(EMPTY, floor));
+    Ok(())
+}
+
+pub fn resolve(
+    arena: &Arena,
+    targets: &Targets,
+    record: &mut dyn FnMut(Row),
+) -> anyhow::Result<()> {
+    let test = targets.test(arena)?;
+    let arguments = |entry| ["resolve", "--json", "--for", "test", entry];
+    let name = |state| format!("resolve a test of {} modules, {state}", test.modules.len());
+    let (mut warm, mut empty) = (arena.ours(&arguments(&test.entry)), empty_process(arena)?);
+    settle();
+    succeed(&mut warm)?;
+    let [time, floor] = medians(
+        QUICK_ROUNDS,
+        [&mut || succeed(&mut warm), &mut || succeed(&mut empty)],
+    )?;
+    record(Row::new(name("unchanged"), (time, None)).above(EMPTY, floor));
+
+    let files = sources(&arena.workspace)?;
+    let mut alone = arena.ours_without_daemon(&arguments("."));
+    // A workspace may hold fixtures that are meant to be broken.
+    let mut every_test = || {
+        let status = alone.stdout(Stdio::null()).status()?;
+        ensure!(
+            matches!(status.code(), Some(0 | 1)),
+            "{alone:?} ended with {status}"
+        );
+        Ok(())
+    };
+    let [time, floor] = medians(
+        QUICK_ROUNDS / 20,
+        [&mut every_test, &mut || read_and_hash(&files)],
+    )?;
+    let name = "resolve every test, no daemon".to_owned();
+    record(Row::new(name, (time, None)).above(READING, floor));
+    Ok(())
+}
+
+/// With the same directory and environment as ours, so that both are started the same way.
+fn empty_process(arena: &Arena) -> anyhow::Result<Command> {
+    Ok(arena.by_hand(&which::which("true")?, &arena.workspace))
+}
+
+fn read_and_hash(files: &[PathBuf]) -> anyhow::Result<()> {
+    for file in files {
+        hint::black_box(blake3::hash(&fs::read(file)?));
+    }
+    Ok(())
+}
