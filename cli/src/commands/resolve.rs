@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::to_raw_value;
 use sfnd_protocol::{Answer, Binding, Module, Question, Resolution, ResolvedEntry};
 
 use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code, wrong_answer};
@@ -72,10 +72,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 #[derive(Serialize)]
-struct JsonEntry<'a> {
+struct JsonEntry<'a, M> {
     entry: &'a str,
     slug: &'a str,
-    modules: Vec<&'a RawValue>,
+    modules: Vec<&'a M>,
     bindings: Vec<JsonBinding<'a>>,
     diagnostics: Vec<JsonDiagnostic<'a>>,
 }
@@ -93,16 +93,26 @@ struct JsonBinding<'a> {
 }
 
 fn print_json(resolution: &Resolution, cwd: &WorkingDirectory) -> io::Result<()> {
+    let modules = resolution.modules.iter().map(|it| JsonModule::new(it, cwd));
+    if resolution.entries.len() == 1 {
+        return print_json_lines(resolution, &Vec::from_iter(modules), cwd);
+    }
     // Most modules are in many sets, so each is encoded once.
-    let encoded = (resolution.modules.iter())
-        .map(|module| to_raw_value(&JsonModule::new(module, cwd)))
-        .collect::<Result<Vec<_>, _>>()?;
+    let encoded = modules.map(|module| to_raw_value(&module));
+    print_json_lines(resolution, &encoded.collect::<Result<Vec<_>, _>>()?, cwd)
+}
+
+fn print_json_lines(
+    resolution: &Resolution,
+    table: &[impl Serialize],
+    cwd: &WorkingDirectory,
+) -> io::Result<()> {
     let mut out = output::plain();
     for entry in &resolution.entries {
         let modules = entry
             .modules
             .iter()
-            .filter_map(|index| encoded.get(*index as usize));
+            .filter_map(|index| table.get(*index as usize));
         let bindings = entry
             .bindings
             .iter()
@@ -110,7 +120,7 @@ fn print_json(resolution: &Resolution, cwd: &WorkingDirectory) -> io::Result<()>
         let line = JsonEntry {
             entry: cwd.shorten(&entry.entry.path),
             slug: &entry.entry.slug,
-            modules: modules.map(Box::as_ref).collect(),
+            modules: modules.collect(),
             bindings: bindings.collect(),
             diagnostics: JsonDiagnostic::all(&entry.diagnostics, cwd),
         };
