@@ -1,6 +1,7 @@
 //! One query's sight of the files. Each path is looked at once, and all that was seen is noted.
 
 mod evidence;
+mod load;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -12,14 +13,11 @@ use sfnd_protocol::UnsavedFile;
 use sfnd_resolve::{
     Digest, DirectoryEntry, FileError, Files, Identity, Kind, Manifest, Source, path,
 };
-use sfnd_syntax::Span;
 
 use crate::host::{self, Fact, Stat, State};
-use crate::store::{ByPath, Resident, SHARDS, Slot, Store, fact_weight};
+use crate::store::{SHARDS, Store};
 use crate::{Cancellation, parallel};
-
-/// Past this, texts are read a second time rather than held until the query ends.
-const MOST_TEXT_HELD: usize = 24 << 20;
+use load::decode;
 
 type Outcome<T> = Result<T, FileError>;
 
@@ -58,12 +56,6 @@ struct Seen {
     source: OnceLock<Outcome<Arc<Source>>>,
     manifest: OnceLock<Outcome<Arc<Manifest>>>,
     listing: OnceLock<Outcome<Arc<[DirectoryEntry]>>>,
-}
-
-/// A file's contents, as the store has them or as they were just read.
-enum Contents<T> {
-    Kept(Slot<T>),
-    Read(Slot<Arc<String>>),
 }
 
 impl<'a> View<'a> {
@@ -159,157 +151,6 @@ impl<'a> View<'a> {
         });
         self.seen.entry(path).or_insert(seen).clone()
     }
-
-    fn contents<T: Clone>(&self, seen: &Seen, shelf: &ByPath<Slot<T>>) -> Outcome<Contents<T>> {
-        let stamp = match seen.stat.clone()? {
-            Stat::File(stamp) => stamp,
-            Stat::Directory(_) => return Err(FileError::NotAFile),
-            Stat::Missing => return Err(FileError::Missing),
-        };
-        let kept = shelf.get(&seen.path, self.store.tick());
-        if let Some(kept) = &kept
-            && kept.is_settled
-            && kept.fact.state == State::File(stamp)
-            && self.texts != Texts::All
-        {
-            self.rely_on(seen, kept);
-            return Ok(Contents::Kept(kept.clone()));
-        }
-        self.store.counters.files_read.add();
-        let read = host::read(&seen.path);
-        let is_as_seen = read.as_ref().is_ok_and(|(_, read)| *read == stamp);
-        self.is_fleeting.fetch_or(!is_as_seen, Relaxed);
-        let (bytes, stamp) = read?;
-        let digest = Digest::of_bytes(&bytes);
-        let (text, fault) = decode(bytes);
-        let slot = Slot {
-            fact: Arc::new(Fact {
-                path: seen.path.clone(),
-                state: State::File(stamp),
-            }),
-            is_settled: stamp.is_settled(self.began),
-            digest,
-            content: Arc::new(text),
-        };
-        self.rely_on(seen, &slot);
-        let length = slot.content.len();
-        let is_held = match self.texts {
-            Texts::None => false,
-            Texts::Read => self.text_held.fetch_add(length, Relaxed) < MOST_TEXT_HELD,
-            Texts::All => true,
-        };
-        if is_held {
-            seen.text.get_or_init(|| slot.content.clone());
-        }
-        fault.map_or(Ok(Contents::Read(slot)), Err)
-    }
-
-    fn rely_on<T>(&self, seen: &Seen, slot: &Slot<T>) {
-        seen.fact.get_or_init(|| slot.fact.clone());
-        seen.digest.get_or_init(|| slot.digest);
-        if !slot.is_settled {
-            self.is_fleeting.store(true, Relaxed);
-        }
-    }
-
-    fn load_source(&self, seen: &Seen) -> Outcome<Arc<Source>> {
-        let store = self.store;
-        let parse = |digest, text: &str| {
-            store.share(digest, || {
-                store.counters.files_parsed.add();
-                Some(Source::parse(digest, text))
-            })
-        };
-        let unpack =
-            |digest, bytes: &[u8]| store.share(digest, || postcard::from_bytes(bytes).ok());
-        if let Some(text) = self.unsaved.get(&*seen.path) {
-            let digest = Digest::of_bytes(text.as_bytes());
-            let text = seen
-                .text
-                .get_or_init(|| Arc::new(decode(text.as_bytes().into()).0));
-            return parse(digest, text).ok_or(FileError::Missing);
-        }
-        let (slot, source) = match self.contents(seen, &store.sources)? {
-            Contents::Kept(kept) => match &kept.content {
-                Resident::Parsed(source) => {
-                    store.counters.files_reused.add();
-                    return Ok(source.clone());
-                }
-                Resident::Packed(bytes) => (kept.with(()), unpack(kept.digest, bytes)),
-            },
-            Contents::Read(read) => {
-                let kept = store.sources.get(&seen.path, store.tick());
-                let unpacked = match kept.filter(|kept| kept.digest == read.digest) {
-                    Some(Slot {
-                        content: Resident::Packed(bytes),
-                        ..
-                    }) => unpack(read.digest, &bytes),
-                    _ => None,
-                };
-                (
-                    read.with(()),
-                    unpacked.or_else(|| parse(read.digest, &read.content)),
-                )
-            }
-        };
-        let Some(source) = source else {
-            store.sources.remove(&seen.path);
-            return self.load_source(seen);
-        };
-        let weight = source.weight() + fact_weight(&slot.fact);
-        let slot = slot.with(Resident::Parsed(source.clone()));
-        store
-            .sources
-            .insert(seen.path.clone(), slot, weight, store.tick());
-        Ok(source)
-    }
-
-    fn load_manifest(&self, seen: &Seen) -> Outcome<Arc<Manifest>> {
-        let store = self.store;
-        let read = match self.contents(seen, &store.manifests)? {
-            Contents::Kept(kept) => return Ok(kept.content),
-            Contents::Read(read) => read,
-        };
-        let manifest = match store.manifests.get(&seen.path, store.tick()) {
-            Some(kept) if kept.digest == read.digest => kept.content,
-            _ => Arc::new(Manifest::parse(&read.content)?),
-        };
-        let weight = size_of::<Manifest>() + read.content.len() + fact_weight(&read.fact);
-        (store.manifests).insert(
-            seen.path.clone(),
-            read.with(manifest.clone()),
-            weight,
-            store.tick(),
-        );
-        Ok(manifest)
-    }
-
-    fn load_listing(&self, seen: &Seen) -> Outcome<Arc<[DirectoryEntry]>> {
-        let store = self.store;
-        let Stat::Directory(stamp) = seen.stat.clone()? else {
-            return Err(FileError::Missing);
-        };
-        let state = State::Listed(stamp);
-        let kept = store.listings.get(&seen.path, store.tick());
-        if let Some((fact, entries)) = kept.filter(|(fact, _)| fact.state == state) {
-            seen.fact.get_or_init(|| fact);
-            return Ok(entries);
-        }
-        let entries = host::list(&seen.path);
-        let path = seen.path.clone();
-        let fact = seen.fact.get_or_init(|| Arc::new(Fact { path, state }));
-        match &entries {
-            Ok(entries) if stamp.is_settled(self.began) && fact.holds() => {
-                let weight = 2 * size_of_val(&**entries) + fact_weight(fact);
-                let listing = (fact.clone(), entries.clone());
-                store
-                    .listings
-                    .insert(seen.path.clone(), listing, weight, store.tick());
-            }
-            _ => self.is_fleeting.store(true, Relaxed),
-        }
-        entries
-    }
 }
 
 impl Files for View<'_> {
@@ -355,33 +196,5 @@ impl Files for View<'_> {
         seen.manifest
             .get_or_init(|| self.load_manifest(&seen))
             .clone()
-    }
-}
-
-impl<T> Slot<T> {
-    fn with<U>(&self, content: U) -> Slot<U> {
-        Slot {
-            fact: self.fact.clone(),
-            is_settled: self.is_settled,
-            digest: self.digest,
-            content,
-        }
-    }
-}
-
-/// The text without a byte-order mark. If it is not UTF-8, as much as can be shown, and where not.
-fn decode(mut bytes: Vec<u8>) -> (String, Option<FileError>) {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    if bytes.starts_with(MARK) {
-        bytes.drain(..MARK.len());
-    }
-    match String::from_utf8(bytes) {
-        Ok(text) => (text, None),
-        Err(error) => {
-            let start = error.utf8_error().valid_up_to() as u32;
-            let at = Span::new(start, start + char::REPLACEMENT_CHARACTER.len_utf8() as u32);
-            let text = String::from_utf8_lossy(error.as_bytes()).into_owned();
-            (text, Some(FileError::NotUtf8 { at }))
-        }
     }
 }
