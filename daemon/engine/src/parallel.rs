@@ -4,7 +4,7 @@
 //! behind a large one, and work that is over in a moment starts none.
 
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
@@ -12,6 +12,9 @@ use crate::STACK_BYTES;
 
 /// Several times what it costs to start a thread.
 const WORK_ALONE: Duration = Duration::from_micros(300);
+/// About a millisecond of system calls. For less, waking another core costs more than it saves.
+const ITEMS_FOR_A_THREAD: usize = 1024;
+const BATCH: usize = 64;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
@@ -20,8 +23,9 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     let start = Instant::now();
     let mut results = Vec::with_capacity(items.len());
     while let Some(item) = items.get(results.len()) {
-        if start.elapsed() > WORK_ALONE && items.len() - results.len() > 1 {
-            results.extend(shared(&items[results.len()..], &work));
+        let rest = &items[results.len()..];
+        if start.elapsed() > WORK_ALONE && rest.len() > 1 {
+            results.extend(shared(rest, rest.len(), &work));
             break;
         }
         results.push(work(item));
@@ -29,8 +33,26 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     results
 }
 
+/// Whether a test that costs about a system call holds for all items. A thread is started at once
+/// if there are enough of them to pay for it.
+pub fn all<T: Sync>(items: &[T], holds: impl Fn(&T) -> bool + Sync) -> bool {
+    if items.len() < ITEMS_FOR_A_THREAD * 2 {
+        return items.iter().all(holds);
+    }
+    let has_failed = AtomicBool::new(false);
+    let test = |batch: &&[T]| {
+        if !has_failed.load(Ordering::Relaxed) && !batch.iter().all(&holds) {
+            has_failed.store(true, Ordering::Relaxed);
+        }
+    };
+    let batches = Vec::from_iter(items.chunks(BATCH));
+    shared(&batches, items.len() / ITEMS_FOR_A_THREAD, &test).for_each(drop);
+    !has_failed.into_inner()
+}
+
 fn shared<T: Sync, R: Send>(
     items: &[T],
+    most_threads: usize,
     work: &(impl Fn(&T) -> R + Sync),
 ) -> impl Iterator<Item = R> {
     let next = AtomicUsize::new(0);
@@ -45,7 +67,7 @@ fn shared<T: Sync, R: Send>(
                 .stack_size(STACK_BYTES)
                 .spawn_scoped(scope, drain)
         };
-        let threads: Vec<_> = (1..items.len().min(*CORES)).flat_map(spawn).collect();
+        let threads: Vec<_> = (1..most_threads.min(*CORES)).flat_map(spawn).collect();
         let mut results = drain();
         for thread in threads {
             results.extend(

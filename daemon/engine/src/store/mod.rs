@@ -16,6 +16,7 @@ use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
 use sfnd_syntax::Name;
 
 use crate::host::{self, Fact, Stat};
+use crate::parallel;
 use crate::questions::Checked;
 use shelf::{Evictable, Shelf};
 pub use snapshot::BadSnapshot;
@@ -149,7 +150,7 @@ impl Store {
         if memo.facts.len() > most_facts {
             return None;
         }
-        if !memo.facts.iter().all(|fact| fact.holds()) {
+        if !parallel::all(&memo.facts, |fact| fact.holds()) {
             self.answers.remove(query);
             return None;
         }
