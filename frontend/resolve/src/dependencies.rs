@@ -1,9 +1,10 @@
 //! Where a capsule's name leads, and the order in which declared capsules are linked.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use semver::{Version, VersionReq};
 use sfnd_syntax::Name;
 
@@ -48,10 +49,56 @@ impl Locator<'_> {
         declared
     }
 
-    /// Whether [`declared`](Self::declared) would find only members, which is far cheaper to tell.
-    pub fn needs_only_members(&self, draws: Draws) -> bool {
-        let is_member = |it: Dependency| self.workspace.by_name.contains_key(&it.name);
-        self.workspace.is_closed && self.seeds(draws).all(is_member)
+    /// Those of [`declared`](Self::declared) that are no members, by name.
+    pub fn external(&self, draws: Draws) -> Vec<(Name, Located)> {
+        let mut external =
+            (self.external_in_any_order(draws)).unwrap_or_else(|| self.declared(draws));
+        external.retain(|(name, _)| !self.workspace.by_name.contains_key(name));
+        external.sort_by(|left, right| left.0.cmp(&right.0));
+        external
+    }
+
+    /// Skips the members, since a walk through them for each project costs their number squared.
+    /// `None` if order matters, because two requests for one name lead to different places.
+    fn external_in_any_order(&self, draws: Draws) -> Option<Vec<(Name, Located)>> {
+        let Workspace {
+            by_name,
+            outside_requests,
+            ..
+        } = self.workspace;
+        let host = self.project.and_then(Project::outsider);
+        if host.is_some_and(|host| by_name.contains_key(&host.name)) {
+            return None;
+        }
+        let mut pending = Vec::from_iter(self.seeds(draws));
+        let mut visited = FxHashSet::default();
+        let mut external = FxHashMap::<Name, Located>::default();
+        while let Some(request) = pending.pop() {
+            if !visited.insert(request.clone()) {
+                continue;
+            }
+            if by_name.contains_key(&request.name) {
+                pending.extend(
+                    outside_requests
+                        .get(&request.name)
+                        .into_iter()
+                        .flatten()
+                        .cloned(),
+                );
+                continue;
+            }
+            let located = self.locate(&request);
+            match external.entry(request.name) {
+                Entry::Occupied(first) if place(first.get()) != place(&located) => return None,
+                Entry::Occupied(_) => {}
+                Entry::Vacant(slot) => {
+                    let linked = slot.insert(located).iter().filter(|it| !it.is_runtime());
+                    pending.extend(linked.flat_map(|it| &it.manifest.dependencies).cloned());
+                }
+            }
+        }
+        external.retain(|_, located| !located.as_ref().is_ok_and(|it| it.is_runtime()));
+        Some(external.into_iter().collect())
     }
 
     fn seeds(&self, draws: Draws) -> impl Iterator<Item = Dependency> {
@@ -160,6 +207,43 @@ impl Locator<'_> {
             }),
         })
     }
+}
+
+/// What tells one outcome of a look-up from another.
+pub(crate) fn place(located: &Located) -> Result<Arc<str>, BrokenImport> {
+    located.clone().map(|capsule| capsule.root.clone())
+}
+
+/// Hands each request for a capsule that is no member up to every member that leads to it.
+pub(crate) fn outside_requests(
+    members: &FxHashMap<Name, Arc<Capsule>>,
+) -> FxHashMap<Name, Vec<Dependency>> {
+    let linked = members.values().filter(|member| !member.is_runtime());
+    let edges = linked.flat_map(|it| {
+        it.manifest
+            .dependencies
+            .iter()
+            .map(|wanted| (&it.name, wanted))
+    });
+    let is_outside = |(_, wanted): &(_, &Dependency)| !members.contains_key(&wanted.name);
+    let mut pending = Vec::from_iter(edges.clone().filter(is_outside));
+    let mut dependents = FxHashMap::<&Name, Vec<&Name>>::default();
+    for (member, wanted) in edges.take_while(|_| !pending.is_empty()) {
+        dependents.entry(&wanted.name).or_default().push(member);
+    }
+    let mut visited = FxHashSet::default();
+    let mut requests = FxHashMap::<Name, Vec<Dependency>>::default();
+    while let Some((member, request)) = pending.pop() {
+        if visited.insert((member, request)) {
+            requests
+                .entry(member.clone())
+                .or_default()
+                .push(request.clone());
+            let above = dependents.get(member).into_iter().flatten();
+            pending.extend(above.map(|dependent| (*dependent, request)));
+        }
+    }
+    requests
 }
 
 /// A name of the form `scope/name`, which is safe to use as a path.

@@ -87,7 +87,7 @@ pub struct Envelope {
     pub mode: Option<Name>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Dependency {
     pub name: Name,
     pub version: Option<Name>,

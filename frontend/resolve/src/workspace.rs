@@ -7,9 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::{Diagnostic, Name};
 use toml::Spanned;
 
+use crate::dependencies::outside_requests;
 use crate::fault::{PRODUCER, code};
 use crate::language::newer_toolchain;
-use crate::manifest::{CAPSULE_MANIFEST, WORKSPACE_LOCK, WORKSPACE_MANIFEST};
+use crate::manifest::{CAPSULE_MANIFEST, Dependency, WORKSPACE_LOCK, WORKSPACE_MANIFEST};
 use crate::{BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path};
 
 /// A file with no `workspace.toml` above it has one too, with no root and only the library.
@@ -30,8 +31,8 @@ pub struct Workspace {
     /// Its own members, then those of the toolchain that none of them hides.
     pub(crate) by_name: FxHashMap<Name, Arc<Capsule>>,
     pub(crate) by_source_root: FxHashMap<Arc<str>, Arc<Capsule>>,
-    /// Whether every dependency of a member is a member, so that no version needs choosing.
-    pub(crate) is_closed: bool,
+    /// For each member, what it and the members below it ask for that is no member.
+    pub(crate) outside_requests: FxHashMap<Name, Vec<Dependency>>,
     /// Whether there is a toolchain to say which `sfn/…` capsules exist.
     has_library: bool,
 }
@@ -73,8 +74,7 @@ impl Workspace {
                 (workspace.by_source_root).insert(capsule.source_root.clone(), capsule.clone());
             }
         }
-        let is_closed = (workspace.by_name.values()).all(|it| workspace.provides_all(&it.manifest));
-        workspace.is_closed = is_closed;
+        workspace.outside_requests = outside_requests(&workspace.by_name);
 
         // A member that hides one of the toolchain's providers takes over its role.
         let implicit = (workspace.members.iter().chain(library.iter().flatten()))
@@ -131,10 +131,6 @@ impl Workspace {
             None => (capsule.starts_with("sfn/") && !self.has_library)
                 .then_some(BrokenImport::NoLibrary { capsule }),
         }
-    }
-
-    pub(crate) fn provides_all(&self, manifest: &Manifest) -> bool {
-        (manifest.dependencies.iter()).all(|it| self.by_name.contains_key(&it.name))
     }
 
     /// Providers are linked into everything, so their dependencies must have an order.

@@ -2,7 +2,7 @@
 //!
 //! They hold the shapes that make tools quadratic: capsules that depend on one another in one long
 //! chain, a chain of modules as deep as a twentieth of the files, a barrel as wide, import cycles,
-//! and one file that grows with the rest.
+//! and one file that grows with the rest. The foot of the chain needs a capsule from outside.
 
 use std::fmt::Write;
 use std::fs;
@@ -17,6 +17,8 @@ const FUNCTIONS_PER_MODULE: usize = 4;
 
 /// The module that all the capsules, in the end, import.
 pub const FOUNDATION: &str = "libs/c0/src/m0.sfn";
+/// What `HOME` must be for that capsule to be found.
+pub const HOME: &str = "home";
 /// A test whose source set is the same at every size.
 pub const SMALL_TEST: &str = "libs/c0/tests/t0_test.sfn";
 
@@ -46,6 +48,10 @@ pub fn workspace(root: &Path, files: usize, seed: u64) -> anyhow::Result<()> {
         rng: Rng::with_seed(seed),
     };
     writer.file("workspace.toml", "[workspace]\nmembers = [\"libs/*\"]\n")?;
+    writer.file(
+        &format!("{HOME}/.sfn/cache/capsules/gen/outside/1.0.0/src/mod.sfn"),
+        "",
+    )?;
     let extreme = (files / 20).max(1);
     let per_capsule = MODULES_PER_CAPSULE + TESTS_PER_CAPSULE + 1;
     for index in 0..(files.saturating_sub(2 * extreme) / per_capsule).max(1) {
@@ -169,6 +175,9 @@ impl Writer<'_> {
             format!("[capsule]\nname = \"gen/{name}\"\nversion = \"1.0.0\"\n\n[dependencies]\n");
         for dependency in dependencies {
             _ = writeln!(text, "\"gen/{dependency}\" = \"*\"");
+        }
+        if name == "c0" {
+            text += "\"gen/outside\" = \"1.0.0\"\n";
         }
         text += "\n[build]\nkind = \"library\"\nentry = \"src/mod.sfn\"\n";
         self.file(&format!("libs/{name}/capsule.toml"), &text)

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use tempfile::TempDir;
 
-use crate::generate::{self, FOUNDATION, SMALL_TEST};
+use crate::generate::{self, FOUNDATION, HOME, SMALL_TEST};
 use crate::measure::{medians, peak_bytes, settle, succeed};
 use crate::subject::{Subject, SubjectArguments};
 
@@ -59,6 +59,7 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
         let mut command = subject.command(line.split(' '));
         command
             .env("SFND_MEMORY_BUDGET", MEMORY_BUDGET)
+            .env("HOME", root.path().join(HOME))
             .stderr(Stdio::null());
         command
     };

@@ -1,5 +1,7 @@
 //! What each purpose adds to a source set, and where capsules come from.
 
+use std::collections::{HashMap, HashSet, VecDeque};
+
 use sfnd_test_support::{Run, Sandbox, sandbox};
 
 use crate::{codes, column, resolve, slugs};
@@ -205,6 +207,73 @@ fn two_projects_each_get_their_own_version_in_one_query() {
     let lines = sandbox.run(arguments).exits(0).json_lines();
     assert!(column(&lines[0]["modules"], "path")[0].contains("/1.0.0/"));
     assert!(column(&lines[1]["modules"], "path")[0].contains("/2.0.0/"));
+}
+
+#[test]
+fn a_project_gets_the_version_that_the_nearest_request_names_through_any_members() {
+    const MEMBERS: [&str; 6] = ["m0", "m1", "m2", "m3", "m4", "m5"];
+    const OUTSIDERS: [&str; 3] = ["x0", "x1", "x2"];
+    for seed in 0..12 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let sandbox = sandbox!("-- workspace.toml --\n[workspace]\nmembers = ['libs/*']\n");
+        let imports = OUTSIDERS.map(|it| format!("import {{}} from \"acme/{it}\";\n"));
+        // In half of the rounds every request agrees.
+        let versions = &["1.0.0", "2.0.0"][..1 + seed as usize % 2];
+        let mut requests = HashMap::new();
+        let outsiders = OUTSIDERS
+            .iter()
+            .flat_map(|name| versions.iter().map(|it| (*name, *it)));
+        for (name, version) in MEMBERS.map(|it| (it, "")).into_iter().chain(outsiders) {
+            let mut wanted = Vec::new();
+            let mut manifest = format!("[capsule]\nname = 'acme/{name}'\n[dependencies]\n");
+            for other in MEMBERS.into_iter().chain(OUTSIDERS) {
+                if other != name && rng.u8(..5) == 0 {
+                    let version = *rng.choice(versions).unwrap();
+                    manifest += &format!("'acme/{other}' = '{version}'\n");
+                    wanted.push((
+                        other,
+                        if MEMBERS.contains(&other) {
+                            ""
+                        } else {
+                            version
+                        },
+                    ));
+                }
+            }
+            let (root, source) = match version {
+                "" => (format!("libs/{name}"), imports.concat()),
+                _ => (
+                    format!("home/.sfn/cache/capsules/acme/{name}/{version}"),
+                    String::new(),
+                ),
+            };
+            sandbox.write(format!("{root}/capsule.toml"), manifest);
+            sandbox.write(format!("{root}/src/mod.sfn"), source);
+            requests.insert((name, version), wanted);
+        }
+
+        let lines = sandbox
+            .run(["resolve", "--json", "--no-daemon", "libs"])
+            .json_lines();
+        assert_eq!(lines.len(), MEMBERS.len());
+        for (member, line) in MEMBERS.into_iter().zip(&lines) {
+            let mut queue = VecDeque::from(requests[&(member, "")].clone());
+            let (mut seen, mut expected) = (HashSet::new(), Vec::new());
+            while let Some((name, version)) = queue.pop_front() {
+                if seen.insert(name) {
+                    queue.extend(&requests[&(name, version)]);
+                    let path =
+                        format!("home/.sfn/cache/capsules/acme/{name}/{version}/src/mod.sfn");
+                    expected.extend(OUTSIDERS.contains(&name).then_some(path));
+                }
+            }
+            assert_eq!(
+                column(&line["modules"], "path"),
+                expected,
+                "seed {seed}, {member}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -184,9 +184,8 @@ impl<'a> Changes<'a> {
             self.below_sfn.get(&*runtime.root)
         };
         let versions = || {
-            let mut declared = scope
-                .has_external_capsules()
-                .then(|| graph.declared_capsules(entry))?;
+            let may_differ = scope.has_external_capsules() && !self.capsules.is_empty();
+            let mut declared = may_differ.then(|| graph.declared_capsules(entry))?;
             declared.find_map(|capsule| self.capsules.get(&*capsule.root))
         };
         workspace().or_else(versions).or_else(runtime).copied()

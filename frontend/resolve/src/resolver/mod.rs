@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use sfnd_syntax::Name;
 
-use crate::dependencies::{Draws, Located, Locator};
+use crate::dependencies::{Draws, Located, Locator, place};
 use crate::discovery::sources_below;
 use crate::manifest::{CAPSULE_MANIFEST, WORKSPACE_MANIFEST};
 use crate::{
@@ -202,29 +202,22 @@ impl<'f> Resolver<'f> {
         if let Some(outlook) = self.outlooks.get(&key) {
             return outlook.clone();
         }
-        let workspace = &project.workspace;
         let locator = Locator {
             files: self.graph.files,
             setup: self.graph.setup,
-            workspace,
+            workspace: &project.workspace,
             project: Some(project),
         };
-        let declared = Arc::new(OnceLock::new());
-        let mut external = Vec::new();
-        if !locator.needs_only_members(draws) {
-            external = Vec::clone(declared.get_or_init(|| locator.declared(draws)));
-            external.retain(|(name, _)| !workspace.by_name.contains_key(name));
-            external.sort_by(|left, right| left.0.cmp(&right.0));
-        }
-        let scope = self.scope(project, external);
-        let outlook = Outlook { scope, declared };
+        let outlook = Outlook {
+            scope: self.scope(project, locator.external(draws)),
+            declared: Arc::default(),
+        };
         self.outlooks.insert(key, outlook.clone());
         outlook
     }
 
     fn scope(&mut self, project: &Project, external: Vec<(Name, Located)>) -> ScopeId {
         let workspace = &project.workspace;
-        let place = |located: &Located| located.clone().map(|capsule| capsule.root.clone());
         let key = ScopeKey {
             workspace: workspace.root.clone(),
             outsider: project.outsider().map(|capsule| capsule.root.clone()),
