@@ -93,7 +93,10 @@ fn describe(out: &mut impl Write, status: &Status, is_own_build: bool) -> io::Re
 
 fn rows(status: &Status) -> Vec<(&'static str, String)> {
     let span = |seconds| humantime::format_duration(Duration::from_secs(seconds));
-    let brief = |microseconds| format!("{:.0?}", Duration::from_micros(microseconds));
+    let brief = |microseconds: u64| match microseconds {
+        ..1_000 => format!("{microseconds} µs"),
+        _ => format!("{} ms", microseconds.div_ceil(1_000)),
+    };
     let exit = match (status.idle_timeout_seconds, status.managed) {
         (Some(seconds), _) => format!("after {} without a query", span(seconds)),
         (None, true) => "when whoever manages it says so".into(),
@@ -136,7 +139,7 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
     let mut rows = vec![
         ("started", started),
         ("exits", exit),
-        ("snapshot", status.snapshot.clone()),
+        ("snapshot", format!("at start: {}", status.snapshot)),
         ("memory", memory),
         ("files", files),
         ("queries", queries),

@@ -10,77 +10,85 @@ use crate::daemon::Daemon;
 use crate::os;
 use crate::snapshot::Snapshot;
 
-/// A snapshot is written after this much quiet, and at most once in the interval.
+/// A snapshot is written once the engine has learnt nothing for this long, and at most once in the
+/// interval. Queries do not count, since a watcher never stops asking.
 const QUIET_BEFORE_SAVING: Duration = Duration::from_secs(2);
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
 
 pub struct Keeper {
     daemon: Arc<Daemon>,
-    job: JoinHandle<()>,
-    /// How much the engine had done when it was last saved, and when that was.
+    /// Gives false if it failed to save.
+    job: JoinHandle<bool>,
+    /// How much the engine has done, and since when.
+    work: u64,
+    quiet_since: Instant,
+    /// How much it had done when saving last began, and when that was.
     saved_work: u64,
     saved_at: Option<Instant>,
 }
 
 impl Keeper {
     pub fn restore(daemon: &Arc<Daemon>) -> Self {
-        let job = spawn_job(daemon, |daemon, snapshot| {
-            let outcome = match isolate(daemon, || snapshot.restore(&daemon.engine())) {
-                Ok(Ok(true)) => "restored".to_owned(),
-                Ok(Ok(false)) => "none".to_owned(),
-                Ok(Err(error)) => format!("dropped: {error}"),
-                Err(failure) => format!("dropped: {failure}"),
-            };
-            tracing::info!("snapshot: {outcome}");
-            let _ = daemon.restored.set(outcome);
-        });
         Self {
             daemon: Arc::clone(daemon),
-            job,
+            job: spawn_job(daemon, restore),
+            work: 0,
+            quiet_since: Instant::now(),
             saved_work: 0,
             saved_at: None,
         }
     }
 
     pub fn save_if_quiet(&mut self) {
+        self.observe();
         let is_due = self.saved_at.is_none_or(|at| at.elapsed() >= SAVE_INTERVAL);
-        let is_quiet = self.daemon.metrics.idle_time() >= QUIET_BEFORE_SAVING;
-        if is_due && is_quiet && self.job.is_finished() {
-            self.begin_saving();
+        let is_quiet = self.quiet_since.elapsed() >= QUIET_BEFORE_SAVING;
+        if self.work != self.saved_work && is_due && is_quiet && self.job.is_finished() {
+            (self.saved_work, self.saved_at) = (self.work, Some(Instant::now()));
+            self.job = spawn_job(&self.daemon, save);
         }
     }
 
-    pub async fn save_at_exit(&mut self) {
-        let _ = (&mut self.job).await;
-        if self.begin_saving() {
-            let _ = (&mut self.job).await;
+    pub async fn save_at_exit(mut self) {
+        let has_failed = matches!((&mut self.job).await, Ok(false));
+        self.observe();
+        if has_failed || self.work != self.saved_work {
+            let _ = spawn_job(&self.daemon, save).await;
         }
     }
 
-    /// False if the engine has learnt nothing since the last time.
-    fn begin_saving(&mut self) -> bool {
+    fn observe(&mut self) {
         let statistics = self.daemon.engine().statistics();
         let work = statistics.files_parsed + statistics.files_checked + statistics.files_read;
-        if work == self.saved_work {
-            return false;
+        if work != self.work {
+            (self.work, self.quiet_since) = (work, Instant::now());
         }
-        (self.saved_work, self.saved_at) = (work, Some(Instant::now()));
-        self.job = spawn_job(&self.daemon, |daemon, snapshot| {
-            if let Ok(Err(error)) = isolate(daemon, || snapshot.save(&daemon.engine())) {
-                tracing::warn!("cannot save the snapshot: {error}");
-            }
-            os::release_free_memory();
-        });
-        true
     }
 }
 
-fn spawn_job(daemon: &Arc<Daemon>, job: fn(&Daemon, &Snapshot)) -> JoinHandle<()> {
+fn spawn_job(daemon: &Arc<Daemon>, job: fn(&Daemon, &Snapshot) -> bool) -> JoinHandle<bool> {
+    let snapshot = Snapshot::of(&daemon.settings.home, daemon.settings.build);
     let daemon = Arc::clone(daemon);
-    task::spawn_blocking(move || {
-        job(
-            &daemon,
-            &Snapshot::of(&daemon.settings.home, daemon.settings.build),
-        );
-    })
+    task::spawn_blocking(move || job(&daemon, &snapshot))
+}
+
+fn restore(daemon: &Daemon, snapshot: &Snapshot) -> bool {
+    let outcome = match isolate(daemon, || snapshot.restore(&daemon.engine())) {
+        Ok(Ok(true)) => "restored".to_owned(),
+        Ok(Ok(false)) => "none".to_owned(),
+        Ok(Err(error)) => format!("dropped: {error}"),
+        Err(failure) => format!("dropped: {failure}"),
+    };
+    tracing::info!("snapshot: {outcome}");
+    let _ = daemon.restored.set(outcome);
+    true
+}
+
+fn save(daemon: &Daemon, snapshot: &Snapshot) -> bool {
+    let saved = isolate(daemon, || snapshot.save(&daemon.engine()));
+    if let Ok(Err(error)) = &saved {
+        tracing::warn!("cannot save the snapshot: {error}");
+    }
+    os::release_free_memory();
+    matches!(saved, Ok(Ok(())))
 }

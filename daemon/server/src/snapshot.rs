@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sfnd_engine::Engine;
-use sfnd_protocol::{BuildId, Home, create_private_dir};
+use sfnd_protocol::{BuildId, Home};
 
 use crate::os;
 
@@ -93,9 +93,11 @@ impl Snapshot {
         if (HEADER_BYTES + payload.len()) as u64 > MAX_BYTES {
             return Err(SnapshotError::TooLarge);
         }
-        // A state directory that the user has deleted stays deleted.
-        fs::metadata(self.directory.parent().unwrap_or(&self.directory))?;
-        create_private_dir(&self.directory)?;
+        // Not its parents: a state directory that the user has deleted stays deleted.
+        match fs::create_dir(&self.directory) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            created => created?,
+        }
         let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
         file.write_all(&header(&payload, self.build))?;
         file.write_all(&payload)?;

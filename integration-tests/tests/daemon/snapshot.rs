@@ -49,6 +49,15 @@ fn a_quiet_daemon_saves_so_that_a_kill_loses_nothing() {
 }
 
 #[test]
+fn so_does_one_that_a_watcher_keeps_asking() {
+    let rig = Rig::new();
+    wait_until("it saves", || {
+        rig.warm(CHECK).exits(0);
+        !snapshots(&rig).is_empty()
+    });
+}
+
+#[test]
 fn what_changed_while_no_daemon_ran_is_seen() {
     let rig = Rig::new();
     rig.memoise(CHECK).exits(0);
@@ -126,9 +135,10 @@ fn a_full_disk_costs_the_log_and_the_snapshot_only_while_it_lasts() {
     fs::write(state.join("snapshots"), "in the way").unwrap();
     rig.equals_cold(CHECK).exits(0);
     rig.run(&["restart"]).exits(0);
-    rig.equals_cold(CHECK).exits(0);
 
     fs::remove_file(state.join("daemon.log")).unwrap();
+    rig.equals_cold(CHECK).exits(0);
+    wait_until("saving fails", || rig.log().contains("cannot save"));
     fs::remove_file(state.join("snapshots")).unwrap();
     stop(&rig);
     assert_mentions(&rig.log(), &["stopped"]);
