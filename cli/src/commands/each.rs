@@ -10,7 +10,7 @@ use os_str_bytes::OsStrBytesExt;
 use sfnd_protocol::Endpoint;
 use sfnd_runner::{Glob, Job, JsonLines, Keep, Step, Suite, SuiteFile, Summary, discover};
 
-use crate::runner::{self, RunnerArgs, Terminal};
+use crate::runner::{self, RunnerArgs, Slowest, Terminal};
 
 const PLACEHOLDER: &str = "{}";
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.json {
         reporters.push(Box::new(JsonLines(BufWriter::new(io::stdout()))));
     }
-    let slowest = arguments.runner.slowest.unwrap_or(0);
+    let slowest = Slowest::Always(arguments.runner.slowest.unwrap_or(0));
     reporters.push(Box::new(Terminal::new(!arguments.json, slowest)));
 
     let is_sailfin = files.iter().any(|file| file.name.ends_with(".sfn"));

@@ -180,6 +180,18 @@ impl Driver {
         }
     }
 
+    /// A tool's lines, made safe for a terminal.
+    fn quote(&self, text: &str) -> String {
+        let quote = |line: &str| {
+            let line = match line.split_once("--> ") {
+                Some((margin, place)) => format!("{margin}--> {}", self.cwd.shorten(place)),
+                None => line.to_owned(),
+            };
+            format!("{}\n", Inert(&line.replace('\t', "    ")))
+        };
+        text.trim_end().lines().map(quote).collect()
+    }
+
     /// What a program needs in order to ask the daemon that served this command.
     pub fn variables_for_children(&self) -> Option<(&'static str, PathBuf)> {
         let endpoint = self.session.endpoint()?;
@@ -200,7 +212,7 @@ impl Narrator for Driver {
     }
 
     fn warned(&self, warning: &str) {
-        let _ = io::stderr().write_all(inert_lines(warning).as_bytes());
+        let _ = io::stderr().write_all(self.quote(warning).as_bytes());
     }
 
     /// A heading of ours, then the tool's own words.
@@ -208,8 +220,23 @@ impl Narrator for Driver {
         let (verb, path) = (failure.verb(), Inert(self.cwd.shorten(&failure.path)));
         format!(
             "error: cannot {verb} {path}\n{}",
-            inert_lines(&failure.message)
+            self.quote(&failure.message)
         )
+    }
+
+    fn diagnose(&self, path: &str) -> Vec<Diagnostic> {
+        let question = Question::Check {
+            paths: vec![path.to_owned()],
+            allow_bare_assert: true,
+        };
+        match query(question).and_then(|it| self.session.ask(&it)) {
+            Ok(Answer::Check(report)) => report
+                .diagnostics
+                .into_iter()
+                .filter(Diagnostic::is_error)
+                .collect(),
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -223,13 +250,6 @@ impl Drop for Driver {
             ));
         }
     }
-}
-
-fn inert_lines(text: &str) -> String {
-    let lines = text.trim_end().lines();
-    lines
-        .map(|line| format!("{}\n", Inert(&line.replace('\t', "    "))))
-        .collect()
 }
 
 pub fn warn(message: impl Display) {

@@ -17,6 +17,7 @@ use sfnd_runner::{History, Ignore, JUnit, MAX_WIDTH, PoolOptions, Reporter, Shar
 use sfnd_runner::{Suite, SuiteFile, SuiteOptions, Summary, Weights, default_width};
 
 use crate::{session, settings};
+pub use summary::Slowest;
 pub use terminal::{Terminal, copy};
 
 /// As a process that SIGPIPE killed.

@@ -6,14 +6,30 @@ use sfnd_runner::{Cause, Finding, Plan, Summary};
 
 use crate::output::{BAD, BOLD, CAUTION, GOOD, Inert, count};
 
-pub fn render(plan: &Plan, summary: &Summary, slowest: usize) -> String {
+/// Below this, nobody wants to know where the time went.
+const LONG_RUN: Duration = Duration::from_secs(10);
+
+/// How many of the slowest files are listed.
+#[derive(Clone, Copy)]
+pub enum Slowest {
+    Always(usize),
+    /// If the tests took long, and there are more files than that.
+    IfOfUse(usize),
+}
+
+pub fn render(plan: &Plan, summary: &Summary, slowest: Slowest) -> String {
     let name = |file: usize| Inert(&plan.files[file].name);
     let mut lines = Vec::new();
     for warning in &summary.warnings {
         lines.push(format!("{CAUTION}warning{CAUTION:#}: {warning}"));
     }
-    if slowest > 0 {
-        describe_slowest(&mut lines, plan, summary, slowest);
+    let is_long = summary.durations.iter().map(|it| it.1).sum::<Duration>() >= LONG_RUN;
+    match slowest {
+        Slowest::Always(0) => {}
+        Slowest::IfOfUse(number) if !is_long || summary.durations.len() <= number => {}
+        Slowest::Always(number) | Slowest::IfOfUse(number) => {
+            describe_slowest(&mut lines, plan, summary, number)
+        }
     }
     if let Some(findings) = &summary.findings {
         describe_findings(&mut lines, plan, summary, findings);
@@ -69,7 +85,7 @@ fn describe_slowest(lines: &mut Vec<String>, plan: &Plan, summary: &Summary, num
     }
     let even = summary.work / plan.width as u32;
     lines.push(format!(
-        "floor {} (longest file {}; {} of work ÷ {} = {}); the run took {:.0}% longer",
+        "floor {} (longest file {}; {} of work ÷ {} = {})\nthe run took {:.0}% longer",
         time(summary.floor),
         time(longest),
         time(summary.work),

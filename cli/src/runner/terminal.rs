@@ -5,17 +5,17 @@ use std::io::{self, BufRead, Write};
 use sfnd_runner::{Captured, Event, Exit, Plan, Receipt, Reporter};
 
 use super::progress::Progress;
-use super::summary;
+use super::summary::{self, Slowest};
 use crate::output::{BAD, CAUTION, GOOD, Inert, count};
 
-type Printer = dyn Fn(&str, &Receipt) -> io::Result<()> + Send;
+type Printer = dyn FnMut(&str, &Receipt) -> io::Result<()> + Send;
 
 /// Prints the width, a line for each file and the summary on standard error. On a terminal a
 /// progress bar takes the place of the lines for files that pass in silence.
 pub struct Terminal {
     /// Print each file's output and verdict. Off when another reporter has standard output.
     replay: bool,
-    slowest: usize,
+    slowest: Slowest,
     print: Box<Printer>,
     /// Print even the files that the bar would stand in for.
     prints_all: bool,
@@ -24,7 +24,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn new(replay: bool, slowest: usize) -> Self {
+    pub fn new(replay: bool, slowest: Slowest) -> Self {
         Self {
             replay,
             slowest,
@@ -38,7 +38,7 @@ impl Terminal {
     /// Replays each file in a format of the caller's. If that is for programs, no file is left out.
     pub fn printing_with(
         self,
-        print: impl Fn(&str, &Receipt) -> io::Result<()> + Send + 'static,
+        print: impl FnMut(&str, &Receipt) -> io::Result<()> + Send + 'static,
         is_for_programs: bool,
     ) -> Self {
         Self {
@@ -53,7 +53,7 @@ impl Terminal {
         Self { has_bar, ..self }
     }
 
-    fn replay(&self, name: &str, receipt: &Receipt) -> io::Result<()> {
+    fn replay(&mut self, name: &str, receipt: &Receipt) -> io::Result<()> {
         let silent = receipt.stdout.is_empty() && receipt.stderr.is_empty();
         let uneventful = receipt.passed() && !receipt.leaked && receipt.retried_after.is_none();
         match &self.progress {

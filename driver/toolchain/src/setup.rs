@@ -52,6 +52,8 @@ pub trait Narrator {
     /// Whole lines, mostly from a tool that succeeded.
     fn warned(&self, warning: &str);
     fn describe(&self, failure: &Failure) -> String;
+    /// The errors that `check` finds in a module that `sfn` has turned down.
+    fn diagnose(&self, path: &str) -> Vec<Diagnostic>;
 }
 
 /// One target's [`Failure`] is not among these: the others go on.

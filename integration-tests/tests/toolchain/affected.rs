@@ -51,6 +51,18 @@ fn every_test_runs_before_the_first_commit_and_then_what_changes_reach() {
 }
 
 #[test]
+fn a_directory_in_which_nothing_ran_gets_no_banner() {
+    let project = repository();
+    git(&project, &["commit -m first"]);
+    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    let said = project.sfnd("test --affected src tests").exits(0).stdout;
+    assert!(
+        said.contains("═══ tests: 1/1") && !said.contains("═══ src"),
+        "{said}"
+    );
+}
+
+#[test]
 fn three_dots_start_where_the_branch_did_and_still_see_the_work_tree() {
     let project = repository();
     git(&project, &["commit -m first", "branch topic"]);

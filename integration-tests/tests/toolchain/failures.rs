@@ -83,6 +83,40 @@ fn a_broken_module_fails_only_the_tests_that_import_it() {
 }
 
 #[test]
+fn a_broken_module_is_explained_once_with_what_check_finds_in_it() {
+    let project = Project::new(SHOP);
+    project.write("src/other.sfn", "fn one() -> int { return 1; }\n");
+    project.edit(
+        "src/rates.sfn",
+        "let RATE",
+        "import { absent } from \"./other\";\nlet RATE",
+    );
+    project.edit("src/rates.sfn", "return 0", "return nothing()");
+    let said = project.sfnd("test --junit report.xml").exits(2).stderr;
+    let count = |text| said.matches(text).count();
+    let (heading, again) = ("cannot compile src/rates.sfn", "src/rates.sfn (see above)");
+    assert_eq!(
+        [heading, again, "error[E0420]", "error[E0431]"].map(count),
+        [2, 1, 1, 1],
+        "{said}"
+    );
+    let report = fs::read_to_string(project.path("report.xml")).unwrap();
+    assert!(!report.contains("see above"), "{report}");
+}
+
+#[test]
+fn a_broken_import_of_an_import_is_shown() {
+    let project = Project::new(SHOP);
+    project.write("src/barrel.sfn", "import { show } from \"./txt\";\n");
+    project.write(
+        "tests/a_test.sfn",
+        "import { show } from \"../src/barrel\";\ntest \"t\" { assert nothing() == 1; }\n",
+    );
+    let said = project.sfnd("test tests/a_test.sfn").exits(1).stderr;
+    assert!(said.contains("E0430") && said.contains("./txt"), "{said}");
+}
+
+#[test]
 fn a_link_failure_shows_the_linkers_message_and_the_broken_import() {
     let project = Project::new(SHOP);
     project.write(

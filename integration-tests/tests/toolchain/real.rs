@@ -116,6 +116,8 @@ real! {
         project.edit("src/cart.sfn", "tax(5)", "tax(5, 6)");
         let said = project.sfnd("build").exits(1).stderr;
         assert!(said.contains("cannot compile src/cart.sfn") && said.contains("E0423"), "{said}");
+        assert!(said.contains("--> src/cart.sfn:2:"), "{said}");
+        assert!(project.sfnd("run src/rates.sfn").exits(1).stderr.contains("needs a `fn main`"));
     }
 
     fn incremental_equals_clean() {

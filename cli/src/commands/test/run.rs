@@ -9,9 +9,10 @@ use sfnd_runner::{Reporter, Suite};
 use sfnd_testing::{Children, Given, Run, suite_options};
 use sfnd_toolchain::{Options, Profile, Reuse, Toolchain};
 
+use super::report::FilePrinter;
 use super::{Arguments, Selection};
 use crate::driving::{Driver, KEPT_FROM_TESTS};
-use crate::runner::{self, Terminal};
+use crate::runner::{self, Slowest, Terminal};
 
 const DEFAULT_SLOWEST: usize = 5;
 
@@ -44,7 +45,7 @@ pub fn run(
     let setup = driver.setup(plan, toolchain, build_options(arguments));
     let mut run = Run::prepare(setup, &wanted, arguments.filter(), children.transpose()?)?;
 
-    let reporters = reporters(arguments, driver, files.len())?;
+    let reporters = reporters(arguments, driver)?;
     arguments.format().start(run.tests())?;
     let mut suite = Suite::start(files, options, history, reporters)?;
     run.drive(&mut suite)?;
@@ -100,21 +101,14 @@ fn children(
     )?)
 }
 
-fn reporters(
-    arguments: &Arguments,
-    driver: &Driver,
-    files: usize,
-) -> io::Result<Vec<Box<dyn Reporter>>> {
-    let usual = if files > DEFAULT_SLOWEST {
-        DEFAULT_SLOWEST
-    } else {
-        0
-    };
-    let format = arguments.format();
+fn reporters(arguments: &Arguments, driver: &Driver) -> io::Result<Vec<Box<dyn Reporter>>> {
+    let slowest =
+        (arguments.runner.slowest).map_or(Slowest::IfOfUse(DEFAULT_SLOWEST), Slowest::Always);
+    let mut printer = FilePrinter::new(arguments.format());
     let is_for_programs = arguments.json || arguments.no_run || !io::stdout().is_terminal();
-    let terminal = Terminal::new(true, arguments.runner.slowest.unwrap_or(usual))
+    let terminal = Terminal::new(true, slowest)
         .printing_with(
-            move |name, receipt| format.file(name, receipt),
+            move |name, receipt| printer.print(name, receipt),
             is_for_programs,
         )
         .with_bar(!driver.explains());

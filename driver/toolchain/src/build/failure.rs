@@ -1,16 +1,19 @@
 //! What a user is told when a target cannot be built.
 
 use sfnd_cache::Blob;
-use sfnd_protocol::{Diagnostic, PlannedBinding};
+use sfnd_protocol::{Diagnostic, PlannedBinding, PlannedModule};
 use sfnd_runner::Outcome;
 
-use super::steps::{Step, TEST_PREFIX};
+use super::recipes::IR;
+use super::steps::{Step, TEST_PREFIX, Unit};
 use super::{ActionId, Build};
 use crate::BuildError;
 use crate::recipe::{Unready, beside};
 
 /// Bytes of each of a tool's streams.
 const LONGEST_MESSAGE: u64 = 64 << 10;
+/// As lld and mold say it, and as GNU ld does.
+const NO_MAIN: [&str; 2] = ["undefined symbol: main\n", "undefined reference to `main'"];
 
 #[derive(Debug)]
 pub struct Failure {
@@ -22,7 +25,7 @@ pub struct Failure {
     code: Option<i32>,
     /// In the tool's own words.
     pub message: String,
-    /// Imports that lead nowhere, which are the usual cause of a missing symbol.
+    /// What may be the cause, where the tool has only met its effect.
     pub hints: Vec<Diagnostic>,
 }
 
@@ -59,58 +62,101 @@ impl Failure {
 impl Build<'_> {
     pub(super) fn failure(&self, id: ActionId, code: Option<i32>, message: String) -> Failure {
         let step = self.graph.get(id).step;
-        let module = self.steps.module_of(step);
-        let mut suspects = Vec::from_iter(module);
-        if let Step::Link(target) = step {
-            suspects.extend(&self.steps.program(target).modules);
-        }
-        let hints = suspects
-            .iter()
-            .flat_map(|it| &self.steps.module(*it).broken_imports);
         let action = self.steps.describe(step);
-        Failure {
+        let module = self.steps.module_of(step).map(|it| self.steps.module(it));
+        let mut failure = Failure {
             action: action.category,
-            path: module.map_or(action.name, |it| self.steps.module(it).path.clone()),
+            path: module.map_or(action.name, |it| it.path.clone()),
             code,
             message,
-            hints: hints.cloned().collect(),
+            hints: self.broken_imports(step),
+        };
+        if failure.is_rejection() {
+            let mut found = self.setup.narrator.diagnose(&failure.path);
+            found.retain(|it| {
+                !failure.message.contains(&it.code)
+                    && failure.hints.iter().all(|hint| hint.code != it.code)
+            });
+            failure.hints.extend(found);
         }
+        failure
+    }
+
+    /// An import that leads nowhere is the usual cause of a missing symbol or signature.
+    fn broken_imports(&self, step: Step) -> Vec<Diagnostic> {
+        let own = self.steps.module_of(step);
+        let mut others = match step {
+            Step::Link(target) => self.steps.program(target).modules.clone(),
+            Step::Lower(unit) => self.steps.reach(unit).modules,
+            _ => Vec::new(),
+        };
+        others.retain(|it| Some(*it) != own);
+        let modules = own
+            .into_iter()
+            .chain(others)
+            .map(|it| self.steps.module(it));
+        modules.flat_map(|it| it.broken_imports.clone()).collect()
     }
 
     pub(super) fn complaint(&self, id: ActionId, outcome: &Outcome) -> String {
         let mut said = self.words_of(id, outcome);
-        if let Step::Lower(unit) = self.graph.get(id).step {
-            for binding in self.interfaces.renamed_types(unit.module) {
+        if outcome.exit.code() != 1 || said.trim().is_empty() {
+            return format!("{said}the tool ended: {}\n", outcome.exit);
+        }
+        if let Some(note) = self.note(self.graph.get(id).step, &said) {
+            said = format!("{}\nnote: {note}\n", said.trim_end());
+        }
+        said
+    }
+
+    /// For messages that make no sense to someone who has only written Sailfin.
+    fn note(&self, step: Step, said: &str) -> Option<String> {
+        match step {
+            Step::Lower(unit) => {
+                let mut renamed = self.interfaces.renamed_types(unit.module);
                 let PlannedBinding {
                     local, declared, ..
-                } = binding;
-                if said.contains(&format!("`{local}")) {
-                    said += &format!(
-                        "note: `sfn` cannot rename a type; import `{declared}` as it is, not as `{local}`\n"
-                    );
-                }
+                } = renamed.find(|it| said.contains(&format!("`{}", it.local)))?;
+                Some(format!(
+                    "`sfn` cannot rename a type; import `{declared}` as it is, not as `{local}`"
+                ))
             }
-        }
-        match outcome.exit.code() {
-            1 if !said.trim().is_empty() => said,
-            _ => format!("{said}the tool ended: {}\n", outcome.exit),
+            Step::Compile(_) if said.contains(IR) => Some(format!(
+                "{IR} is what `sfn` made of this file, and clang refuses it"
+            )),
+            Step::Link(_) if NO_MAIN.iter().any(|it| said.contains(it)) => {
+                Some("a program needs a `fn main`, and this file has none".to_owned())
+            }
+            _ => None,
         }
     }
 
-    /// With each object called after its module rather than its digest.
+    /// With the user's names for what the tool knows by a digest or a slug.
     pub(super) fn words_of(&self, id: ActionId, outcome: &Outcome) -> String {
         let streams = [&outcome.stdout, &outcome.stderr];
-        let mut said =
+        let said =
             String::from_iter(streams.map(|it| it.excerpt(LONGEST_MESSAGE).unwrap_or_default()));
+        let mut said = said.replace(TEST_PREFIX, "");
         let node = self.graph.get(id);
-        let names_objects = matches!(node.step, Step::Link(_)) && !said.is_empty();
-        for &need in node.needs.iter().filter(|_| names_objects) {
-            let name = self.steps.describe(self.graph.get(need).step).name + ".o";
-            for object in self.graph.outputs(need) {
-                said = said.replace(&beside(*object), &name);
+        match node.step {
+            _ if said.is_empty() => {}
+            Step::Stage(module) | Step::Lower(Unit { module, .. }) => {
+                let PlannedModule { slug, path, .. } = self.steps.module(module);
+                for ending in [".sfn:", ":"] {
+                    said = said.replace(&format!("--> {slug}{ending}"), &format!("--> {path}:"));
+                }
             }
+            Step::Link(_) => {
+                for &need in &node.needs {
+                    let name = self.steps.describe(self.graph.get(need).step).name + ".o";
+                    for object in self.graph.outputs(need) {
+                        said = said.replace(&beside(*object), &name);
+                    }
+                }
+            }
+            _ => {}
         }
-        said.replace(TEST_PREFIX, "")
+        said
     }
 }
 

@@ -15,7 +15,7 @@ use crate::tools::RUNTIME_ROOT;
 use crate::{Profile, harness};
 
 const SOURCE: &str = "source.sfn";
-const IR: &str = "source.ll";
+pub const IR: &str = "source.ll";
 const OBJECTS: &str = "objects";
 
 impl<'p> Build<'p> {

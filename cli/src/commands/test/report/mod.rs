@@ -3,12 +3,13 @@
 mod events;
 mod text;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, Write};
 
 use sfnd_protocol::Plan;
 use sfnd_runner::{Captured, Receipt};
-use sfnd_testing::{Detail, Tally};
+use sfnd_testing::{Detail, Tally, Tested};
 
 use crate::diagnostics::print_excerpts;
 use crate::output::{Inert, WorkingDirectory};
@@ -18,6 +19,12 @@ use crate::runner::copy;
 pub enum Format {
     Text,
     Json,
+}
+
+pub struct FilePrinter {
+    format: Format,
+    /// A module that does not compile fails each file that imports it, in the same words.
+    explained: HashSet<String>,
 }
 
 impl Format {
@@ -36,30 +43,43 @@ impl Format {
         }
     }
 
+    pub fn finish(self, tally: &Tally, plan: &Plan, has_banners: bool) -> io::Result<()> {
+        match self {
+            Self::Json => events::summary(tally),
+            Self::Text => text::summary(tally, plan, has_banners),
+        }
+    }
+}
+
+impl FilePrinter {
+    pub fn new(format: Format) -> Self {
+        Self {
+            format,
+            explained: HashSet::new(),
+        }
+    }
+
     /// A file's own output, and then what came of it.
-    pub fn file(self, name: &str, receipt: &Receipt) -> io::Result<()> {
-        if self == Self::Text {
+    pub fn print(&mut self, name: &str, receipt: &Receipt) -> io::Result<()> {
+        if self.format == Format::Text {
             writeln!(io::stdout(), "test: {}", Inert(name))?;
             copy_lines(&receipt.stdout, io::stdout().lock())?;
         }
-        copy_lines(&receipt.stderr, io::stderr().lock())?;
         let tested = match Detail::of(receipt) {
             Some(Detail::Tested(tested)) => tested,
             Some(Detail::Built(program)) => return text::built(name, program.as_deref()),
             None => return Ok(()),
         };
-        if !tested.diagnostics.is_empty() {
-            print_excerpts(&tested.diagnostics, &WorkingDirectory::current())?;
-        }
+        self.print_errors(receipt, tested)?;
         if let Some(exit) = &receipt.retried_after {
             let (name, code) = (Inert(base_name(name)), exit.code());
-            self.note(format_args!(
+            self.format.note(format_args!(
                 "[test] RETRY: {name} (exit code {code}, retrying once)"
             ))?;
         }
-        match self {
-            Self::Json => events::file(name, tested)?,
-            Self::Text => text::file(name, tested, receipt)?,
+        match self.format {
+            Format::Json => events::file(name, tested)?,
+            Format::Text => text::file(name, tested, receipt)?,
         }
         match &receipt.kept_scratch {
             Some(scratch) => writeln!(io::stderr(), "[test] scratch kept in {}", scratch.display()),
@@ -67,10 +87,19 @@ impl Format {
         }
     }
 
-    pub fn finish(self, tally: &Tally, plan: &Plan, has_banners: bool) -> io::Result<()> {
-        match self {
-            Self::Json => events::summary(tally),
-            Self::Text => text::summary(tally, plan, has_banners),
+    fn print_errors(&mut self, receipt: &Receipt, tested: &Tested) -> io::Result<()> {
+        if receipt.duration.is_none() {
+            let explanation = receipt.stderr.excerpt(u64::MAX)?;
+            if let Some(heading) = explanation.lines().next()
+                && !self.explained.insert(explanation.clone())
+            {
+                return writeln!(io::stderr(), "{heading} (see above)");
+            }
+        }
+        copy_lines(&receipt.stderr, io::stderr().lock())?;
+        match tested.diagnostics.is_empty() {
+            true => Ok(()),
+            false => print_excerpts(&tested.diagnostics, &WorkingDirectory::current()),
         }
     }
 }

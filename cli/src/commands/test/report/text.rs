@@ -59,6 +59,9 @@ pub fn summary(tally: &Tally, plan: &Plan, has_banners: bool) -> io::Result<()> 
         let name = Inert(group.member.as_deref().unwrap_or(base_name(&group.path)));
         let (passed, failed) = (files.passed, files.failed.len());
         let total = passed + failed;
+        if total == 0 {
+            continue;
+        }
         writeln!(
             out,
             "\n═══ {name}: {passed}/{total} passed, {failed} failed ═══"
