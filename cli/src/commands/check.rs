@@ -8,15 +8,14 @@ use clap::ValueEnum;
 use sfnd_protocol::{Answer, CheckReport, Query, Question};
 
 use super::asking::wrong_answer;
-use crate::diagnostics::{Tally, github, json, print_excerpts};
+use crate::diagnostics::{
+    Selection, Tally, UNKNOWN_LANGUAGE, github, is_of_setup, json, print_excerpts,
+};
 use crate::output::{self, BAD, CAUTION, DIM, GOOD, WorkingDirectory, count};
 use crate::query::{all_absolute, query};
 use crate::session::{DaemonArgs, Session};
 use crate::watch::{self, Alarm};
 use crate::{shim, unsaved};
-
-/// The warning that the project asks for a newer language than we implement.
-const NEWER_LANGUAGE: &str = "D0109";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,13 +31,16 @@ pub struct Arguments {
     /// How to print findings
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
+    /// Show every warning, not only the first ten of each code
+    #[arg(long)]
+    all_warnings: bool,
     /// Fail on warnings too
     #[arg(long)]
     deny_warnings: bool,
     /// Do not warn of a bare `assert` in a test (W0210)
     #[arg(long)]
     allow_bare_assert: bool,
-    /// Do not warn that the project pins a newer `sfn` than is implemented here
+    /// Check as usual though the project's `sfn` is older or newer than sfnd knows
     #[arg(long)]
     skip_toolchain_check: bool,
     /// Take the one file's text from standard input
@@ -53,11 +55,8 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
-    /// Source excerpts
     Human,
-    /// One `sailfin-check/1` document
     Json,
-    /// Annotations for GitHub Actions
     Github,
 }
 
@@ -79,13 +78,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         return keep_checking(arguments, &session, &query);
     }
     let report = arguments.check(&session, &query)?;
-    let is_newer = || {
-        report
-            .diagnostics
-            .iter()
-            .any(|it| it.code == NEWER_LANGUAGE)
-    };
-    if shim::is_active() && is_newer() && query.environment.toolchain.is_some() {
+    let is_unknown = || (report.diagnostics.iter()).any(|it| it.code == UNKNOWN_LANGUAGE);
+    if shim::is_active() && is_unknown() && query.environment.toolchain.is_some() {
         return shim::pass_on();
     }
     match arguments.print(&report) {
@@ -123,7 +117,7 @@ impl Arguments {
             return Err(wrong_answer());
         };
         if self.skip_toolchain_check {
-            report.diagnostics.retain(|it| it.code != NEWER_LANGUAGE);
+            report.diagnostics.retain(|it| it.code != UNKNOWN_LANGUAGE);
         }
         Ok(report)
     }
@@ -145,34 +139,40 @@ impl Arguments {
 
     fn print(&self, report: &CheckReport) -> io::Result<()> {
         let cwd = WorkingDirectory::current();
-        let shown = if self.quiet && !report.setup_failed {
-            &[][..]
-        } else {
-            &report.diagnostics
-        };
         if report.files_checked == 0 && report.diagnostics.is_empty() {
             writeln!(
                 anstream::stderr(),
                 "{BAD}error{BAD:#}: there are no .sfn files to check"
             )?;
         }
-        match self.format() {
-            Format::Human => print_excerpts(shown, &cwd)?,
-            Format::Github => {
-                let mut out = output::plain();
-                github::write(&mut out, shown, &cwd)?;
-                out.flush()?;
-            }
-            Format::Json => {
-                let mut out = output::plain();
-                output::json_line(
-                    &mut out,
-                    &json::Document::new(report, self.exit_code(report), &cwd),
-                )?;
-                return out.flush();
-            }
+        if self.format() == Format::Json {
+            let document = json::Document::new(report, self.exit_code(report), &cwd);
+            let mut out = output::plain();
+            output::json_line(&mut out, &document)?;
+            return out.flush();
         }
+        let selection = self.select(report);
+        if self.format() == Format::Github {
+            let mut out = output::plain();
+            github::write(&mut out, &selection.shown, &cwd)?;
+            out.flush()?;
+        } else {
+            print_excerpts(selection.shown.iter().copied(), &cwd)?;
+        }
+        selection.print_notes()?;
         self.print_summary(report)
+    }
+
+    fn select<'a>(&self, report: &'a CheckReport) -> Selection<'a> {
+        let all = report.diagnostics.iter();
+        if self.quiet {
+            return Selection::of(all.filter(|it| report.setup_failed && is_of_setup(it)));
+        }
+        let selection = Selection::of(all).without_unknown_language();
+        match self.all_warnings || self.deny_warnings || self.format() == Format::Github {
+            true => selection,
+            false => selection.without_repeated_warnings(),
+        }
     }
 
     fn print_summary(&self, report: &CheckReport) -> io::Result<()> {

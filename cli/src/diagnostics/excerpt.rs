@@ -4,43 +4,62 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use anstream::ColorChoice;
+use anstream::{AutoStream, ColorChoice};
 use sfnd_protocol::{Diagnostic, Location, Severity};
+use textwrap::WordSplitter::NoHyphenation;
 
 use crate::output::{Inert, WorkingDirectory};
 
 /// For a pipe or a log, which has no width of its own.
 const DEFAULT_WIDTH: usize = 140;
+/// What stands before a sentence: `warning[W0210]: `, or the gutter and `= help: `.
+const WIDEST_PREFIX: usize = 16;
+const BUFFER_BYTES: usize = 64 * 1024;
 const MOST_CARETS: usize = 72;
 /// Past it, a place is named without an excerpt.
 const FURTHEST_COLUMN: u32 = 10_000;
 
 /// Shows diagnostics on standard error, so that they stay out of a pipe.
-pub fn print_excerpts(diagnostics: &[Diagnostic], cwd: &WorkingDirectory) -> io::Result<()> {
-    if diagnostics.is_empty() {
+pub fn print_excerpts<'a>(
+    diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+    cwd: &WorkingDirectory,
+) -> io::Result<()> {
+    let mut diagnostics = diagnostics.into_iter().peekable();
+    if diagnostics.peek().is_none() {
         return Ok(());
     }
-    let renderer = match anstream::AutoStream::choice(&io::stderr()) {
-        ColorChoice::Never => Renderer::plain(),
-        _ => Renderer::styled(),
+    let (renderer, passing) = match AutoStream::choice(&io::stderr()) {
+        // Plain text has no styles to strip.
+        ColorChoice::Never => (Renderer::plain(), ColorChoice::AlwaysAnsi),
+        choice => (Renderer::styled(), choice),
     };
-    let width = terminal_size::terminal_size_of(io::stderr())
-        .map_or(DEFAULT_WIDTH, |(width, _)| width.0.into());
-    let renderer = renderer.term_width(width);
-    let mut out = BufWriter::new(anstream::stderr().lock());
+    let columns = terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| width.0.into());
+    let renderer = renderer.term_width(columns.unwrap_or(DEFAULT_WIDTH));
+    let stream = AutoStream::new(io::stderr().lock(), passing);
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, stream);
     for diagnostic in diagnostics {
-        writeln!(out, "{}\n", renderer.render(&[group(diagnostic, cwd)]))?;
+        let group = group(diagnostic, cwd, columns);
+        writeln!(out, "{}\n", renderer.render(&[group]))?;
     }
     out.flush()
 }
 
-fn group<'a>(diagnostic: &'a Diagnostic, cwd: &WorkingDirectory) -> Group<'a> {
+/// Sentences are wrapped to the `columns` of a terminal. In a log each stays on one line.
+fn group<'a>(
+    diagnostic: &'a Diagnostic,
+    cwd: &WorkingDirectory,
+    columns: Option<usize>,
+) -> Group<'a> {
+    let sentence = |text| match columns {
+        Some(columns) => wrapped(&inert(text), columns).into(),
+        None => inert(text),
+    };
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
     let title = level
-        .primary_title(inert(&diagnostic.message))
+        .primary_title(sentence(&diagnostic.message))
         .id(inert(&diagnostic.code));
     let path = Inert(cwd.shorten(&diagnostic.path)).to_string();
     let group = match &diagnostic.location {
@@ -55,7 +74,15 @@ fn group<'a>(diagnostic: &'a Diagnostic, cwd: &WorkingDirectory) -> Group<'a> {
         ),
         None => title.element(Origin::path(path)),
     };
-    group.elements(super::advice(diagnostic).map(|advice| Level::HELP.message(inert(advice))))
+    group.elements(super::advice(diagnostic).map(|advice| Level::HELP.message(sentence(advice))))
+}
+
+fn wrapped(sentence: &str, columns: usize) -> String {
+    let options = textwrap::Options::new(columns.saturating_sub(WIDEST_PREFIX).max(WIDEST_PREFIX));
+    textwrap::fill(
+        sentence,
+        options.word_splitter(NoHyphenation).break_words(false),
+    )
 }
 
 fn is_showable(location: &Location) -> bool {
@@ -114,7 +141,11 @@ fn annotation<'a>(location: &Location, kind: AnnotationKind) -> Annotation<'a> {
 /// Text that keeps its lines and tabs, which the renderer lays out, and can control nothing else.
 fn inert(text: &str) -> Cow<'_, str> {
     let controls = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    if text.contains(controls) {
+    // Most text is printable ASCII, and this test is vectorised.
+    let is_printable = text
+        .bytes()
+        .fold(true, |all, it| all & matches!(it, b' '..=b'~'));
+    if !is_printable && text.contains(controls) {
         text.replace(controls, "\u{fffd}").into()
     } else {
         text.into()

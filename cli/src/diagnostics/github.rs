@@ -8,7 +8,7 @@ use crate::output::{Inert, WorkingDirectory};
 
 pub fn write(
     out: &mut impl Write,
-    diagnostics: &[Diagnostic],
+    diagnostics: &[&Diagnostic],
     cwd: &WorkingDirectory,
 ) -> io::Result<()> {
     for diagnostic in diagnostics {

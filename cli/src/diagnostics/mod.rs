@@ -3,10 +3,15 @@
 mod excerpt;
 pub mod github;
 pub mod json;
+mod selection;
 
 pub use excerpt::print_excerpts;
+pub use selection::Selection;
 
 use sfnd_protocol::{Diagnostic, Severity};
+
+/// The warning that the project's `sfn` is older or newer than those that we follow.
+pub const UNKNOWN_LANGUAGE: &str = "D0109";
 
 /// How many findings there are of each severity.
 #[derive(Clone, Copy)]
@@ -23,6 +28,11 @@ impl Tally {
             warnings: diagnostics.len() - errors,
         }
     }
+}
+
+/// Whether it is an error about files, manifests or the workspace, and not about code.
+pub fn is_of_setup(diagnostic: &Diagnostic) -> bool {
+    diagnostic.is_error() && diagnostic.code.starts_with("D01")
 }
 
 fn severity_name(severity: Severity) -> &'static str {

@@ -17,7 +17,7 @@ pub(crate) mod code {
     pub const DUPLICATE_MEMBER: &str = "D0106";
     pub const MEMBER_SKIPPED: &str = "D0107";
     pub const PROVIDER_CYCLE: &str = "D0108";
-    pub const NEWER_LANGUAGE: &str = "D0109";
+    pub const UNKNOWN_LANGUAGE: &str = "D0109";
     pub const PROVIDERS_CLASH: &str = "D0110";
     pub const IMPORTED_TWICE: &str = "D0111";
     pub const MODULE_NOT_FOUND: &str = "E0430";

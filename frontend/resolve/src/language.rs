@@ -1,4 +1,6 @@
-//! Notices when the language in use is newer than the one implemented here.
+//! Notices when the language in use is not the one implemented here.
+
+use std::sync::Arc;
 
 use semver::Version;
 use sfnd_syntax::Diagnostic;
@@ -6,28 +8,65 @@ use sfnd_syntax::Diagnostic;
 use crate::fault::{PRODUCER, code};
 use crate::{Fault, Manifest, path};
 
+/// The first `sfn` with today's syntax. Before it, `{{ }}` interpolates.
+const OLDEST: Version = Version::new(0, 8, 4);
 /// The last minor version of `sfn` whose rules we implement.
 const NEWEST: (u64, u64) = (0, 10);
 
-pub(crate) fn newer_pin(path: &str, manifest: &Manifest) -> Option<Fault> {
-    let pin = manifest.toolchain.sfn.as_ref()?;
-    let diagnostic = newer("this asks for", pin.get_ref())?;
-    Some(Fault::new(path, diagnostic.at(Manifest::span_of(pin))))
+/// A toolchain whose version is known.
+#[derive(Debug)]
+pub(crate) struct Release {
+    binary: Arc<str>,
+    version: Version,
 }
 
-/// The toolchain is never run. Its installer names its directory after its version.
-pub(crate) fn newer_toolchain(binary: &str) -> Option<Fault> {
-    let mut directories = path::ancestors(binary).skip(1).take(2);
-    let diagnostic = directories.find_map(|it| newer("the toolchain is", path::file_name(it)))?;
-    Some(Fault::new(binary, diagnostic))
+impl Release {
+    /// The toolchain is never run. Its installer names its directory after its version.
+    pub fn of(binary: &str) -> Option<Self> {
+        let mut directories = path::ancestors(binary).skip(1).take(2);
+        let version = directories.find_map(|it| version(path::file_name(it)))?;
+        let binary = binary.into();
+        Some(Self { binary, version })
+    }
 }
 
-fn newer(subject: &str, version: &str) -> Option<Diagnostic> {
-    let version = Version::parse(version).ok()?;
-    let (major, minor) = NEWEST;
-    ((version.major, version.minor) > NEWEST).then(|| {
-        let message = format!("{subject} sfn {version}, and sfnd knows up to {major}.{minor}");
-        Diagnostic::warning(code::NEWER_LANGUAGE, PRODUCER, message)
-            .with_help("newer syntax may be reported as an error; `sfn check` has the last word")
+/// `pinned` is the manifest whose `[toolchain]` applies, with its path. A pin is only a floor, so
+/// the later of it and the toolchain is what compiles the project.
+pub(crate) fn unknown_language(
+    pinned: Option<(&str, &Manifest)>,
+    toolchain: Option<&Release>,
+) -> Option<Fault> {
+    let pin = pinned.and_then(|(path, manifest)| {
+        let pin = manifest.toolchain.sfn.as_ref()?;
+        Some((path, Manifest::span_of(pin), version(pin.get_ref())?))
+    });
+    match pin.filter(|(.., pin)| toolchain.is_none_or(|it| *pin >= it.version)) {
+        Some((path, span, version)) => {
+            let diagnostic = out_of_range("this asks for", &version)?.at(span);
+            let diagnostic = match version < OLDEST {
+                true => diagnostic.with_suggestion("if a later `sfn` builds it, raise the pin"),
+                false => diagnostic,
+            };
+            Some(Fault::new(path, diagnostic))
+        }
+        None => {
+            let Release { binary, version } = toolchain?;
+            let diagnostic = out_of_range("the toolchain is", version)?;
+            Some(Fault::new(binary.clone(), diagnostic))
+        }
+    }
+}
+
+fn version(text: &str) -> Option<Version> {
+    Version::parse(text.strip_prefix(['v', 'V']).unwrap_or(text)).ok()
+}
+
+fn out_of_range(subject: &str, version: &Version) -> Option<Diagnostic> {
+    (*version < OLDEST || (version.major, version.minor) > NEWEST).then(|| {
+        let (major, minor) = NEWEST;
+        let message =
+            format!("{subject} sfn {version}, and sfnd knows {OLDEST} to {major}.{minor}");
+        Diagnostic::warning(code::UNKNOWN_LANGUAGE, PRODUCER, message)
+            .with_help("findings may be wrong or missing; `sfn check` has the last word")
     })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sfnd_syntax::Diagnostic;
 
 use crate::fault::{PRODUCER, code};
-use crate::language::newer_pin;
+use crate::language::unknown_language;
 use crate::manifest::{CAPSULE_LOCK, CAPSULE_MANIFEST};
 use crate::workspace::read_optional;
 use crate::{Capsule, Fault, Files, Manifest, Workspace, path};
@@ -20,8 +20,8 @@ pub struct Project {
     /// `None` if the manifest gives no name.
     pub capsule: Option<Arc<Capsule>>,
     pub workspace: Arc<Workspace>,
-    /// Says so if the project's pin or the toolchain is a later `sfn` than we know.
-    pub newer_language: Option<Fault>,
+    /// Says so if the project's pin or the toolchain is an `sfn` whose language we do not know.
+    pub unknown_language: Option<Fault>,
     /// Of its own manifest and lock file.
     pub own_faults: Vec<Fault>,
     pub(crate) lock: Option<Arc<Manifest>>,
@@ -38,17 +38,18 @@ impl Project {
             .and_then(|name| workspace.by_name.get(name))
             .filter(|member| Some(&*member.root) == root);
         let capsule = (member.cloned()).or_else(|| Capsule::named(root?, manifest.clone()));
-        let newer_language = match manifest.toolchain.sfn {
-            Some(_) => root.and_then(|it| newer_pin(&path::join(it, CAPSULE_MANIFEST), &manifest)),
-            None => (workspace.manifest_path()).and_then(|it| newer_pin(&it, &workspace.manifest)),
+        let (pinned_in, pinning) = match manifest.toolchain.sfn {
+            Some(_) => (root.map(|it| path::join(it, CAPSULE_MANIFEST)), &manifest),
+            None => (workspace.manifest_path(), &workspace.manifest),
         };
-        let newer_language = newer_language.or_else(|| workspace.newer_toolchain.clone());
+        let pinned = pinned_in.as_deref().map(|path| (path, &**pinning));
+        let unknown_language = unknown_language(pinned, workspace.release.as_ref());
         Self {
             root: root.map(Arc::from),
             manifest,
             capsule,
             workspace,
-            newer_language,
+            unknown_language,
             own_faults,
             lock,
         }

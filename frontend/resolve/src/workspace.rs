@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use crate::dependencies::outside_requests;
 use crate::fault::{PRODUCER, code};
-use crate::language::newer_toolchain;
+use crate::language::Release;
 use crate::manifest::{CAPSULE_MANIFEST, Dependency, WORKSPACE_LOCK, WORKSPACE_MANIFEST};
 use crate::{BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path};
 
@@ -26,7 +26,7 @@ pub struct Workspace {
     /// The providers and the members that they depend on.
     pub provider_closure: FxHashSet<Name>,
     pub faults: Vec<Fault>,
-    pub(crate) newer_toolchain: Option<Fault>,
+    pub(crate) release: Option<Release>,
     pub(crate) lock: Option<Arc<Manifest>>,
     /// Its own members, then those of the toolchain that none of them hides.
     pub(crate) by_name: FxHashMap<Name, Arc<Capsule>>,
@@ -48,7 +48,7 @@ impl Workspace {
     pub(crate) fn load(files: &dyn Files, setup: &Setup, root: Option<&str>) -> Self {
         let mut workspace = Self {
             root: root.map(Arc::from),
-            newer_toolchain: setup.toolchain.as_deref().and_then(newer_toolchain),
+            release: setup.toolchain.as_deref().and_then(Release::of),
             ..Self::default()
         };
         let mut faults = Vec::new();

@@ -28,7 +28,8 @@ fn the_daemon_gives_what_a_lone_process_gives() {
 
 #[test]
 fn a_missing_path_is_a_setup_error_even_when_quiet() {
-    let run = check(&with_main(CLEAN), &["-q", "main.sfn", "absent.sfn"]).exits(2);
+    let run = check(&with_main(BROKEN), &["-q", "main.sfn", "absent.sfn"]).exits(2);
+    assert!(!run.stderr.contains("E0818"), "{run:?}");
     assert!(run.stderr.contains("absent.sfn"), "{run:?}");
 }
 
@@ -74,17 +75,25 @@ fn warnings_fail_only_when_denied() {
 }
 
 #[test]
-fn the_warning_of_a_newer_pin_can_be_skipped() {
-    let sandbox = with_main(CLEAN);
-    sandbox.write(
-        "capsule.toml",
-        "[capsule]\nname = \"acme/app\"\n\n[toolchain]\nsfn = \"9.0.0\"\n",
-    );
-    assert!(check(&sandbox, &[]).exits(0).stderr.contains("D0109"));
-    assert_eq!(
-        check(&sandbox, &["--skip-toolchain-check"]).exits(0).stderr,
-        ""
-    );
+fn only_the_first_warnings_of_a_code_are_shown_unless_all_are_asked_for() {
+    let (asserts, errors) = ("assert true;\n".repeat(13), "nope();\n".repeat(12));
+    let sandbox = with_main(&format!("test \"a\" {{\n{asserts}{errors}}}\n"));
+    let note = "note: 3 more W0210 warnings not shown; use --all-warnings\n";
+    for (flags, warnings) in [
+        (&[][..], 10),
+        (&["--all-warnings"], 13),
+        (&["--deny-warnings"], 13),
+    ] {
+        let run = check(&sandbox, flags).exits(1);
+        assert_eq!(run.stderr.matches("warning[W0210]").count(), warnings);
+        assert_eq!(run.stderr.matches("error[E0420]").count(), 12);
+        assert_eq!(run.stderr.ends_with(note), warnings == 10, "{run:?}");
+        assert!(run.stdout.contains("12 errors, 13 warnings"), "{run:?}");
+    }
+    for format in ["json", "github"] {
+        let printed = check(&sandbox, &["--format", format]).stdout;
+        assert_eq!(printed.matches("W0210").count(), 13);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod excerpts;
 mod explain;
 mod flags;
 mod formats;
+mod versions;
 mod watch;
 
 use sfnd_test_support::{Run, Sandbox, sandbox};

@@ -54,7 +54,7 @@ pub fn answer(context: Context, paths: &[String], allow_bare_assert: bool) -> Ch
     faults.extend(
         survey
             .projects()
-            .filter_map(|project| project.newer_language.clone()),
+            .filter_map(|project| project.unknown_language.clone()),
     );
     let mut audited = FxHashSet::default();
     for workspace in survey.projects().map(|project| &project.workspace) {

@@ -1,0 +1,83 @@
+//! Which findings a person is shown, so that those that matter are not lost among the rest.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::{self, Write};
+
+use sfnd_protocol::Diagnostic;
+
+use super::UNKNOWN_LANGUAGE;
+use crate::output::{BOLD, count};
+
+const WARNINGS_OF_A_CODE: usize = 10;
+
+pub struct Selection<'a> {
+    pub shown: Vec<&'a Diagnostic>,
+    /// What was left out, and how to see it.
+    notes: Vec<String>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn of(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Self {
+        Self {
+            shown: diagnostics.into_iter().collect(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Says once that a language is unknown, in place of the findings in the sources written in it.
+    pub fn without_unknown_language(mut self) -> Self {
+        let notices = self.shown.iter().filter(|it| it.code == UNKNOWN_LANGUAGE);
+        let roots: HashSet<_> = notices.map(|notice| root_of(notice)).collect();
+        if roots.is_empty() {
+            return self;
+        }
+        let is_doubtful = |path: &str| {
+            let mut directories = path.match_indices('/').map(|(at, _)| Some(&path[..at]));
+            path.ends_with(".sfn")
+                && (roots.contains(&None) || directories.any(|it| roots.contains(&it)))
+        };
+        let doubtful = |it: &mut &Diagnostic| !super::is_of_setup(it) && is_doubtful(&it.path);
+        let withheld = self.shown.extract_if(.., doubtful).count();
+        let mut said = HashSet::new();
+        (self.shown).retain(|it| it.code != UNKNOWN_LANGUAGE || said.insert(&it.message));
+        if withheld > 0 {
+            let findings = count(withheld, "finding");
+            self.note(format!("{findings} in that code"), "--skip-toolchain-check");
+        }
+        self
+    }
+
+    /// Keeps every error, and the first few warnings of each code.
+    pub fn without_repeated_warnings(mut self) -> Self {
+        let mut totals = BTreeMap::<&str, usize>::new();
+        self.shown.retain(|it| {
+            it.is_error() || {
+                let total = totals.entry(&it.code).or_default();
+                *total += 1;
+                *total <= WARNINGS_OF_A_CODE
+            }
+        });
+        for (code, total) in totals {
+            if total > WARNINGS_OF_A_CODE {
+                let noun = format!("more {code} warning");
+                self.note(count(total - WARNINGS_OF_A_CODE, &noun), "--all-warnings");
+            }
+        }
+        self
+    }
+
+    pub fn print_notes(&self) -> io::Result<()> {
+        let mut notes = self.notes.iter();
+        notes.try_for_each(|note| writeln!(anstream::stderr(), "{BOLD}note{BOLD:#}: {note}"))
+    }
+
+    fn note(&mut self, what: String, flag: &str) {
+        self.notes.push(format!("{what} not shown; use {flag}"));
+    }
+}
+
+/// The directory of the manifest with the pin. `None` for a toolchain, which compiles everything.
+fn root_of(notice: &Diagnostic) -> Option<&str> {
+    notice.location.as_ref()?;
+    Some(notice.path.rsplit_once('/')?.0)
+}
