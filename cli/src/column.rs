@@ -1,5 +1,6 @@
 //! The last column of a table for people: wrapped to the terminal, and one line in a pipe.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io;
 
@@ -19,11 +20,15 @@ impl Display for Column<'_> {
         let Some((width, _)) = terminal_size::terminal_size_of(io::stdout()) else {
             return formatter.write_str(&text);
         };
-        let options = Options::new(usize::from(width.0).saturating_sub(self.indent))
-            .break_words(false)
-            .word_separator(WordSeparator::AsciiSpace)
-            .word_splitter(WordSplitter::NoHyphenation);
-        let next_line = format!("\n{:1$}", "", self.indent);
-        formatter.write_str(&textwrap::wrap(&text, options).join(&next_line))
+        let lines = wrap(&text, usize::from(width.0).saturating_sub(self.indent));
+        formatter.write_str(&lines.join(&format!("\n{:1$}", "", self.indent)))
     }
+}
+
+pub fn wrap(text: &str, width: usize) -> Vec<Cow<'_, str>> {
+    let options = Options::new(width)
+        .break_words(false)
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options)
 }

@@ -6,8 +6,8 @@ use std::io::{self, BufWriter, Write};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
 use sfnd_protocol::{Diagnostic, Location, Severity};
-use textwrap::WordSplitter::NoHyphenation;
 
+use crate::column::wrap;
 use crate::output::{Inert, WorkingDirectory};
 
 /// For a pipe or a log, which has no width of its own.
@@ -51,7 +51,9 @@ fn group<'a>(
     columns: Option<usize>,
 ) -> Group<'a> {
     let sentence = |text| match columns {
-        Some(columns) => wrapped(&inert(text), columns).into(),
+        Some(columns) => wrap(&inert(text), columns.saturating_sub(WIDEST_PREFIX))
+            .join("\n")
+            .into(),
         None => inert(text),
     };
     let level = match diagnostic.severity {
@@ -75,14 +77,6 @@ fn group<'a>(
         None => title.element(Origin::path(path)),
     };
     group.elements(super::advice(diagnostic).map(|advice| Level::HELP.message(sentence(advice))))
-}
-
-fn wrapped(sentence: &str, columns: usize) -> String {
-    let options = textwrap::Options::new(columns.saturating_sub(WIDEST_PREFIX).max(WIDEST_PREFIX));
-    textwrap::fill(
-        sentence,
-        options.word_splitter(NoHyphenation).break_words(false),
-    )
 }
 
 fn is_showable(location: &Location) -> bool {

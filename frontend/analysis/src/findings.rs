@@ -1,5 +1,6 @@
 //! Collects diagnostics as they are found, and hands them over in the order of `sfn`'s passes.
 
+use sfnd_syntax::ast::Ident;
 use sfnd_syntax::{Diagnostic, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,6 +54,11 @@ pub(crate) fn type_error(code: &'static str, span: Span, message: impl Into<Stri
 /// The keyword with which the construct at `span` begins.
 pub(crate) fn keyword(span: Span, word: &str) -> Span {
     Span::new(span.start, span.end.min(span.start + word.len() as u32))
+}
+
+/// From the start of a declaration to the end of its name.
+pub(crate) fn up_to(declaration: Span, name: Ident<'_>) -> Span {
+    Span::new(declaration.start.min(name.span.start), name.span.end)
 }
 
 /// `1 argument`, `2 arguments`.

@@ -17,7 +17,6 @@ mod model;
 mod ownership;
 mod program;
 mod scope;
-mod spelling;
 mod taxonomy;
 mod walk;
 

@@ -78,17 +78,3 @@ impl Fault {
         self
     }
 }
-
-/// The candidate that `word` is most likely a slip for.
-pub(crate) fn closest<'a>(word: &str, among: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LONGEST: usize = 200;
-    let tolerance = (word.len() / 3).clamp(1, 3);
-    among
-        .into_iter()
-        .filter(|other| *other != word && other.len() <= LONGEST)
-        .filter(|other| other.len().abs_diff(word.len()) <= tolerance)
-        .map(|other| (strsim::osa_distance(word, other), other))
-        .filter(|(distance, _)| *distance <= tolerance)
-        .min()
-        .map(|(_, other)| other)
-}

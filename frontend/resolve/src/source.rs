@@ -17,6 +17,8 @@ pub struct Source {
     #[serde(skip)]
     names: OnceLock<FxHashMap<Name, Item>>,
     #[serde(skip)]
+    listings: OnceLock<FxHashMap<Name, Listing>>,
+    #[serde(skip)]
     interface_digest: OnceLock<Digest>,
 }
 
@@ -32,6 +34,13 @@ pub(crate) enum Item {
     ExportAlias(u32),
 }
 
+/// How a name stands in the lists of `import` and `export` statements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Listing {
+    Mentioned,
+    Exported,
+}
+
 impl Source {
     pub fn parse(digest: Digest, text: &str) -> Self {
         Self {
@@ -39,6 +48,7 @@ impl Source {
             outline: sfnd_syntax::outline(text),
             mentioned_effects: mentioned_effects(text),
             names: OnceLock::new(),
+            listings: OnceLock::new(),
             interface_digest: OnceLock::new(),
         }
     }
@@ -69,12 +79,13 @@ impl Source {
         }
     }
 
-    /// An upper bound on the bytes held, with the index of names built.
+    /// An upper bound on the bytes held, with the indexes of names built.
     pub fn weight(&self) -> usize {
         let interface = self.interface();
         let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();
         let index = 2 * size_of::<(Name, Item)>() * (imported + interface.declarations.len());
-        size_of::<Self>() + self.outline.heap_size() + index
+        let listings = 2 * size_of::<(Name, Listing)>() * (imported + interface.exports.len());
+        size_of::<Self>() + self.outline.heap_size() + index + listings
     }
 
     pub(crate) fn mentions_effect(&self, root: &str) -> bool {
@@ -83,6 +94,22 @@ impl Source {
 
     pub(crate) fn item(&self, name: &str) -> Option<Item> {
         self.names().get(name).copied()
+    }
+
+    pub(crate) fn listing(&self, name: &str) -> Option<Listing> {
+        let listings = self.listings.get_or_init(|| {
+            let interface = self.interface();
+            let imported = interface.imports.iter().flat_map(|it| &it.names);
+            let reexports = interface.imports.iter().filter(|it| it.reexport);
+            let exported = reexports.flat_map(|it| &it.names).chain(&interface.exports);
+            let mentioned = imported
+                .chain(&interface.exports)
+                .flat_map(|it| [&it.name, it.local()]);
+            (mentioned.map(|name| (name.clone(), Listing::Mentioned)))
+                .chain(exported.map(|it| (it.local().clone(), Listing::Exported)))
+                .collect()
+        });
+        listings.get(name).copied()
     }
 
     /// A declaration hides an import, and the first of a kind hides the later ones.

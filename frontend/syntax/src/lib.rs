@@ -15,6 +15,7 @@ mod interface;
 mod lexer;
 mod parser;
 mod span;
+mod spelling;
 mod types;
 
 pub use ast::Arena;
@@ -22,6 +23,7 @@ pub use diagnostic::{Diagnostic, Edit, Related, Severity, Suggestion};
 pub use interface::*;
 pub use lexer::{Token, TokenKind, tokenize};
 pub use span::{LineIndex, Span};
+pub use spelling::{Speller, closest};
 pub use types::{FunctionType, Type};
 
 /// An owned name. Most are stored inline, and all are cheap to clone.

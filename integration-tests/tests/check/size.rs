@@ -61,3 +61,25 @@ fn a_long_chain_of_task_makers_finishes() {
     let source = format!("{makers} fn m5000() -> Task<int> {{ return m0(); }}");
     assert_eq!(codes(&source), [""; 0]);
 }
+
+#[test]
+fn thousands_of_faulty_imports_finish() {
+    let sandbox = sandbox!();
+    sandbox.write(
+        "base.sfn",
+        lines(3000, |n, _| format!("fn name{n}() {{ }}")),
+    );
+    sandbox.write(
+        "middle.sfn",
+        lines(3000, |n, _| {
+            format!("import {{ name{n} }} from \"./base\";")
+        }),
+    );
+    let main = lines(3000, |n, _| {
+        format!("import {{ name{n}, nmae{n} }} from \"./middle\"; fn f{n}() {{ name{n}(); }}")
+    });
+    sandbox.write("main.sfn", main);
+    let findings = check(&sandbox, &[NO_DAEMON, "main.sfn"]).findings;
+    assert_eq!(findings.len(), 6000);
+    assert!(findings.iter().all(|it| it.code == "E0431" && it.is_error));
+}

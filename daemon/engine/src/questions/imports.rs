@@ -4,8 +4,10 @@
 //! takes a name from the prelude, a type or a constant from any module that it has loaded, and
 //! never looks for a name that no code needs. Such programs get a warning.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
-use sfnd_resolve::{ImportFault, ImportFaultKind, is_test_file};
+use sfnd_resolve::{ImportFault, ImportFaultKind, Source, is_test_file};
 use sfnd_syntax::ast::Module;
 use sfnd_syntax::{Diagnostic, ImportedName, Severity};
 
@@ -22,6 +24,7 @@ struct Grader<'a> {
     surroundings: &'a Surroundings<'a>,
     called: FxHashSet<&'a str>,
     evaluated: FxHashSet<&'a str>,
+    in_sight: OnceCell<Vec<&'a Source>>,
 }
 
 /// The faults of a file's imports that need a verdict. Most files have none.
@@ -39,6 +42,7 @@ pub fn grade(surroundings: &Surroundings, faults: Vec<ImportFault>, module: Modu
         surroundings,
         called: uses.called.into_iter().collect(),
         evaluated: uses.evaluated.into_iter().collect(),
+        in_sight: OnceCell::new(),
     };
     faults
         .into_iter()
@@ -80,9 +84,9 @@ impl Grader<'_> {
             // A test is lowered against its whole set, and any other file against its own imports.
             ImportFaultKind::Borrowed(imported) => {
                 let is_in_sight = || {
-                    graph.is_in_sight(node, &imported.name, &mut |it| {
-                        self.surroundings.witness(it)
-                    })
+                    let find = || graph.in_sight(node, &mut |it| self.surroundings.witness(it));
+                    let mut sources = self.in_sight.get_or_init(find).iter();
+                    sources.any(|it| it.declaration(&imported.name).is_some())
                 };
                 let needs_sight = self.is_called(imported) && !is_test_file(&graph[node].path);
                 (

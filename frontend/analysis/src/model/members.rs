@@ -1,7 +1,9 @@
 //! The fields, methods and variants of declared types.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_syntax::{Declaration, DeclarationKind, Field, Method, Type};
+use sfnd_syntax::{Declaration, DeclarationKind, Field, Method, Type, Variant};
 
 use super::{Declared, Model, Nominal, Ty};
 
@@ -23,6 +25,9 @@ pub(super) struct Members<'a> {
     fields: FxHashMap<(Owner, Space, &'a str), Option<&'a Type>>,
     methods: FxHashMap<(Owner, &'a str), &'a Method>,
     variants: FxHashMap<(Owner, &'a str), u32>,
+    field_names: FxHashMap<(Owner, Space), Rc<[&'a str]>>,
+    /// Of every struct that the file declares or imports.
+    method_names: Option<FxHashSet<&'a str>>,
 }
 
 impl<'a> Members<'a> {
@@ -83,12 +88,15 @@ impl<'a> Declared<'a> {
         self.declaration.methods().iter().map(|it| it.name.as_str())
     }
 
-    pub fn variant_names(self) -> impl Iterator<Item = &'a str> {
-        let variants: &[_] = match &self.declaration.kind {
+    pub fn variants(self) -> &'a [Variant] {
+        match &self.declaration.kind {
             DeclarationKind::Enum { variants, .. } => variants,
             _ => &[],
-        };
-        variants.iter().map(|variant| variant.name.as_str())
+        }
+    }
+
+    pub fn variant_names(self) -> impl Iterator<Item = &'a str> {
+        self.variants().iter().map(|variant| variant.name.as_str())
     }
 }
 
@@ -101,6 +109,32 @@ impl<'a> Model<'a> {
             Some(written) => self.resolve_inside(written, declared, owner.arguments),
             None => Ty::UNKNOWN,
         })
+    }
+
+    /// In the order written. Variants may share a name.
+    pub fn distinct_field_names(&mut self, owner: Declared<'a>, space: Space) -> Rc<[&'a str]> {
+        let key = (self.members.of(owner), space);
+        let names = self.members.field_names.entry(key).or_insert_with(|| {
+            let mut seen = FxHashSet::default();
+            owner
+                .field_names(space)
+                .filter(|it| seen.insert(*it))
+                .collect()
+        });
+        names.clone()
+    }
+
+    /// Whether any struct that the file declares or imports has a method of this name.
+    pub fn is_method_name(&mut self, name: &str) -> bool {
+        let names = self.members.method_names.take().unwrap_or_else(|| {
+            let globals = self.top_level.clone().into_iter();
+            let declared = globals.filter_map(|it| self.global(it)?.declared);
+            declared
+                .filter(|it| it.is_struct())
+                .flat_map(Declared::method_names)
+                .collect()
+        });
+        self.members.method_names.insert(names).contains(name)
     }
 
     pub fn written_field(&mut self, owner: Declared<'a>, name: &'a str) -> Option<&'a Type> {

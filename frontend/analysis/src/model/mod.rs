@@ -15,6 +15,7 @@ use typed_arena::Arena;
 
 pub(crate) use members::Space;
 pub(crate) use names::{Declared, Global, Origin};
+pub(crate) use resolve::MAX_TYPE_PARAMETERS;
 pub(crate) use types::{Callable, Kind, List, Nominal, Ty};
 
 use crate::{ModuleId, Program};

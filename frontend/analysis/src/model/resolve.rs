@@ -10,7 +10,7 @@ use crate::scope::Scope;
 const MAX_DEPTH: u32 = 32;
 
 /// The types inside a declaration with more type parameters than this are unknown.
-const MAX_TYPE_PARAMETERS: usize = 32;
+pub(crate) const MAX_TYPE_PARAMETERS: usize = 32;
 
 /// Where a type is written, which decides what its names mean.
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ impl<'a> Model<'a> {
             parameters: self.list_of(parameters, |model, parameter| {
                 model.resolve_optional(parameter.ty.as_ref(), site)
             }),
-            required: parameters.iter().take_while(|it| !it.has_default).count() as u32,
+            required: signature.required() as u32,
             result: match &signature.return_type {
                 Some(written) => self.resolve_at(written, site),
                 None => Ty::VOID,

@@ -1,11 +1,13 @@
 //! Which types hold tasks or channels, and which functions make new ones.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::ast::{Block, Expr, ExprKind, Function, ItemKind, Module, StmtKind};
 use sfnd_syntax::{Declaration, Type};
 
 use super::{Gives, Held, Tracker};
-use crate::model::{Kind, List, Nominal, Space, Ty};
+use crate::model::{Declared, Kind, List, Nominal, Space, Ty};
 use crate::scope::Scope;
 
 /// How many structs are looked into for one type, and how many calls are followed from one function.
@@ -19,6 +21,7 @@ pub(super) struct Handles<'a> {
     freshness: FxHashMap<Key<'a>, bool>,
     /// Whether a struct with these type arguments holds a task, and a channel.
     contents: FxHashMap<(*const Declaration, List), (bool, bool)>,
+    fields: FxHashMap<*const Declaration, Rc<[&'a str]>>,
     depth: usize,
 }
 
@@ -42,6 +45,7 @@ impl<'a> Handles<'a> {
             bodies,
             freshness: FxHashMap::default(),
             contents: FxHashMap::default(),
+            fields: FxHashMap::default(),
             depth: 0,
         }
     }
@@ -50,6 +54,16 @@ impl<'a> Handles<'a> {
         let key = ("", function.name.name);
         self.bodies.insert(key, function);
         self.freshness.remove(&key);
+    }
+
+    /// One field for each type that is written in a struct, which tells all that it can hold.
+    fn fields_of_each_type(&mut self, owner: Declared<'a>) -> Rc<[&'a str]> {
+        let fields = self.fields.entry(owner.declaration).or_insert_with(|| {
+            let mut seen = FxHashSet::default();
+            let distinct = owner.fields(Space::All).filter(|it| seen.insert(&it.ty));
+            distinct.map(|it| it.name.as_str()).collect()
+        });
+        fields.clone()
     }
 
     /// Whether a function of this file always returns a handle that it has just made.
@@ -217,11 +231,10 @@ impl<'a> Tracker<'_, 'a> {
         let (mut found, mut pending) = ((false, false), vec![root]);
         let mut seen = FxHashSet::from_iter([key(root)]);
         while let Some(owner) = pending.pop() {
-            for name in owner
+            let fields = owner
                 .declared
-                .into_iter()
-                .flat_map(|it| it.field_names(Space::All))
-            {
+                .map(|it| self.handles.fields_of_each_type(it));
+            for &name in fields.as_deref().unwrap_or_default() {
                 let ty = self
                     .model
                     .field(owner, Space::All, name)

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use sfnd_syntax::ast::{self, Ident, ItemKind, Module};
 use sfnd_syntax::{Diagnostic, Span};
 
-use crate::findings::{Findings, Pass, type_error};
+use crate::findings::{Findings, Pass, type_error, up_to};
 use crate::model::{List, Model, Ty};
 use crate::scope::Scope;
 
@@ -210,7 +210,7 @@ impl<'a> Tracker<'_, 'a> {
 
     fn bind(&mut self, name: Ident<'a>, declaration: Span, held: Held) {
         let holder = Holder {
-            declared_at: Span::new(declaration.start.min(name.span.start), name.span.end),
+            declared_at: up_to(declaration, name),
             held: Held {
                 is_unique: held.is_unique || held.has_task,
                 ..held

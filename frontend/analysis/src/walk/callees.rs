@@ -167,30 +167,18 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn sfn_knows_void(&mut self, call: &'a Expr<'a>, value: Value) -> bool {
-        if value.ty == Ty::VOID
-            && let ExprKind::Call { callee, .. } = call.kind
-            && let ExprKind::Name(name) = callee.kind
-        {
-            let meaning = self.meaning(name);
-            return match self
-                .callee(
-                    Ident {
-                        name,
-                        span: callee.span,
-                    },
-                    meaning,
-                )
-                .map(|it| it.source)
-            {
-                Some(Source::Provided(name)) => self.sfn_knows(name, |signature| {
-                    signature
-                        .return_type
-                        .as_ref()
-                        .is_none_or(|it| it.name() == Some("void"))
-                }),
-                _ => value.evidence == Evidence::Stated,
-            };
+        let (Ty::VOID, ExprKind::Call { callee, .. }) = (value.ty, call.kind) else {
+            return false;
+        };
+        let Some(name) = callee.as_name() else {
+            return false;
+        };
+        let meaning = self.meaning(name.name);
+        match self.callee(name, meaning).map(|it| it.source) {
+            Some(Source::Provided(name)) => self.sfn_knows(name, |signature| {
+                (signature.return_type.as_ref()).is_none_or(|it| it.name() == Some("void"))
+            }),
+            _ => value.evidence == Evidence::Stated,
         }
-        false
     }
 }

@@ -1,6 +1,6 @@
 //! Calls: how many arguments they give, and of what types.
 
-use sfnd_syntax::Span;
+use sfnd_syntax::Diagnostic;
 use sfnd_syntax::ast::{Expr, ExprKind, Ident};
 
 use super::callees::{Callee, Source};
@@ -9,21 +9,17 @@ use super::members::Receiver;
 use super::names::Meaning;
 use super::{Body, Checker, Evidence, Fate, Slot, Value};
 use crate::builtins;
-use crate::findings::{counted, keyword, type_error};
-use crate::model::{Callable, Declared, List, Origin, Ty};
+use crate::findings::{counted, type_error};
+use crate::model::{Callable, List, Origin, Ty};
 
 type Arguments<'a> = &'a [&'a Expr<'a>];
 
 impl<'a> Checker<'a> {
     pub(super) fn call(&mut self, callee: &'a Expr<'a>, arguments: Arguments<'a>) -> Value {
+        if let Some(name) = callee.as_name() {
+            return self.call_name(name, arguments);
+        }
         match callee.kind {
-            ExprKind::Name(name) => self.call_name(
-                Ident {
-                    name,
-                    span: callee.span,
-                },
-                arguments,
-            ),
             ExprKind::Member { object, member } => self.call_member(object, member, arguments),
             _ => {
                 self.infer(callee);
@@ -167,7 +163,7 @@ impl<'a> Checker<'a> {
         Value::UNKNOWN
     }
 
-    fn callee_effects(&mut self, callee: &Callee<'a>) {
+    pub(super) fn callee_effects(&mut self, callee: &Callee<'a>) {
         if callee.callable.effects.is_empty() {
             return;
         }
@@ -195,9 +191,8 @@ impl<'a> Checker<'a> {
         let diagnostic = wrong_count(callee.name, required as usize, parameters.len(), given);
         let is_seen = match callee.source {
             Source::Provided(name) => self.sfn_knows(name, |signature| {
-                let all = &signature.parameters;
-                let before_defaults = all.iter().take_while(|it| !it.has_default).count();
-                (all.len(), before_defaults) == (parameters.len(), required as usize)
+                (signature.parameters.len(), signature.required())
+                    == (parameters.len(), required as usize)
             }),
             Source::Runtime if !self.model.namesakes(callee.name.name).is_empty() => return,
             _ => callee.is_plain(),
@@ -210,68 +205,9 @@ impl<'a> Checker<'a> {
         };
         self.report(diagnostic, is_seen, fate);
     }
-
-    /// `serve(handler, port)` is a form of the language, unless a function of that name is declared or imported.
-    pub(super) fn serve(&mut self, arguments: Arguments<'a>, span: Span) -> Value {
-        let name = Ident {
-            name: "serve",
-            span: keyword(span, "serve"),
-        };
-        let meaning = self.meaning(name.name);
-        let is_builtin = match meaning {
-            Meaning::Global(global) if global.is_own() => meaning
-                .declared()
-                .and_then(Declared::defined_function)
-                .is_none(),
-            Meaning::Global(global) => global.origin == Origin::Runtime,
-            meaning => matches!(meaning, Meaning::Undefined),
-        };
-        let callee = self.callee(name, meaning).filter(|_| !is_builtin);
-        for (index, argument) in arguments.iter().enumerate() {
-            // `sfn` drops all but two arguments unread.
-            self.within(
-                |context| {
-                    context.is_hidden |= index >= 2;
-                    context.is_lowered = false;
-                },
-                |checker| match (argument.kind, &callee) {
-                    (ExprKind::Name(name), _) if is_builtin && index == 0 => {
-                        let meaning = checker.read(name);
-                        checker.is_usable(
-                            Ident {
-                                name,
-                                span: argument.span,
-                            },
-                            meaning,
-                        );
-                    }
-                    (_, Some(callee)) if callee.is_plain() => {
-                        let value = checker.infer(argument);
-                        let ty = checker.model.nth(callee.callable.parameters, index);
-                        let slot = Slot {
-                            ty,
-                            written: callee.written_parameter(index),
-                        };
-                        checker.fits(value, slot, name.span, Fate::Builds);
-                    }
-                    _ => _ = checker.infer(argument),
-                },
-            );
-        }
-        match callee {
-            Some(callee) => self.callee_effects(&callee),
-            None => self.builtin_effects(name, builtins::effects_of_call(name.name)),
-        }
-        callee.map_or(Value::UNKNOWN, |it| it.result())
-    }
 }
 
-fn wrong_count(
-    name: Ident<'_>,
-    fewest: usize,
-    most: usize,
-    given: usize,
-) -> sfnd_syntax::Diagnostic {
+fn wrong_count(name: Ident<'_>, fewest: usize, most: usize, given: usize) -> Diagnostic {
     let range = if fewest == most {
         String::new()
     } else {

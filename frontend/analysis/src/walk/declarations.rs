@@ -5,7 +5,7 @@ use sfnd_syntax::ast::{self, Ident, Item, ItemKind, Module};
 use sfnd_syntax::{Diagnostic, Span};
 
 use super::{Body, Checker};
-use crate::findings::{Pass, type_error};
+use crate::findings::{Pass, type_error, up_to};
 use crate::model::{List, Origin, Ty};
 
 impl<'a> Checker<'a> {
@@ -199,9 +199,4 @@ impl<'a> Checker<'a> {
 
 pub(super) fn duplicate(name: Ident<'_>, span: Span) -> Diagnostic {
     type_error("E0001", span, format!("`{}` is declared twice", name.name))
-}
-
-/// From the start of a declaration to the end of its name.
-pub(super) fn up_to(declaration: Span, name: Ident<'_>) -> Span {
-    Span::new(declaration.start.min(name.span.start), name.span.end)
 }

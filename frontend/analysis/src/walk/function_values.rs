@@ -1,6 +1,6 @@
 //! A function named where a value belongs.
 
-use sfnd_syntax::ast::{Annotation, Expr, ExprKind, Ident};
+use sfnd_syntax::ast::{Annotation, Expr, Ident};
 use sfnd_syntax::{Diagnostic, FunctionType, Signature, Type};
 
 use super::externs::is_c_primitive;
@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
         operand: &'a Expr<'a>,
         target: &Annotation<'_>,
     ) -> bool {
-        let ExprKind::Name(name) = operand.kind else {
+        let Some(function @ Ident { name, .. }) = operand.as_name() else {
             return false;
         };
         let Some(signature) = known_function(self.meaning(name)) else {
@@ -53,10 +53,7 @@ impl<'a> Checker<'a> {
         let is_address = matches!(target.ty, Type::Pointer { pointee, mutable: false }
             if matches!(**pointee, Type::Function(_)) || pointee.name() == Some("u8"));
         if !is_address {
-            self.reject(not_a_value(Ident {
-                name,
-                span: operand.span,
-            }));
+            self.reject(not_a_value(function));
         } else if !signature.type_parameters.is_empty() {
             let message = format!("`{name}` is generic, so it has no one address");
             let help = "take the address of a plain function that calls it";

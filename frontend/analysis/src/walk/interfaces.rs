@@ -6,10 +6,7 @@ use sfnd_syntax::{DeclarationKind, Diagnostic, Signature, Span, Type};
 
 use super::{Checker, Fate, severity};
 use crate::findings::{Pass, counted, type_error};
-use crate::model::{Declared, List, Origin, Ty};
-
-/// Bounds are not checked at the calls of a function with more type parameters than this.
-const MAX_TYPE_PARAMETERS: usize = 32;
+use crate::model::{Declared, List, MAX_TYPE_PARAMETERS, Origin, Ty};
 
 #[derive(Clone, Copy)]
 struct Interface<'a> {

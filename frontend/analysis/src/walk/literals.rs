@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use sfnd_syntax::ast::{Expr, ExprKind, Ident, StructLiteral};
 use sfnd_syntax::{Span, Type};
 
-use super::statements::storing;
+use super::values::storing;
 use super::{Checker, Evidence, Fate, Slot, Value};
 use crate::findings::{listed, type_error};
 use crate::model::{Declared, Kind, List, Nominal, Space, Ty};

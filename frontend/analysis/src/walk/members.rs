@@ -18,12 +18,8 @@ pub(super) enum Receiver<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn receiver(&mut self, object: &'a Expr<'a>, member: Ident<'a>) -> Receiver<'a> {
-        let ExprKind::Name(name) = object.kind else {
+        let Some(name) = object.as_name() else {
             return Receiver::Value(self.infer(object));
-        };
-        let name = Ident {
-            name,
-            span: object.span,
         };
         self.member_effects(name, member);
         let meaning = self.read(name.name);
@@ -124,19 +120,22 @@ impl<'a> Checker<'a> {
         let Some(declared) = owner.declared else {
             return;
         };
-        let fields = match listed(declared.field_names(space)) {
+        let names = self.model.distinct_field_names(declared, space);
+        let fields = match listed(names.iter().copied()) {
             names if names.is_empty() => "it has no fields".to_owned(),
             names => format!("its fields are {names}"),
         };
         let variant = match space {
-            Space::Variant(index) => declared.variant_names().nth(index as usize),
+            Space::Variant(index) => declared.variants().get(index as usize),
             Space::All => None,
         };
-        let shown = variant.map_or(owner.name.to_owned(), |it| format!("{}.{it}", owner.name));
+        let shown = variant.map_or(owner.name.to_owned(), |it| {
+            format!("{}.{}", owner.name, it.name)
+        });
         let diagnostic = missing("E0015", &shown, "field", field).with_suggestion(fields);
         let diagnostic = self
             .speller
-            .advise(diagnostic, field.name, declared.field_names(space));
+            .advise(diagnostic, field.name, names.iter().copied());
         self.report_about(declared, diagnostic, is_seen, fate);
     }
 
@@ -220,7 +219,12 @@ impl<'a> Checker<'a> {
         let diagnostic = self
             .speller
             .advise(diagnostic, method.name, methods.iter().copied());
-        self.report(diagnostic, is_seen, calling_unknown_method(object));
+        // `sfn` settles for a struct's method of that name, whatever the receiver is.
+        let fate = match self.model.is_method_name(method.name) {
+            true => Fate::Builds,
+            false => calling_unknown_method(object),
+        };
+        self.report(diagnostic, is_seen, fate);
     }
 }
 

@@ -21,8 +21,10 @@ mod operators;
 mod patterns;
 mod results;
 mod routines;
+mod serve;
 mod statements;
 mod syscalls;
+mod values;
 
 pub use effects::beyond_capabilities;
 
@@ -30,13 +32,13 @@ use std::iter::Peekable;
 use std::slice;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_syntax::{Declaration, Diagnostic, Severity, Span, Type};
+use sfnd_syntax::{Declaration, Diagnostic, Severity, Span, Speller};
 
 use crate::Settings;
 use crate::findings::{Findings, Pass};
-use crate::model::{Declared, Model, Ty};
+use crate::model::{Declared, Model};
 use crate::scope::Scope;
-use crate::spelling::Speller;
+use values::{Evidence, Fate, Slot, Value, Variable};
 
 pub(crate) struct Checker<'a> {
     model: Model<'a>,
@@ -60,52 +62,6 @@ pub(crate) struct Checker<'a> {
 enum Local<'a> {
     Variable(Variable<'a>),
     Function(Declared<'a>),
-}
-
-#[derive(Clone, Copy)]
-struct Variable<'a> {
-    value: Value,
-    written: Option<&'a Type>,
-    is_parameter: bool,
-    /// Bound to `[]` with no annotation.
-    is_untyped_array: bool,
-}
-
-/// What is known of an expression.
-#[derive(Clone, Copy)]
-struct Value {
-    ty: Ty,
-    evidence: Evidence,
-}
-
-/// How a type is known. `sfn check` infers nothing, so each of its rules sees only some of these.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Evidence {
-    Literal,
-    /// A variable whose annotation names the type.
-    Annotated,
-    /// A cast, or a call of a plain function of this file.
-    Stated,
-    Inferred,
-    /// Inferred, where the code generator has only a pointer and so accepts almost anything.
-    Erased,
-}
-
-/// The type that a place expects of the expression in it.
-#[derive(Clone, Copy)]
-struct Slot<'a> {
-    ty: Ty,
-    /// Present only where `sfn check` knows it too.
-    written: Option<&'a Type>,
-}
-
-/// What `sfn build` makes of a mistake that `sfn check` lets through.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
-    Builds,
-    /// The expression yields nothing, which stops the build wherever its value is stored or passed.
-    YieldsNothing,
-    Stops,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -137,67 +93,6 @@ struct Context<'a> {
     in_pattern: bool,
 }
 
-impl Value {
-    const UNKNOWN: Value = Value::inferred(Ty::UNKNOWN);
-
-    const fn inferred(ty: Ty) -> Value {
-        Value::new(ty, Evidence::Inferred)
-    }
-
-    const fn new(ty: Ty, evidence: Evidence) -> Value {
-        Value { ty, evidence }
-    }
-
-    /// Whether `sfn check` knows the type without inferring it.
-    fn is_evident(self) -> bool {
-        !matches!(self.evidence, Evidence::Inferred | Evidence::Erased)
-    }
-
-    /// The fate of misusing this value, given that of misusing one whose type the code generator knows.
-    fn fate(self, if_typed: Fate) -> Fate {
-        match self.evidence {
-            Evidence::Erased => Fate::Builds,
-            _ => if_typed,
-        }
-    }
-
-    /// A field or an element. A string in one is stored as a bare pointer.
-    fn part(ty: Ty, of_erased: bool) -> Value {
-        match of_erased || ty == Ty::STRING {
-            true => Value::new(ty, Evidence::Erased),
-            false => Value::inferred(ty),
-        }
-    }
-}
-
-impl<'a> Slot<'a> {
-    const ANY: Slot<'static> = Slot::inferred(Ty::UNKNOWN);
-
-    const fn inferred(ty: Ty) -> Self {
-        Slot { ty, written: None }
-    }
-}
-
-impl Variable<'_> {
-    fn inferred(ty: Ty) -> Self {
-        Variable::holding(Value::inferred(ty))
-    }
-
-    /// One without an annotation.
-    fn holding(value: Value) -> Self {
-        Variable {
-            value: if value.is_evident() {
-                Value::inferred(value.ty)
-            } else {
-                value
-            },
-            written: None,
-            is_parameter: false,
-            is_untyped_array: false,
-        }
-    }
-}
-
 impl Context<'_> {
     const TOP_LEVEL: Context<'static> = Context {
         body: Body::Function,
@@ -219,7 +114,7 @@ impl<'a> Checker<'a> {
             model,
             settings,
             findings: Findings::default(),
-            speller: Speller::new(),
+            speller: Speller::default(),
             locals: Scope::new(),
             type_parameters: Scope::new(),
             context: Context::TOP_LEVEL,

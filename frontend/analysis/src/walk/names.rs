@@ -28,15 +28,6 @@ impl<'a> Meaning<'a> {
     }
 }
 
-impl<'a> Variable<'a> {
-    pub fn slot(self) -> Slot<'a> {
-        Slot {
-            ty: self.value.ty,
-            written: self.written,
-        }
-    }
-}
-
 impl<'a> Checker<'a> {
     pub(super) fn meaning(&mut self, name: &'a str) -> Meaning<'a> {
         let otherwise = match self.locals.find(name) {

@@ -1,9 +1,9 @@
 //! Unary, binary, assignment and conditional operators.
 
-use sfnd_syntax::Span;
 use sfnd_syntax::ast::{BinaryOperator, Expr, ExprKind, UnaryOperator};
+use sfnd_syntax::{Diagnostic, Span};
 
-use super::statements::storing;
+use super::values::storing;
 use super::{Checker, Evidence, Fate, Slot, Value};
 use crate::findings::type_error;
 use crate::model::Ty;
@@ -106,6 +106,7 @@ impl<'a> Checker<'a> {
             message,
         )
         .with_suggestion("convert one side with `as float` or `as int`");
+        let diagnostic = noting_counter(diagnostic, [left.value, right.value]);
         let is_seen = [left, right]
             .iter()
             .all(|it| it.value.evidence == Evidence::Annotated);
@@ -216,7 +217,14 @@ impl<'a> Checker<'a> {
             let help = "bind the empty array to an annotated variable first";
             self.reject(type_error("E0304", question, message).with_help(help));
         } else if then.ty != otherwise.ty && then.ty.is_primitive() && otherwise.ty.is_primitive() {
-            self.unlike_branches(then, otherwise, question);
+            // An integer literal is a float in most places that expect one, and in some others.
+            let may_convert = [then.ty, otherwise.ty].contains(&Ty::FLOAT)
+                && branches.iter().any(|it| is_integer_literal(it));
+            self.unlike_branches(
+                [then, otherwise],
+                question,
+                may_convert.then_some(expected.ty),
+            );
         }
         let is_erased = [then, otherwise]
             .iter()
@@ -246,15 +254,42 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// `converted_to` is what the place expects, if a branch is a literal that may become a float.
     #[cold]
-    fn unlike_branches(&mut self, then: Value, otherwise: Value, question: Span) {
-        let is_seen = [then, otherwise]
-            .iter()
-            .all(|it| it.evidence == Evidence::Literal);
-        let fate = then.fate(otherwise.fate(Fate::YieldsNothing));
-        let (then, otherwise) = (self.model.show(then.ty), self.model.show(otherwise.ty));
+    fn unlike_branches(&mut self, branches: [Value; 2], question: Span, converted_to: Option<Ty>) {
+        let [then, otherwise] = branches;
+        let is_seen = branches.iter().all(|it| it.evidence == Evidence::Literal);
+        let fate = match converted_to {
+            Some(Ty::FLOAT) if !is_seen => return,
+            Some(_) => Fate::Builds,
+            None => then.fate(otherwise.fate(Fate::YieldsNothing)),
+        };
+        let [then, otherwise] = branches.map(|it| self.model.show(it.ty));
         let message = format!("the branches of `?:` give `{then}` and `{otherwise}`");
-        self.report(type_error("E0304", question, message), is_seen, fate);
+        let diagnostic = noting_counter(type_error("E0304", question, message), branches);
+        self.report(diagnostic, is_seen, fate);
+    }
+}
+
+/// Nothing in the source says where such a float comes from.
+fn noting_counter(diagnostic: Diagnostic, values: [Value; 2]) -> Diagnostic {
+    match values.iter().any(|it| it.evidence == Evidence::Counter) {
+        true => diagnostic.with_help("`sfn` makes the variable of a `for` over a range a float"),
+        false => diagnostic,
+    }
+}
+
+/// `1`, `-1`, or a choice between such.
+fn is_integer_literal(expression: &Expr<'_>) -> bool {
+    match expression.kind {
+        ExprKind::Int(_) => true,
+        ExprKind::Unary { operator, operand } => {
+            operator == UnaryOperator::Negate && matches!(operand.kind, ExprKind::Int(_))
+        }
+        ExprKind::Conditional {
+            then, otherwise, ..
+        } => is_integer_literal(then) && is_integer_literal(otherwise),
+        _ => false,
     }
 }
 

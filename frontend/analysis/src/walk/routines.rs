@@ -2,10 +2,10 @@
 
 use sfnd_syntax::ast::{self, Decorator, Lambda, Parameter};
 
-use super::declarations::{duplicate, up_to};
+use super::declarations::duplicate;
 use super::effects::Routine;
 use super::{Body, Checker, Fate, Local, Slot, Value, Variable};
-use crate::findings::keyword;
+use crate::findings::{keyword, up_to};
 use crate::model::{Callable, Kind, Ty};
 
 impl<'a> Checker<'a> {

@@ -3,13 +3,19 @@
 use sfnd_syntax::Span;
 use sfnd_syntax::ast::{self, Block, Expr, ExprKind, Pattern, Stmt, StmtKind};
 
-use super::declarations::{duplicate, up_to};
-use super::{Body, Checker, Evidence, Fate, Local, Slot, Value, Variable};
-use crate::findings::type_error;
+use super::declarations::duplicate;
+use super::values::storing;
+use super::{Body, Checker, Evidence, Local, Slot, Value, Variable};
+use crate::findings::{type_error, up_to};
 use crate::model::Ty;
 
 impl<'a> Checker<'a> {
     pub(super) fn block(&mut self, block: &'a Block<'a>) {
+        self.branch(block);
+    }
+
+    /// Walks a block, and says whether `sfn build` is sure to generate code for its end.
+    fn branch(&mut self, block: &'a Block<'a>) -> bool {
         let height = self.locals.height();
         let is_lowered = self.context.is_lowered;
         self.context.block_depth += 1;
@@ -23,8 +29,8 @@ impl<'a> Checker<'a> {
         }
         self.close_hazards(hazards);
         self.context.block_depth -= 1;
-        self.context.is_lowered = is_lowered;
         self.locals.unwind_to(height);
+        std::mem::replace(&mut self.context.is_lowered, is_lowered)
     }
 
     fn hoist_functions(&mut self, block: &'a Block<'a>) {
@@ -69,11 +75,13 @@ impl<'a> Checker<'a> {
                 branches,
                 otherwise,
             } => {
+                let mut goes_on = false;
                 for branch in branches {
                     self.infer(branch.condition);
-                    self.block(&branch.body);
+                    goes_on |= self.branch(&branch.body);
                 }
-                otherwise.into_iter().for_each(|body| self.block(body));
+                goes_on |= otherwise.is_none_or(|body| self.branch(body));
+                self.context.is_lowered &= goes_on;
             }
             StmtKind::While { condition, body } => {
                 let value = self.infer(condition);
@@ -178,7 +186,7 @@ impl<'a> Checker<'a> {
             |checker| checker.infer(iterable),
             |checker, sequence| {
                 let element = match iterable.kind {
-                    ExprKind::Range { .. } => Value::inferred(Ty::INT),
+                    ExprKind::Range { .. } => Value::new(Ty::FLOAT, Evidence::Counter),
                     _ => checker.element(sequence),
                 };
                 let height = checker.locals.height();
@@ -206,13 +214,5 @@ impl<'a> Checker<'a> {
             checker.function_body(function, Ty::UNKNOWN);
         });
         self.tries.forget_since(reads);
-    }
-}
-
-/// The fate of storing a primitive where another kind belongs: `sfn` converts all but a string.
-pub(super) fn storing(value: Value) -> Fate {
-    match value.ty {
-        Ty::STRING => value.fate(Fate::Stops),
-        _ => Fate::Builds,
     }
 }

@@ -3,12 +3,11 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use sfnd_syntax::Name;
+use sfnd_syntax::{Name, closest};
 
 use super::Resolver;
 use crate::dependencies::{Located, Locator};
 use crate::discovery::runs_through_loop;
-use crate::fault::closest;
 use crate::graph::ScopeId;
 use crate::{BrokenImport, Capsule, Edge, FileError, Files, Graph, Node, NodeId, Scope, path};
 

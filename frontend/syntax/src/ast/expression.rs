@@ -195,6 +195,16 @@ impl BinaryOperator {
 }
 
 impl<'a> Expr<'a> {
+    /// The name, if the expression is no more than one.
+    #[inline]
+    pub fn as_name(&self) -> Option<Ident<'a>> {
+        let span = self.span;
+        match self.kind {
+            ExprKind::Name(name) => Some(Ident { name, span }),
+            _ => None,
+        }
+    }
+
     /// Calls `visit` on each expression directly inside this one, in source order.
     /// It does not enter a lambda, which has a scope of its own.
     pub fn for_each_child(&self, mut visit: impl FnMut(&'a Expr<'a>)) {

@@ -98,16 +98,12 @@ impl<'a> Uses<'a> {
                 .extend(literal.path.first().map(|it| it.name)),
             ExprKind::Lambda(lambda) => self.block(&lambda.body),
             ExprKind::Call {
-                callee:
-                    &Expr {
-                        kind: ExprKind::Name(name),
-                        ..
-                    },
-                arguments,
-                ..
+                callee, arguments, ..
             } => {
-                self.called.push(name);
-                return self.expressions(arguments.iter().copied());
+                if let Some(function) = callee.as_name() {
+                    self.called.push(function.name);
+                    return self.expressions(arguments.iter().copied());
+                }
             }
             _ => {}
         }

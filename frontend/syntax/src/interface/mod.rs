@@ -157,6 +157,16 @@ impl ImportedName {
     }
 }
 
+impl Signature {
+    /// How many parameters come before the first with a default.
+    pub fn required(&self) -> usize {
+        self.parameters
+            .iter()
+            .take_while(|it| !it.has_default)
+            .count()
+    }
+}
+
 impl Declaration {
     /// One of `function`, `extern`, `struct`, `enum`, `interface`, `alias`, `global`, `test`, `hook`.
     pub fn kind_name(&self) -> &'static str {

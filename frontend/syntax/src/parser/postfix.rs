@@ -140,13 +140,7 @@ impl<'a> Parser<'a> {
             path.push(member);
             expression = object;
         }
-        let ExprKind::Name(name) = expression.kind else {
-            return None;
-        };
-        path.push(Ident {
-            name,
-            span: expression.span,
-        });
+        path.push(expression.as_name()?);
         path.reverse();
         Some(path.into_bump_slice())
     }
