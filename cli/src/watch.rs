@@ -25,24 +25,35 @@ pub struct Alarm {
     roots: BTreeSet<PathBuf>,
     events: Receiver<()>,
     /// Also keeps the channel open without a watcher, so that a wait still takes its time.
-    sender: SyncSender<()>,
+    bell: Bell,
     has_warned: bool,
+}
+
+/// Ends an alarm's wait, or else its next one.
+#[derive(Clone)]
+pub struct Bell(SyncSender<()>);
+
+impl Bell {
+    pub fn ring(&self) {
+        let _ = self.0.try_send(());
+    }
 }
 
 impl Alarm {
     pub fn new() -> Self {
         let (sender, events) = mpsc::sync_channel(1);
-        let ring = sender.clone();
+        let bell = Bell(sender);
+        let watchers_bell = bell.clone();
         // Reads raise no event, or looking would wake us. An error, such as an overflow, rings too.
         let config = Config::default()
             .with_event_kinds(EventKindMask::CORE)
             .with_follow_symlinks(false);
-        let watcher = RecommendedWatcher::new(move |_| _ = ring.try_send(()), config);
+        let watcher = RecommendedWatcher::new(move |_| watchers_bell.ring(), config);
         let mut alarm = Self {
             watcher: None,
             roots: BTreeSet::new(),
             events,
-            sender,
+            bell,
             has_warned: false,
         };
         match watcher {
@@ -50,6 +61,10 @@ impl Alarm {
             Err(error) => alarm.warn_once(error),
         }
         alarm
+    }
+
+    pub fn bell(&self) -> Bell {
+        self.bell.clone()
     }
 
     /// Listens below these directories too. A new one rings at once, as it may have changed unheard.
@@ -70,7 +85,7 @@ impl Alarm {
                 .map(|it| it.watch(root, RecursiveMode::Recursive))
             {
                 Some(Err(error)) => self.warn_once(error),
-                _ => _ = self.sender.try_send(()),
+                _ => self.bell.ring(),
             }
         }
     }
@@ -96,13 +111,17 @@ impl Alarm {
     }
 }
 
-/// Makes room for the next result, if a person is looking at the last one.
-pub fn clear_screen() -> io::Result<()> {
-    let mut out = io::stdout();
-    if out.is_terminal()
+/// Whether a person is looking at the results, on a terminal that can be cleared.
+pub fn has_screen() -> bool {
+    io::stdout().is_terminal()
         && io::stderr().is_terminal()
         && std::env::var_os("TERM").is_none_or(|it| it != "dumb")
-    {
+}
+
+/// Makes room for the next result.
+pub fn clear_screen() -> io::Result<()> {
+    let mut out = io::stdout();
+    if has_screen() {
         out.write_all(b"\x1b[2J\x1b[H")?;
     }
     out.flush()

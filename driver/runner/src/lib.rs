@@ -16,7 +16,7 @@ mod suite;
 
 pub use pool::{
     Capture, Captured, Exit, Job, Keep, MAX_WIDTH, Outcome, Pool, PoolError, PoolEvent,
-    PoolOptions, Stopper, default_width, machine_memory,
+    PoolOptions, Stopper, default_width, discard_scratch, machine_memory,
 };
 pub use report::{Event, JUnit, JsonLines, Plan, Reporter, Task, Trace};
 pub use suite::{

@@ -98,6 +98,11 @@ impl Children {
         })
     }
 
+    /// Even that of a file which passes.
+    pub(crate) fn keeps_scratch(&self) -> bool {
+        self.template.keep_scratch == Keep::Always
+    }
+
     pub(crate) fn job(
         &self,
         file: usize,

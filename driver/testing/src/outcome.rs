@@ -36,6 +36,8 @@ pub struct Tally {
     /// One for each of the plan's.
     pub groups: Vec<GroupTally>,
     pub passed_paths: HashSet<String>,
+    /// Those that were kept only because their files failed.
+    pub failures_scratches: Vec<PathBuf>,
 }
 
 /// Of files.
@@ -112,6 +114,7 @@ impl Tally {
             skipped: 0,
             groups: vec![GroupTally::default(); plan.groups.len()],
             passed_paths: HashSet::new(),
+            failures_scratches: Vec::new(),
         }
     }
 

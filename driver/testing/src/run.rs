@@ -189,6 +189,9 @@ impl<'a> Run<'a> {
                 self.workshop.release(blob);
             }
         }
+        if outcome.scratch_kept && !self.children.as_ref().is_some_and(Children::keeps_scratch) {
+            (self.tally.failures_scratches).extend(outcome.scratch.clone());
+        }
         let File { target, cases, .. } = &self.files[file];
         let mut stderr = suite.pool().capture();
         let results = Results::read(&target.tests, cases, &outcome, &mut stderr)?;

@@ -1,8 +1,9 @@
 //! Interprets a linked program. For a test program, it reports as the harness and the runtime do.
 
+use std::path::Path;
 use std::process::{self, ExitCode};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use crate::Outcome;
 use crate::language::between;
@@ -41,6 +42,10 @@ pub fn program(program: &str, selection: Option<&str>) -> ExitCode {
         "SFND_SOCKET",
     ] {
         println!("{name}={}", env::var(name).unwrap_or_default());
+    }
+    // A file of this name in the working directory is something for a test to leave behind.
+    if let Some(scratch) = env::var_os("SAILFIN_TEST_SCRATCH") {
+        let _ = fs::copy("litter", Path::new(&scratch).join("litter"));
     }
     let table = program
         .lines()

@@ -7,11 +7,15 @@ mod process;
 pub mod procfs;
 mod sandbox;
 #[cfg(target_os = "linux")]
+mod screen;
+#[cfg(target_os = "linux")]
 pub mod soak;
 mod txtar;
 
 pub use process::{Process, like, wait_until};
 pub use sandbox::{Run, Sandbox};
+#[cfg(target_os = "linux")]
+pub use screen::Screen;
 pub use txtar::Txtar;
 
 /// A [`Sandbox`] for the binary that Cargo built for this test, holding the files of a txtar text.

@@ -15,3 +15,4 @@ mod project;
 mod real;
 mod setup;
 mod testing;
+mod watching;

@@ -1,11 +1,11 @@
 //! Choosing tests, running them and reporting them.
 
-use std::fs::{self, File};
+use std::fs;
 
 use serde_json::json;
 use sfnd_test_support::Run;
 
-use crate::project::{Project, SHOP, summary, verdicts, wait_until};
+use crate::project::{Project, SHOP, summary, verdicts};
 
 #[test]
 fn events_have_the_fields_and_the_order_of_sfn() {
@@ -231,43 +231,4 @@ fn verify_sees_past_the_harnesss_clock_and_the_trace_shows_each_action() {
             .iter()
             .all(|it| trace.contains(it))
     );
-}
-
-#[test]
-fn watch_runs_again_what_an_edit_reaches() {
-    let project = Project::new(SHOP);
-    let log = project.root().with_file_name("events");
-    let mut command = project.command("test --json --watch");
-    let mut child = command
-        .stdout(File::create(&log).unwrap())
-        .stderr(std::process::Stdio::null())
-        .spawn()
-        .unwrap();
-    let round = |number: usize| {
-        let summaries = || {
-            let text = fs::read_to_string(&log).unwrap();
-            let complete = text
-                .split_inclusive('\n')
-                .filter(|it| it.ends_with('\n') && it.contains("summary"));
-            Vec::from_iter(
-                complete.map(|it| serde_json::from_str::<serde_json::Value>(it).unwrap()),
-            )
-        };
-        wait_until(|| summaries().len() > number);
-        ["passed", "failed"].map(|it| summaries()[number][it].as_u64().unwrap())
-    };
-    // By a rename, so that the watcher cannot see a file half written.
-    let save = |old, new| {
-        let text = fs::read_to_string(project.path("src/cart.sfn")).unwrap();
-        project.write("saving", text.replace(old, new));
-        fs::rename(project.path("saving"), project.path("src/cart.sfn")).unwrap();
-    };
-    let first = round(0);
-    save("tax(5)", "tax(6)");
-    let second = round(1);
-    save("tax(6)", "tax(5)");
-    let third = round(2);
-    child.kill().unwrap();
-    child.wait().unwrap();
-    assert_eq!([first, second, third], [[3, 0], [0, 2], [2, 0]]);
 }

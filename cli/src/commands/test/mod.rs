@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use sfnd_protocol::{Answer, Goal, Plan, Question, Target};
-use sfnd_runner::{History, SuiteFile};
+use sfnd_runner::{History, Stopper, SuiteFile};
 use sfnd_testing::{Filter, Tally};
 
 use super::wrong_answer;
@@ -39,7 +39,7 @@ pub struct Arguments {
     #[arg(long, value_name = "REV", requires = "affected")]
     since: Option<String>,
     /// Keep running: after each edit, the files that it reaches and those that failed
-    #[arg(long)]
+    #[arg(short, long)]
     watch: bool,
     /// Compile and link, but run nothing
     #[arg(long, conflicts_with_all = ["watch", "verify", "json"])]
@@ -71,7 +71,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let driver = Driver::open(&arguments.driver, Goal::Test)?;
     match arguments.watch {
         true => watch::run(arguments, &driver),
-        false => Ok(once(arguments, &driver, |_| true)?.code),
+        false => Ok(once(arguments, &driver, |_| true, drop)?.code),
     }
 }
 
@@ -79,6 +79,7 @@ fn once(
     arguments: &Arguments,
     driver: &Driver,
     is_due: impl Fn(&Target) -> bool,
+    started: impl Fn(Stopper),
 ) -> anyhow::Result<run::Ending> {
     let mut ending = run::Ending::default();
     let code = driver.drive(
@@ -100,7 +101,7 @@ fn once(
             if selection.files.is_empty() {
                 return nothing_to_run(arguments, driver, plan);
             }
-            ending = run::run(arguments, driver, plan, toolchain, selection)?;
+            ending = run::run(arguments, driver, plan, toolchain, selection, &started)?;
             Ok(ending.code)
         },
     )?;

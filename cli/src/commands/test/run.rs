@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sfnd_protocol::Plan;
-use sfnd_runner::{Reporter, Suite};
+use sfnd_runner::{Reporter, Stopper, Suite};
 use sfnd_testing::{Children, Given, Run, suite_options};
 use sfnd_toolchain::{Options, Profile, Reuse, Toolchain};
 
@@ -20,6 +21,8 @@ const DEFAULT_SLOWEST: usize = 5;
 pub struct Ending {
     pub code: ExitCode,
     pub passed: HashSet<String>,
+    /// Those that were kept only because their files failed.
+    pub failures_scratches: Vec<PathBuf>,
     /// By a signal, or by a reader that went away.
     pub is_cut_short: bool,
 }
@@ -34,6 +37,7 @@ pub fn run(
         targets,
         history,
     }: Selection,
+    started: impl Fn(Stopper),
 ) -> anyhow::Result<Ending> {
     let given = Given {
         width: arguments.runner.jobs.is_some(),
@@ -48,6 +52,7 @@ pub fn run(
     let reporters = reporters(arguments, driver)?;
     arguments.format().start(run.tests())?;
     let mut suite = Suite::start(files, options, history, reporters)?;
+    started(suite.pool().stopper());
     run.drive(&mut suite)?;
     if let damaged @ [_, ..] = &run.damaged()[..] {
         run.rebuild(&mut suite, &driver.plan(damaged, true)?.0)?;
@@ -69,6 +74,7 @@ pub fn run(
     Ok(Ending {
         code,
         passed: tally.passed_paths,
+        failures_scratches: tally.failures_scratches,
         is_cut_short,
     })
 }

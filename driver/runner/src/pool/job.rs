@@ -37,6 +37,7 @@ pub struct Job {
 pub enum Keep {
     #[default]
     Never,
+    /// Unless the job left nothing in it.
     OnFailure,
     Always,
 }

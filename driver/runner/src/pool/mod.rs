@@ -19,6 +19,7 @@ use std::{env, io};
 pub use capture::{Capture, Captured};
 pub use control::Stopper;
 pub use job::{Exit, Job, Keep, Outcome};
+pub use scratch::discard_scratch;
 
 use crate::os;
 pub use crate::os::machine_memory;

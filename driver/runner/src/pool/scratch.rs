@@ -52,6 +52,12 @@ impl Drop for RunDirectory {
     }
 }
 
+/// Removes a scratch directory that was kept. Its pool's directory goes with the last of them.
+pub fn discard_scratch(scratch: PathBuf) {
+    remove_tree(&scratch);
+    let _ = scratch.parent().map(fs::remove_dir);
+}
+
 /// Removes what it can, read-only directories included.
 pub fn remove_tree(path: &Path) {
     if fs::remove_dir(path).is_ok() || fs::remove_dir_all(path).is_ok() {

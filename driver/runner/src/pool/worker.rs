@@ -1,9 +1,9 @@
 //! The life of one job, from its scratch directory to the last process of its group.
 
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fs, io};
 
 use super::control::{Control, Stopwatch};
 use super::scratch::{RunDirectory, remove_tree};
@@ -54,7 +54,10 @@ impl Worker {
         if let Some(scratch) = &outcome.scratch {
             outcome.scratch_kept = match job.keep_scratch {
                 Keep::Never => false,
-                Keep::OnFailure => !matches!(outcome.exit, Exit::Code(0) | Exit::Cancelled),
+                Keep::OnFailure => {
+                    !matches!(outcome.exit, Exit::Code(0) | Exit::Cancelled)
+                        && fs::remove_dir(scratch).is_err()
+                }
                 Keep::Always => true,
             };
             match outcome.scratch_kept {
