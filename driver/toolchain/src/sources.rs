@@ -79,6 +79,17 @@ impl Source {
         self.words.iter().map(word)
     }
 
+    /// Whether it says `owner.member`.
+    pub fn has_member(&self, owner: &str, member: &str) -> bool {
+        let all = || words(&self.text);
+        all()
+            .zip(all().skip(1))
+            .any(|((start, first), (next, second))| {
+                (first, second) == (owner, member)
+                    && self.text[start + first.len()..next].trim() == "."
+            })
+    }
+
     /// Every name that it could declare as a function.
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         let all = || words(&self.text).map(|(_, word)| word);

@@ -109,6 +109,10 @@ real! {
         project.write("src/boxes.sfn", "export struct Box { size: int; }\n");
         project.write("src/main.sfn", "import { Box as Crate } from \"./boxes\";\nfn main() { let it = Crate { size: 1 }; }\n");
         assert!(project.sfnd("run").exits(1).stderr.contains("cannot rename a type"));
+
+        project.write("src/colours.sfn", "export enum Colour { Red, Green }\nexport fn red() -> Colour { return Colour.Red; }\n");
+        project.write("tests/tax_test.sfn", "import { Colour as C, red } from \"../src/colours\";\ntest \"is wrong\" { assert red() == C.Green; }\n");
+        assert!(project.sfnd("test").exits(1).stderr.contains("cannot rename a type"));
     }
 
     fn the_compilers_message_is_shown() {

@@ -1,7 +1,7 @@
 //! What a user is told when a target cannot be built.
 
 use sfnd_cache::Blob;
-use sfnd_protocol::{Diagnostic, PlannedBinding, PlannedModule};
+use sfnd_protocol::{Diagnostic, PlannedModule};
 use sfnd_runner::Outcome;
 
 use super::recipes::IR;
@@ -113,13 +113,9 @@ impl Build<'_> {
     fn note(&self, step: Step, said: &str) -> Option<String> {
         match step {
             Step::Lower(unit) => {
-                let mut renamed = self.interfaces.renamed_types(unit.module);
-                let PlannedBinding {
-                    local, declared, ..
-                } = renamed.find(|it| said.contains(&format!("`{}", it.local)))?;
-                Some(format!(
-                    "`sfn` cannot rename a type; import `{declared}` as it is, not as `{local}`"
-                ))
+                let is_named = |name: &str, _: &str| said.contains(&format!("`{name}"));
+                self.interfaces
+                    .object_to_renamed_type(unit.module, is_named)
             }
             Step::Compile(_) if said.contains(IR) => Some(format!(
                 "{IR} is what `sfn` made of this file, and clang refuses it"

@@ -10,7 +10,7 @@ use super::steps::{Step, Unit};
 use super::{Build, Hitch};
 use crate::context::{self, Interface};
 use crate::recipe::{Content, Input, OUTPUT, Recipe, beside};
-use crate::sources::Source;
+use crate::sources::{Source, words};
 use crate::tools::RUNTIME_ROOT;
 use crate::{Profile, harness};
 
@@ -92,6 +92,23 @@ impl<'p> Build<'p> {
             }
         }
         let source = self.sources.get(unit.module)?;
+        // `sfn` would drop such an expression in silence, and with it an `assert`.
+        let names_variant = |name: &str, text: &str| {
+            let mut variants = text
+                .lines()
+                .filter_map(|it| it.trim().strip_prefix(".variant "));
+            variants.any(|it| {
+                words(it)
+                    .next()
+                    .is_some_and(|(_, it)| source.has_member(name, it))
+            })
+        };
+        if let Some(objection) = self
+            .interfaces
+            .object_to_renamed_type(unit.module, names_variant)
+        {
+            return Err(Hitch::Said(objection));
+        }
         let mode = ["--import-context", context::ROOT, "llvm"];
         let mut recipe = self.emit("lower 1", unit, &source, &mode);
         let slug = self.steps.slug(unit);

@@ -60,10 +60,23 @@ pub fn declarations(
 }
 
 impl Interfaces<'_> {
-    /// A type's name is part of its layout and of its methods' symbols, so these cannot be helped.
-    pub fn renamed_types(&self, module: u32) -> impl Iterator<Item = &PlannedBinding> {
+    /// A type's name is part of its layout and of its methods' symbols, so it cannot be given another.
+    /// Says so of the first renamed one of which `is_at_fault` holds, given its new name and its text.
+    pub fn object_to_renamed_type(
+        &self,
+        module: u32,
+        is_at_fault: impl Fn(&str, &str) -> bool,
+    ) -> Option<String> {
         let bindings = self.modules[module as usize].bindings.iter();
-        bindings.filter(|it| is_renamed(it) && self.bound(it, [Kind::Data, Kind::Type]).is_some())
+        let PlannedBinding {
+            local, declared, ..
+        } = bindings.filter(|it| is_renamed(it)).find(|it| {
+            let item = self.bound(it, [Kind::Data, Kind::Type]);
+            item.is_some_and(|item| is_at_fault(&it.local, &item.text))
+        })?;
+        Some(format!(
+            "`sfn` cannot rename a type; import `{declared}` as it is, not as `{local}`"
+        ))
     }
 
     fn bound(&self, binding: &PlannedBinding, kinds: [Kind; 2]) -> Option<&Item> {
