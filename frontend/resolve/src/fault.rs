@@ -55,11 +55,7 @@ impl Fault {
             FileError::TooLarge { .. } => (code::UNREADABLE, None, "split it into modules"),
             FileError::Io(_) => (code::UNREADABLE, None, "make it readable, and try again"),
             FileError::NotUtf8 { at } => (code::NOT_UTF8, Some(*at), "save it as UTF-8"),
-            FileError::BadManifest { at, .. } => (
-                code::BAD_MANIFEST,
-                *at,
-                "correct the TOML; a key with a `/` in it needs quotes",
-            ),
+            FileError::BadManifest { at, .. } => (code::BAD_MANIFEST, *at, "correct the TOML"),
         };
         let message = format!("cannot read `{}`: {error}", path::file_name(file));
         let diagnostic = Diagnostic {

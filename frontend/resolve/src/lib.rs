@@ -25,6 +25,7 @@ pub mod path;
 mod prelude;
 mod project;
 mod resolver;
+mod slips;
 mod slugs;
 mod source;
 mod source_set;

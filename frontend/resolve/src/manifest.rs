@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
-use sfnd_syntax::{Name, Span};
+use sfnd_syntax::{Diagnostic, Name, Span};
+use toml::de::{self, DeTable};
 use toml::{Spanned, Value};
 
-use crate::FileError;
+use crate::{FileError, slips};
 
 pub const CAPSULE_MANIFEST: &str = "capsule.toml";
 pub const CAPSULE_LOCK: &str = "capsule.lock";
@@ -30,6 +31,8 @@ pub struct Manifest {
     pub workspace: WorkspaceTable,
     /// A lock file's `name = "VERSION HASH"` lines.
     packages: BTreeMap<Name, String>,
+    #[serde(skip)]
+    pub(crate) misspelt_keys: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -44,7 +47,7 @@ pub struct CapsuleTable {
 #[serde(default, rename_all = "kebab-case")]
 pub struct BuildTable {
     pub kind: Option<Spanned<Name>>,
-    entry: Option<String>,
+    pub(crate) entry: Option<Spanned<String>>,
     pub implicit: bool,
     pub full_runtime: bool,
     pub sfn_source_root: Option<String>,
@@ -95,11 +98,20 @@ pub struct Dependency {
 
 impl Manifest {
     pub fn parse(text: &str) -> Result<Self, FileError> {
-        toml::from_str(text).map_err(|error| FileError::BadManifest {
-            message: error.message().to_owned(),
-            at: error
-                .span()
-                .map(|at| Span::new(at.start as u32, at.end as u32)),
+        let bad = |error: de::Error| {
+            let marked = error.span().and_then(|at| text.get(at.start..));
+            FileError::BadManifest {
+                message: match marked.is_some_and(|it| it.starts_with('/')) {
+                    true => "a key with a `/` needs quotes, and a comment starts with `#`".into(),
+                    false => error.message().to_owned(),
+                },
+                at: (error.span()).map(|at| Span::new(at.start as u32, at.end as u32)),
+            }
+        };
+        let document = DeTable::parse(text).map_err(bad)?;
+        Ok(Self {
+            misspelt_keys: slips::misspelt_keys(document.get_ref()),
+            ..Self::deserialize(de::Deserializer::from(document)).map_err(bad)?
         })
     }
 
@@ -117,7 +129,7 @@ impl Manifest {
     }
 
     pub fn entry(&self) -> &str {
-        self.build.entry.as_deref().unwrap_or("src/main.sfn")
+        (self.build.entry.as_ref()).map_or("src/main.sfn", |it| it.get_ref())
     }
 
     pub fn is_kind(&self, kind: &str) -> bool {

@@ -2,15 +2,10 @@
 
 use std::sync::Arc;
 
-use sfnd_syntax::Diagnostic;
-
-use crate::fault::{PRODUCER, code};
 use crate::language::unknown_language;
 use crate::manifest::{CAPSULE_LOCK, CAPSULE_MANIFEST};
 use crate::workspace::read_optional;
-use crate::{Capsule, Fault, Files, Manifest, Workspace, path};
-
-const KINDS: [&str; 3] = ["binary", "library", "runtime"];
+use crate::{Capsule, Fault, Files, Manifest, Workspace, path, slips};
 
 /// A file with no `capsule.toml` above it has one too, with no root.
 #[derive(Debug)]
@@ -33,7 +28,9 @@ impl Project {
         let mut read = |name| read_optional(files, root?, name, &mut own_faults);
         let manifest = read(CAPSULE_MANIFEST).unwrap_or_default();
         let lock = read(CAPSULE_LOCK);
-        own_faults.extend(root.and_then(|root| unknown_kind(root, &manifest)));
+        if let Some(root) = root {
+            own_faults.extend(slips::of(files, root, CAPSULE_MANIFEST, &manifest));
+        }
         let member = (manifest.name())
             .and_then(|name| workspace.by_name.get(name))
             .filter(|member| Some(&*member.root) == root);
@@ -59,7 +56,7 @@ impl Project {
     pub fn faults(&self) -> impl Iterator<Item = &Fault> {
         let is_own = |fault: &Fault| self.own_faults.iter().any(|own| own.path == fault.path);
         let inherited = self.workspace.faults.iter().filter(move |it| !is_own(it));
-        self.own_faults.iter().chain(inherited)
+        (self.own_faults.iter().chain(inherited)).chain(&self.workspace.slips)
     }
 
     /// The outermost directory that a manifest claims.
@@ -78,16 +75,4 @@ impl Project {
             !member.is_some_and(|member| Arc::ptr_eq(member, capsule))
         })
     }
-}
-
-/// `sfn` takes such a capsule for a library, which changes its slugs.
-fn unknown_kind(root: &str, manifest: &Manifest) -> Option<Fault> {
-    let kind = manifest.build.kind.as_ref()?;
-    (!KINDS.iter().any(|known| manifest.is_kind(known))).then(|| {
-        let message = format!("`{kind}` is not a kind of capsule, so this counts as a library");
-        let diagnostic = Diagnostic::warning(code::BAD_MANIFEST, PRODUCER, message)
-            .at(Manifest::span_of(kind))
-            .with_help(format!("write one of: {}", KINDS.join(", ")));
-        Fault::new(path::join(root, CAPSULE_MANIFEST), diagnostic)
-    })
 }

@@ -11,7 +11,9 @@ use crate::dependencies::outside_requests;
 use crate::fault::{PRODUCER, code};
 use crate::language::Release;
 use crate::manifest::{CAPSULE_MANIFEST, Dependency, WORKSPACE_LOCK, WORKSPACE_MANIFEST};
-use crate::{BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path};
+use crate::{
+    BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path, slips,
+};
 
 /// A file with no `workspace.toml` above it has one too, with no root and only the library.
 #[derive(Debug, Default)]
@@ -26,6 +28,7 @@ pub struct Workspace {
     /// The providers and the members that they depend on.
     pub provider_closure: FxHashSet<Name>,
     pub faults: Vec<Fault>,
+    pub(crate) slips: Vec<Fault>,
     pub(crate) release: Option<Release>,
     pub(crate) lock: Option<Arc<Manifest>>,
     /// Its own members, then those of the toolchain that none of them hides.
@@ -55,6 +58,7 @@ impl Workspace {
         if let Some(root) = root {
             let manifest = read_optional(files, root, WORKSPACE_MANIFEST, &mut faults);
             workspace.manifest = manifest.unwrap_or_default();
+            workspace.slips = slips::of(files, root, WORKSPACE_MANIFEST, &workspace.manifest);
             workspace.lock = read_optional(files, root, WORKSPACE_LOCK, &mut faults);
             workspace.members = members(files, root, &workspace.manifest, &mut faults);
         }

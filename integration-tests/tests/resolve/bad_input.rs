@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sfnd_test_support::{Sandbox, sandbox};
 
-use crate::{codes, resolve, shop, slugs};
+use crate::{codes, column, resolve, shop, slugs};
 
 const MAIN: &str = "app/src/main.sfn";
 const BYSTANDER: &str = "libs/money/tests/money_test.sfn";
@@ -96,6 +96,49 @@ fn a_broken_manifest() {
         only_error(&sandbox, MAIN),
         json!(["D0103", "app/capsule.toml", 2])
     );
+}
+
+#[test]
+fn slips_in_a_manifest_that_still_reads() {
+    let sandbox = shop();
+    let findings = |file: &str, old: &str, new: &str| {
+        let text = std::fs::read_to_string(sandbox.path(file)).unwrap();
+        sandbox.write(file, text.replacen(old, new, 1));
+        let resolved = resolve(&sandbox, "check", MAIN);
+        sandbox.write(file, text);
+        let all = resolved["diagnostics"].as_array().unwrap().iter();
+        let of_file = all.filter(|it| it["file"] == file);
+        let describe = |it: &serde_json::Value| {
+            format!(
+                "{} {} {} {}",
+                it["severity"], it["line"], it["message"], it["help"]
+            )
+        };
+        Vec::from_iter(of_file.map(describe))
+            .join("\n")
+            .replace('"', "")
+    };
+    let app = "app/capsule.toml";
+    assert_eq!(
+        findings(app, "[dependencies]", "[dependancies]"),
+        "warning 5 `dependancies` means nothing here, and is ignored did you mean `dependencies`?"
+    );
+    assert!(findings(app, "required", "requires").ends_with("`required`?"));
+    assert!(findings("workspace.toml", "members", "member").ends_with("`members`?"));
+    assert!(findings(app, "main.sfn", "mian.sfn").starts_with("warning 15 the entry `src/mian"));
+    assert!(findings(app, "binary", "binray").starts_with("warning 14 `binray` is not a kind"));
+    assert_eq!(findings(app, "kind", "kinds = 1\nlicense = 2\nkind"), "");
+    assert!(findings(app, "\"shop/cart\"", "shop/cart").contains("needs quotes"));
+    assert!(!findings(app, "[build]", "[build").contains("needs quotes"));
+}
+
+#[test]
+fn a_capsule_without_its_root_module_is_told_which_file_it_lacks() {
+    let sandbox = shop();
+    std::fs::remove_file(sandbox.path("libs/cart/src/mod.sfn")).unwrap();
+    let resolved = resolve(&sandbox, "check", "app/src/receipt.sfn");
+    let help = column(&resolved["diagnostics"], "help");
+    assert!(help[0].contains("has no `src/mod.sfn`"), "{help:?}");
 }
 
 #[test]

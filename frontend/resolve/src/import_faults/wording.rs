@@ -90,6 +90,8 @@ pub fn broken_import(import: &Import, span: Span, broken: &BrokenImport) -> Diag
             let name = path::file_name(stem);
             match similar {
                 Some(similar) => suggest(diagnostic, similar),
+                None if name == "mod" && path::file_name(specifier) != name => diagnostic
+                    .with_help("its capsule has no `src/mod.sfn`; create it, or name a module"),
                 None => diagnostic.with_help(format!(
                     "create `{name}.sfn` or `{name}/mod.sfn`, or correct the path"
                 )),

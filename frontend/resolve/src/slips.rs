@@ -1,0 +1,78 @@
+//! Mistakes in a manifest that still reads. `sfn` passes over them in silence, so they are warnings.
+
+use sfnd_syntax::{Diagnostic, Span, closest};
+use toml::de::DeTable;
+
+use crate::fault::{PRODUCER, code};
+use crate::{Fault, Files, Manifest, path};
+
+const KINDS: [&str; 3] = ["binary", "library", "runtime"];
+
+/// The keys that people write by hand, by table.
+const KEYS: [(&str, &[&str]); 6] = [
+    ("build", &["kind", "entry", "implicit"]),
+    ("capabilities", &["required"]),
+    ("capsule", &["name", "version"]),
+    ("dependencies", &[]),
+    ("dev-dependencies", &[]),
+    ("workspace", &["members", "default-members", "exclude"]),
+];
+
+/// Keys that resemble one of ours which is not there. Others may be those of a later `sfn`.
+pub(crate) fn misspelt_keys(document: &DeTable) -> Vec<Diagnostic> {
+    let mut found = misspelt_in(document, &KEYS.map(|(table, _)| table));
+    for (table, keys) in KEYS {
+        if let Some(table) = document.get(table).and_then(|it| it.get_ref().as_table()) {
+            found.extend(misspelt_in(table, keys));
+        }
+    }
+    found.sort_by_key(|it| it.span);
+    found
+}
+
+fn misspelt_in(table: &DeTable, known: &[&str]) -> Vec<Diagnostic> {
+    let unknown = table
+        .keys()
+        .filter(|it| !known.contains(&it.get_ref().as_ref()));
+    let slips = unknown.filter_map(|key| {
+        let absent = known.iter().copied().filter(|it| !table.contains_key(*it));
+        let meant = closest(key.get_ref(), absent)?;
+        let message = format!("`{}` means nothing here, and is ignored", key.get_ref());
+        let span = Manifest::span_of(key);
+        Some(warning(message, span).with_edit(format!("did you mean `{meant}`?"), span, meant))
+    });
+    slips.collect()
+}
+
+/// Those of the manifest called `name` in `root`.
+pub(crate) fn of(files: &dyn Files, root: &str, name: &str, manifest: &Manifest) -> Vec<Fault> {
+    let slips = (manifest.misspelt_keys.iter().cloned())
+        .chain(unknown_kind(manifest))
+        .chain(missing_entry(files, root, manifest));
+    slips
+        .map(|it| Fault::new(path::join(root, name), it))
+        .collect()
+}
+
+/// `sfn` takes such a capsule for a library, which changes its slugs.
+fn unknown_kind(manifest: &Manifest) -> Option<Diagnostic> {
+    let kind = manifest.build.kind.as_ref()?;
+    (!KINDS.iter().any(|known| manifest.is_kind(known))).then(|| {
+        let message = format!("`{kind}` is not a kind of capsule, so this counts as a library");
+        warning(message, Manifest::span_of(kind))
+            .with_help(format!("write one of: {}", KINDS.join(", ")))
+    })
+}
+
+fn missing_entry(files: &dyn Files, root: &str, manifest: &Manifest) -> Option<Diagnostic> {
+    let entry = manifest.build.entry.as_ref()?;
+    (!files.has_file(&path::join(root, entry.get_ref()))).then(|| {
+        let message = format!("the entry `{entry}` does not exist");
+        warning(message, Manifest::span_of(entry))
+            .with_help("create it, or correct the path, which starts at this manifest's directory")
+    })
+}
+
+fn warning(message: String, span: Span) -> Diagnostic {
+    Diagnostic::warning(code::BAD_MANIFEST, PRODUCER, message).at(span)
+}
