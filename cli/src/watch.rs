@@ -1,4 +1,4 @@
-//! Tells a `--watch` loop when to look again.
+//! Tells a `--watch` loop when to look again, and what room it has for the result.
 //!
 //! File events only cut a wait short, and say nothing of what changed: the loop asks its question
 //! again and compares answers. Every wait also ends by itself, so an event that is lost, or a file
@@ -11,6 +11,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use textwrap::core::display_width;
 
 use crate::output::{CAUTION, Inert};
 
@@ -116,6 +117,28 @@ pub fn has_screen() -> bool {
     io::stdout().is_terminal()
         && io::stderr().is_terminal()
         && std::env::var_os("TERM").is_none_or(|it| it != "dumb")
+}
+
+/// The size of that terminal.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Screen {
+    columns: usize,
+    pub rows: usize,
+}
+
+impl Screen {
+    pub fn current() -> Option<Self> {
+        let (width, height) = terminal_size::terminal_size_of(io::stderr())?;
+        has_screen().then(|| Self {
+            columns: width.0.into(),
+            rows: height.0.into(),
+        })
+    }
+
+    pub fn rows_of(self, text: &str) -> usize {
+        let rows = |line| display_width(line).div_ceil(self.columns).max(1);
+        text.lines().map(rows).sum()
+    }
 }
 
 /// Makes room for the next result.

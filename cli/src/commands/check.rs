@@ -14,7 +14,7 @@ use crate::diagnostics::{
 use crate::output::{self, BAD, CAUTION, DIM, GOOD, WorkingDirectory, count};
 use crate::query::{all_absolute, query};
 use crate::session::{DaemonArgs, Session};
-use crate::watch::{self, Alarm};
+use crate::watch::{self, Alarm, Screen};
 use crate::{shim, unsaved};
 
 #[derive(clap::Args)]
@@ -97,16 +97,17 @@ fn keep_checking(
     let mut alarm = Alarm::new();
     let mut shown = None;
     loop {
-        let report = arguments.check(session, query)?;
-        if shown.as_ref() != Some(&report) {
+        let view = (arguments.check(session, query)?, arguments.screen());
+        let (report, _) = &view;
+        if shown.as_ref() != Some(&view) {
             if arguments.format() == Format::Human {
                 watch::clear_screen()?;
             }
-            arguments.print(&report)?;
+            arguments.print(report)?;
         }
         alarm.listen(&report.roots);
         alarm.listen(all_absolute(&arguments.paths)?);
-        shown = Some(report);
+        shown = Some(view);
         alarm.wait();
     }
 }
@@ -124,6 +125,11 @@ impl Arguments {
 
     fn format(&self) -> Format {
         if self.json { Format::Json } else { self.format }
+    }
+
+    /// The screen that a result has to fit, if any.
+    fn screen(&self) -> Option<Screen> {
+        (self.watch && self.format() == Format::Human).then(Screen::current)?
     }
 
     fn exit_code(&self, report: &CheckReport) -> u8 {
@@ -152,6 +158,10 @@ impl Arguments {
             return out.flush();
         }
         let selection = self.select(report);
+        if let Some(screen) = self.screen() {
+            selection.print_screenful(screen, &cwd)?;
+            return self.print_summary(report);
+        }
         if self.format() == Format::Github {
             let mut out = output::plain();
             github::write(&mut out, &selection.shown, &cwd)?;
@@ -169,7 +179,9 @@ impl Arguments {
             return Selection::of(all.filter(|it| report.setup_failed && is_of_setup(it)));
         }
         let selection = Selection::of(all).without_unknown_language();
-        match self.all_warnings || self.deny_warnings || self.format() == Format::Github {
+        let wants_all = self.all_warnings || self.deny_warnings || self.format() == Format::Github;
+        // A screen makes its own choice.
+        match wants_all || self.screen().is_some() {
             true => selection,
             false => selection.without_repeated_warnings(),
         }

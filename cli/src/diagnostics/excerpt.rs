@@ -24,9 +24,18 @@ pub fn print_excerpts<'a>(
     diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
     cwd: &WorkingDirectory,
 ) -> io::Result<()> {
+    print_excerpts_while(diagnostics, cwd, |_| true).map(drop)
+}
+
+/// Stops at the first excerpt for which there is no room. Returns how many were shown.
+pub fn print_excerpts_while<'a>(
+    diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+    cwd: &WorkingDirectory,
+    mut has_room_for: impl FnMut(&str) -> bool,
+) -> io::Result<usize> {
     let mut diagnostics = diagnostics.into_iter().peekable();
     if diagnostics.peek().is_none() {
-        return Ok(());
+        return Ok(0);
     }
     let (renderer, passing) = match AutoStream::choice(&io::stderr()) {
         // Plain text has no styles to strip.
@@ -37,11 +46,13 @@ pub fn print_excerpts<'a>(
     let renderer = renderer.term_width(columns.unwrap_or(DEFAULT_WIDTH));
     let stream = AutoStream::new(io::stderr().lock(), passing);
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, stream);
-    for diagnostic in diagnostics {
-        let group = group(diagnostic, cwd, columns);
-        writeln!(out, "{}\n", renderer.render(&[group]))?;
+    let mut shown = 0;
+    let excerpts = diagnostics.map(|it| renderer.render(&[group(it, cwd, columns)]) + "\n\n");
+    for excerpt in excerpts.take_while(|it| has_room_for(it)) {
+        out.write_all(excerpt.as_bytes())?;
+        shown += 1;
     }
-    out.flush()
+    out.flush().map(|()| shown)
 }
 
 /// Sentences are wrapped to the `columns` of a terminal. In a log each stays on one line.

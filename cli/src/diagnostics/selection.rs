@@ -6,9 +6,13 @@ use std::io::{self, Write};
 use sfnd_protocol::Diagnostic;
 
 use super::UNKNOWN_LANGUAGE;
-use crate::output::{BOLD, count};
+use super::excerpt::print_excerpts_while;
+use crate::output::{BOLD, WorkingDirectory, count};
+use crate::watch::Screen;
 
 const WARNINGS_OF_A_CODE: usize = 10;
+/// For the note of what did not fit, the summary and the cursor.
+const ROWS_BELOW_EXCERPTS: usize = 3;
 
 pub struct Selection<'a> {
     pub shown: Vec<&'a Diagnostic>,
@@ -64,6 +68,24 @@ impl<'a> Selection<'a> {
             }
         }
         self
+    }
+
+    /// Errors first, and no more than leave the first one and the summary on the screen together.
+    pub fn print_screenful(mut self, screen: Screen, cwd: &WorkingDirectory) -> io::Result<()> {
+        self.shown.sort_by_key(|it| !it.is_error());
+        let (mut used, reserved) = (0, ROWS_BELOW_EXCERPTS + self.notes.len());
+        let shown = print_excerpts_while(self.shown.iter().copied(), cwd, |excerpt| {
+            let is_first = used == 0;
+            used += screen.rows_of(excerpt);
+            is_first || used + reserved <= screen.rows
+        })?;
+        if shown < self.shown.len() {
+            let rest = count(self.shown.len() - shown, "more finding");
+            (self.notes).push(format!(
+                "no room for {rest}; run without --watch to see more"
+            ));
+        }
+        self.print_notes()
     }
 
     pub fn print_notes(&self) -> io::Result<()> {

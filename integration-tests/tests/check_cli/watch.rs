@@ -153,3 +153,23 @@ fn the_watch_outlives_its_daemon() {
     sandbox.write("main.sfn", with_errors(1));
     watch.until_errors(1);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_screen_shows_errors_first_and_never_overflows() {
+    let asserts = "    assert 1 == 1;\n".repeat(20);
+    let sandbox = with_main(CLEAN);
+    sandbox.write("a_test.sfn", format!("test \"a\" {{\n{asserts}}}\n"));
+    sandbox.write("z.sfn", with_errors(2));
+    let screen = sfnd_test_support::Screen::show(&mut sandbox.command(["check", "-w"]), 80, 12);
+    let summary = "2 errors, 20 warnings; watching";
+    let small = screen.until(&["no room for 21 more findings", summary]);
+    assert!(small.starts_with("error[E0500]"), "{small}");
+    assert!(small.lines().count() < 12, "{small}");
+
+    screen.resize(80, 40);
+    let large = screen.until(&["warning[W0210]", summary]);
+    assert_eq!(large.matches("error[E0500]").count(), 2, "{large}");
+    assert!((30..40).contains(&large.lines().count()), "{large}");
+    assert!(large.lines().all(|it| it.chars().count() <= 80), "{large}");
+}
