@@ -56,6 +56,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     out.flush()?;
     print_excerpts(&affected.diagnostics, &cwd)?;
+    if affected.tests.is_empty() {
+        // A path may be gone, but one that nothing misses is more likely a slip.
+        for path in arguments.changed.iter().filter(|it| !it.exists()) {
+            let path = path.to_string_lossy();
+            writeln!(std::io::stderr(), "note: {} does not exist", Inert(&path))?;
+        }
+    }
     if !arguments.asking.json {
         let considered = count(affected.tests_considered as usize, "test file");
         writeln!(

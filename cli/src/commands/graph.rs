@@ -21,10 +21,11 @@ pub struct Arguments {
     /// Files and directories to start from
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// The language to write it in
     #[arg(long, default_value = "dot", conflicts_with = "json")]
     format: Format,
     /// What a node stands for
-    #[arg(long, default_value = "module")]
+    #[arg(long, default_value = "module", value_name = "UNIT")]
     by: Unit,
     #[command(flatten)]
     asking: Asking,

@@ -1,20 +1,24 @@
 //! `sfnd interface`: a module's declarations, without bodies.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde::Serialize;
-use sfnd_protocol::{Answer, Declaration, Import, ModuleInterface, Question};
+use sfnd_protocol::{Answer, Declaration, Import, Module, ModuleInterface, Purpose, Question};
 
 use super::asking::{Asking, JsonDiagnostic, exit_code, wrong_answer};
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, DIM, Inert, WorkingDirectory};
-use crate::query::all_absolute;
+use crate::query::absolute;
+use crate::unsaved;
+
+/// It need not exist. As a test, it sees dev-dependencies too.
+const IMPORTER: &str = "interface_test.sfn";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Source files, or directories of them
+    /// Source files, directories of them, or what an import would name, such as sfn/json
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,7 +37,11 @@ struct JsonInterface<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let files = all_absolute(&arguments.files)?;
+    let files = arguments
+        .files
+        .iter()
+        .map(|it| locate(it, &arguments.asking));
+    let files = files.collect::<anyhow::Result<_>>()?;
     let Answer::Interface(interfaces) = arguments.asking.ask(Question::Interface { files })? else {
         return Err(wrong_answer());
     };
@@ -65,6 +73,28 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     Ok(exit_code(interfaces.iter().flat_map(|it| &it.diagnostics)))
+}
+
+/// Where there is no such path, the module that a file in this directory would import by that name.
+fn locate(argument: &Path, asking: &Asking) -> anyhow::Result<String> {
+    let name = argument.to_str().filter(|_| !argument.exists());
+    if let Some(name) = name
+        && let Ok(import) = unsaved::Import::parse(name)
+    {
+        let importer = unsaved::from_imports(Path::new(IMPORTER), &[import])?;
+        let question = Question::Resolve {
+            purpose: Purpose::Check,
+            entries: vec![importer.path.clone()],
+        };
+        let Answer::Resolve(resolution) = asking.ask_about(Some(importer), question)? else {
+            return Err(wrong_answer());
+        };
+        let is_named = |it: &Module| matches!(it.slug.strip_prefix(name), Some("" | "/mod"));
+        if let Some(module) = resolution.modules.into_iter().find(is_named) {
+            return Ok(module.path);
+        }
+    }
+    absolute(argument)
 }
 
 fn print(interface: &ModuleInterface, is_later: bool, cwd: &WorkingDirectory) -> io::Result<()> {

@@ -17,9 +17,9 @@ const MOST_NAMES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The file whose source set is meant
+    /// The file whose source set is meant, or a directory of them
     entry: PathBuf,
-    /// A module's slug or path
+    /// A module's slug or path. For a capsule or a directory, its nearest module
     module: String,
     /// The command that the source set is for
     #[arg(long = "for", value_name = "COMMAND", default_value = "check")]
@@ -74,7 +74,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         output::json_line(&mut io::stdout(), &line)?;
     } else {
         print_excerpts(&explanation.diagnostics, &cwd)?;
-        print(&explanation, Inert(entry), Inert(module), &cwd)?;
+        if arguments.entry.exists() {
+            print(&explanation, Inert(entry), Inert(module), &cwd)?;
+        }
     }
     Ok(match explanation.origin {
         Some(_) => exit_code(&explanation.diagnostics),
@@ -94,6 +96,9 @@ fn print(
             out,
             "{BOLD}{module}{BOLD:#} is not in the source set of {entry}"
         )?;
+        if let Some(similar) = &explanation.similar {
+            writeln!(out, "did you mean {BOLD}{}{BOLD:#}?", Inert(similar))?;
+        }
         return out.flush();
     };
     writeln!(

@@ -90,6 +90,69 @@ fn why_gives_a_shortest_chain() {
 }
 
 #[test]
+fn why_takes_directories_and_capsules_for_their_nearest_module() {
+    let sandbox = shop();
+    let ends = |entry, module| {
+        let answer = sandbox
+            .run(["why", "--json", entry, module])
+            .exits(0)
+            .json();
+        let slugs = column(&answer["chain"], "slug");
+        format!("{} {}", slugs[0], slugs[slugs.len() - 1])
+    };
+    assert_eq!(
+        ends("app/src/receipt.sfn", "libs/money"),
+        "receipt shop/money/mod"
+    );
+    assert_eq!(ends("app/src/receipt.sfn", "shop"), "receipt shop/cart/mod");
+    // Only the last file of the entry's directory has it.
+    assert_eq!(
+        ends("app", "app/tests"),
+        "app/tests/receipt_test app/tests/receipt_test"
+    );
+}
+
+#[test]
+fn why_says_what_may_have_been_meant() {
+    let sandbox = shop();
+    let why = |entry, module| sandbox.run(["why", entry, module]).exits(1).stdout;
+    for slip in ["rates", "rates.sfn", "shop/mony/rates"] {
+        assert!(why("app/src/main.sfn", slip).ends_with("did you mean shop/money/rates?\n"));
+    }
+    assert!(!why("app/src/main.sfn", "app/tests").contains("did you mean"));
+    assert_eq!(why("app/src/mian.sfn", "shop/money"), "");
+}
+
+#[test]
+fn interface_takes_what_an_import_would() {
+    let sandbox = shop();
+    for (name, file) in [
+        ("shop/cart", "libs/cart/src/mod.sfn"),
+        ("shop/money/rates", "libs/money/src/rates.sfn"),
+    ] {
+        let by_path = sandbox.run(["interface", file]).exits(0);
+        assert_eq!(sandbox.run(["interface", name]), by_path);
+    }
+    let absent = sandbox.run(["interface", "shop/till"]).exits(1);
+    assert!(absent.stderr.contains("D0101"), "{absent:?}");
+}
+
+#[test]
+fn affected_points_out_a_missing_path_that_reaches_nothing() {
+    let sandbox = shop();
+    let slip = sandbox
+        .run(["affected", "lib/money/src/rates.sfn"])
+        .exits(0);
+    assert!(
+        slip.stderr
+            .contains("lib/money/src/rates.sfn does not exist")
+    );
+    std::fs::remove_file(sandbox.path("libs/money/src/rates.sfn")).unwrap();
+    let deleted = sandbox.run(["affected", "libs/money/src/rates.sfn"]);
+    assert!(!deleted.stderr.contains("does not exist"), "{deleted:?}");
+}
+
+#[test]
 fn graph_by_capsule_in_each_format() {
     let sandbox = shop();
     let graph = |format| {

@@ -114,6 +114,8 @@ pub struct Explanation {
     pub origin: Option<Origin>,
     /// A shortest chain of imports from the origin to the module, both included.
     pub chain: Vec<Link>,
+    /// If the module is not in the set, a slug there that may have been meant.
+    pub similar: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
