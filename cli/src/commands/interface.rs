@@ -8,6 +8,7 @@ use serde::Serialize;
 use sfnd_protocol::{Answer, Declaration, Import, Module, ModuleInterface, Purpose, Question};
 
 use super::asking::{Asking, JsonDiagnostic, exit_code, wrong_answer};
+use crate::column::Column;
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, DIM, Inert, WorkingDirectory};
 use crate::query::absolute;
@@ -109,22 +110,26 @@ fn print(interface: &ModuleInterface, is_later: bool, cwd: &WorkingDirectory) ->
         if is_later { "\n" } else { "" }
     )?;
     for import in interface.imports.iter().filter(|import| import.reexport) {
-        writeln!(out, "{}", Inert(&statement(import)))?;
+        writeln!(out, "{}", wrapped(&statement(import)))?;
     }
     for declaration in &interface.declarations {
-        let signature = Inert(&declaration.signature);
+        let signature = &declaration.signature;
         if declaration.members.is_empty() {
-            writeln!(out, "{signature};")?;
+            writeln!(out, "{}", wrapped(&format!("{signature};")))?;
             continue;
         }
-        writeln!(out, "{signature} {{")?;
+        writeln!(out, "{}", wrapped(&format!("{signature} {{")))?;
         let end = if declaration.kind == "enum" { ',' } else { ';' };
         for member in &declaration.members {
-            writeln!(out, "    {}{end}", Inert(member))?;
+            writeln!(out, "    {}", wrapped(&format!("{member}{end}")))?;
         }
         writeln!(out, "}}")?;
     }
     out.flush()
+}
+
+fn wrapped(text: &str) -> Column<'_> {
+    Column { indent: 4, text }
 }
 
 /// An import as it would be written.

@@ -137,6 +137,25 @@ fn interface_takes_what_an_import_would() {
     assert!(absent.stderr.contains("D0101"), "{absent:?}");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn interface_breaks_long_lines_between_words_on_a_terminal() {
+    let sandbox = sandbox!();
+    let parameters = Vec::from_iter((0..12).map(|it| format!("number_{it}: int"))).join(", ");
+    sandbox.write(
+        "a.sfn",
+        format!("fn f({parameters}) -> string {{ return \"\"; }}"),
+    );
+    let mut command = sandbox.command(["interface", "a.sfn"]);
+    let shown = sfnd_test_support::Screen::show(&mut command, 80, 24).until(&["string;"]);
+    let lines = Vec::from_iter(shown.lines().skip(1));
+    assert!(lines.iter().all(|it| it.len() <= 80), "{shown}");
+    assert_eq!(
+        Vec::from_iter(lines.iter().map(|it| it.trim())).join(" "),
+        format!("fn f({parameters}) -> string;")
+    );
+}
+
 #[test]
 fn affected_points_out_a_missing_path_that_reaches_nothing() {
     let sandbox = shop();
