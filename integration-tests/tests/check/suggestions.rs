@@ -43,6 +43,53 @@ fn a_suggested_edit_mends_the_program() {
 }
 
 #[test]
+fn a_forgotten_semicolon_is_offered_only_where_it_ends_a_statement() {
+    let edit = |source| events(source)[0]["suggestion"]["edits"][0].clone();
+    let offered = edit("fn f() -> int {\n    let n = 1 // one\n    return n;\n}");
+    assert_eq!(
+        (
+            &offered["start_line"],
+            &offered["start_column"],
+            text(&offered["replacement"])
+        ),
+        (&2.into(), &14.into(), ";")
+    );
+    assert_eq!(edit("fn f() { let n = 1 2; }"), Value::Null);
+    assert_eq!(edit("fn f() { if true\n false { } }"), Value::Null);
+    assert_eq!(edit("fn f() { f(1\n 2); }"), Value::Null);
+}
+
+#[test]
+fn a_habit_from_another_language_is_answered_with_ours() {
+    for (source, help) in [
+        ("fn f() { const n = 1; }", "with `let`"),
+        ("fn f() { if true and false { } }", "`&&`"),
+        ("fn f() { if true { } elif false { } }", "`else if`"),
+        ("fn f(mut n: int) { n++; }", "`+= 1`"),
+        ("fn f() { let g = Gear::Low; }", "`.` for `::`"),
+        ("fn f() { let r = Ok(1); }", "`Result.Ok { value"),
+        ("pub fn f() { }", "write `export`"),
+        ("fn f(): int { return 1; }", "follows `->`"),
+        (
+            "fn f() {\n    g(\"a);\n    g(\"b\");\n}",
+            "this string runs past",
+        ),
+    ] {
+        let shown = run(source, &[]).stderr;
+        assert!(shown.contains(help), "{shown}");
+    }
+}
+
+#[test]
+fn an_invisible_character_is_named() {
+    let shown = run("fn f() { let n = 1\u{a0}+ 2; }", &[]).stderr;
+    assert!(
+        shown.contains("found the invisible character U+00A0"),
+        "{shown}"
+    );
+}
+
+#[test]
 fn a_misspelt_name_is_offered_the_nearest() {
     let mistakes = [
         ("fn f(width: int) -> int { return widht; }", "width"),

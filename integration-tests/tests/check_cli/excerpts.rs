@@ -17,7 +17,7 @@ error[E0818]: this expression is malformed
 2 |     let total = 1 2;
   |                 ^^-
   |                   |
-  |                   expected an operator or the end of the expression, found `2`
+  |                   expected an operator, found `2`
 
 ";
     assert_eq!(excerpts(BROKEN), expected);

@@ -22,7 +22,7 @@ fn a_clean_document_is_byte_for_byte_that_of_sfn() {
 fn an_event_has_every_field_of_the_schema() {
     let run = check(&with_main(BROKEN), &["--json"]).exits(1);
     assert_eq!(run.stderr, "");
-    let cause = "expected an operator or the end of the expression, found `2`";
+    let cause = "expected an operator, found `2`";
     let expected = json!([{
         "kind": "diagnostic",
         "code": "E0818",
@@ -64,7 +64,7 @@ fn each_finding_is_one_github_annotation() {
     assert_eq!(
         run.stdout,
         "::error file=main.sfn,line=2,endLine=2,col=17,endColumn=19,title=E0818::this expression is malformed\
-         %0Aline 2: expected an operator or the end of the expression, found `2`\nchecked 1 file: 1 error\n"
+         %0Aline 2: expected an operator, found `2`\nchecked 1 file: 1 error\n"
     );
 }
 

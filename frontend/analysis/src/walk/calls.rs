@@ -140,12 +140,26 @@ impl<'a> Checker<'a> {
                 Source::Runtime => {}
                 _ => self.fits(value, Slot::inferred(slot.ty), argument.span, Fate::Builds),
             }
+            if value.ty == Ty::FLOAT && !matches!(callee.source, Source::Runtime) {
+                let fate = self.fate_of_rounding(callee);
+                self.needs_no_rounding(value, slot.ty, argument.span, fate);
+            }
             if let (Source::Own | Source::Provided(_), Some((owner, signature))) =
                 (callee.source, callee.declared)
             {
                 self.argument_meets_bounds(owner, signature, index, value.ty, argument.span);
             }
         }
+    }
+
+    /// `sfn` may take a namesake for the callee, and may not know the parameters of a generic one.
+    fn fate_of_rounding(&mut self, callee: &Callee<'a>) -> Fate {
+        let is_unsure = callee.declared.is_some_and(|(owner, signature)| {
+            !signature.type_parameters.is_empty()
+                || !owner.declaration.type_parameters().is_empty()
+                || (!self.model.is_own(owner) && self.model.is_ambiguous(owner))
+        });
+        if is_unsure { Fate::Builds } else { Fate::Stops }
     }
 
     fn argument(&mut self, argument: &'a Expr<'a>, slot: Slot<'a>) -> Value {

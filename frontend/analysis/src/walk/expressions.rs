@@ -4,6 +4,7 @@ use sfnd_syntax::Span;
 use sfnd_syntax::ast::{Annotation, Expr, ExprKind, Ident};
 
 use super::names::names_primitive;
+use super::values::noting_counter;
 use super::{Checker, Evidence, Fate, Slot, Value};
 use crate::findings::type_error;
 use crate::model::Ty;
@@ -143,6 +144,20 @@ impl<'a> Checker<'a> {
         let is_seen = value.is_evident() && slot.written.is_some_and(names_primitive);
         let message = format!("expected `{expected}`, but this gives `{found}`");
         self.report(type_error("E0309", span, message), is_seen, fate);
+    }
+
+    /// E0309, for an argument or a field: unlike a variable, neither converts a float to an int.
+    #[inline]
+    pub(super) fn needs_no_rounding(&mut self, value: Value, expected: Ty, span: Span, fate: Fate) {
+        if (value.ty, expected) == (Ty::FLOAT, Ty::INT) {
+            let diagnostic = type_error("E0309", span, "expected `int`, but this gives `float`")
+                .with_suggestion("convert it with `as int`");
+            self.report(
+                noting_counter(diagnostic, &[value]),
+                false,
+                value.fate(fate),
+            );
+        }
     }
 
     /// E0422, for an expression whose value is used. `sfn_checks` is whether it checks such a place.

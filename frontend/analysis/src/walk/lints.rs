@@ -91,9 +91,13 @@ impl<'a> Checker<'a> {
             && !self.settings.allow_bare_assert
             && !is_matcher(condition)
         {
-            let diagnostic = Diagnostic::warning("W0210", "lint", "a bare `assert` does not say what went wrong")
-                .at(keyword(statement, "assert"))
-                .with_suggestion("use a matcher of `sfn/test`, as in `assert expect_eq_int(a, b).ok;`, or pass --allow-bare-assert");
+            let diagnostic = Diagnostic::warning(
+                "W0210",
+                "lint",
+                "a bare `assert` does not say what went wrong",
+            )
+            .at(keyword(statement, "assert"))
+            .with_suggestion("use a matcher of `sfn/test`: `assert expect_eq_int(a, b).ok;`");
             self.findings.push(Pass::Asserts, diagnostic);
         }
     }

@@ -124,6 +124,9 @@ impl<'a> Checker<'a> {
                 Fate::Builds
             };
             self.fits(value, slot, field.value.span, fate);
+            if is_stored && !owner.is_erased {
+                self.needs_no_rounding(value, slot.ty, field.value.span, Fate::Stops);
+            }
         }
         if let Some(declared) = owner.declared
             && !self.context.in_pattern

@@ -66,11 +66,11 @@ impl<'a> Checker<'a> {
                 let Some(declared) = owner.declared.filter(|it| !it.is_interface()) else {
                     return Value::UNKNOWN;
                 };
-                let exists = match declared.is_enum() {
-                    true => matches!(member.name, "variant" | "tag"),
-                    false => self.model.method(declared, member.name).is_some(),
-                };
-                if !exists {
+                if self.model.method(declared, member.name).is_some() {
+                    let diagnostic = missing("E0015", owner.name, "field", member)
+                        .with_help(format!("it is a method; call it as `{}(..)`", member.name));
+                    self.report_about(declared, diagnostic, false, fate);
+                } else if !(declared.is_enum() && matches!(member.name, "variant" | "tag")) {
                     let is_seen = is_seen && declared.is_struct() && self.model.is_own(declared);
                     self.no_such_field(owner, Space::All, member, is_seen, fate);
                 }

@@ -9,6 +9,7 @@ mod calls;
 mod concurrency;
 mod declarations;
 mod effects;
+mod exits;
 mod expressions;
 mod externs;
 mod function_values;
@@ -55,6 +56,7 @@ pub(crate) struct Checker<'a> {
     tries: results::Tries,
     /// Whether a struct implements an interface.
     conformances: FxHashMap<[*const Declaration; 2], bool>,
+    has_syntax_faults: bool,
     syntax_errors: Peekable<slice::Iter<'a, Diagnostic>>,
 }
 
@@ -91,6 +93,7 @@ struct Context<'a> {
     is_lowered: bool,
     value_is_needed: bool,
     in_pattern: bool,
+    in_loop: bool,
 }
 
 impl Context<'_> {
@@ -105,6 +108,7 @@ impl Context<'_> {
         is_lowered: true,
         value_is_needed: false,
         in_pattern: false,
+        in_loop: false,
     };
 }
 
@@ -122,6 +126,7 @@ impl<'a> Checker<'a> {
             needs: Vec::new(),
             tries: results::Tries::default(),
             conformances: FxHashMap::default(),
+            has_syntax_faults: !syntax_errors.is_empty(),
             syntax_errors: syntax_errors.iter().peekable(),
         }
     }

@@ -138,7 +138,10 @@ impl<'a> Checker<'a> {
     ) {
         let message = format!("there is no {noun} named `{}` here", name.name);
         let diagnostic = type_error(code, name.span, message);
-        if self.model.namesakes(name.name).is_empty() {
+        if matches!(name.name, "Ok" | "Err") {
+            let help = "write `Result.Ok { value: .. }` or `Result.Err { error: .. }`";
+            self.report(diagnostic.with_help(help), true, fate);
+        } else if self.model.namesakes(name.name).is_empty() {
             let candidates = self.locals.names().chain(self.model.top_level_names());
             let candidates = candidates.chain(builtins::NAMESPACES);
             let diagnostic = self.speller.advise(diagnostic, name.name, candidates);

@@ -1,9 +1,9 @@
 //! Unary, binary, assignment and conditional operators.
 
+use sfnd_syntax::Span;
 use sfnd_syntax::ast::{BinaryOperator, Expr, ExprKind, UnaryOperator};
-use sfnd_syntax::{Diagnostic, Span};
 
-use super::values::storing;
+use super::values::{noting_counter, storing};
 use super::{Checker, Evidence, Fate, Slot, Value};
 use crate::findings::type_error;
 use crate::model::Ty;
@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
             message,
         )
         .with_suggestion("convert one side with `as float` or `as int`");
-        let diagnostic = noting_counter(diagnostic, [left.value, right.value]);
+        let diagnostic = noting_counter(diagnostic, &[left.value, right.value]);
         let is_seen = [left, right]
             .iter()
             .all(|it| it.value.evidence == Evidence::Annotated);
@@ -185,6 +185,9 @@ impl<'a> Checker<'a> {
                     _ => place.fate(storing(value)),
                 };
                 self.fits(value, Slot::inferred(place.ty), source.span, fate);
+                if matches!(target.kind, ExprKind::Member { .. }) {
+                    self.needs_no_rounding(value, place.ty, source.span, place.fate(Fate::Stops));
+                }
             }
             Some(operator) => {
                 let operand = |expression, value| Operand { expression, value };
@@ -266,16 +269,8 @@ impl<'a> Checker<'a> {
         };
         let [then, otherwise] = branches.map(|it| self.model.show(it.ty));
         let message = format!("the branches of `?:` give `{then}` and `{otherwise}`");
-        let diagnostic = noting_counter(type_error("E0304", question, message), branches);
+        let diagnostic = noting_counter(type_error("E0304", question, message), &branches);
         self.report(diagnostic, is_seen, fate);
-    }
-}
-
-/// Nothing in the source says where such a float comes from.
-fn noting_counter(diagnostic: Diagnostic, values: [Value; 2]) -> Diagnostic {
-    match values.iter().any(|it| it.evidence == Evidence::Counter) {
-        true => diagnostic.with_help("`sfn` makes the variable of a `for` over a range a float"),
-        false => diagnostic,
     }
 }
 

@@ -90,7 +90,9 @@ impl<'a> Checker<'a> {
     fn body(&mut self, body: &'a ast::Block<'a>) {
         self.context.block_depth = 0;
         self.context.value_is_needed = false;
+        self.context.in_loop = false;
         self.block(body);
+        self.returns_on_every_path(body);
     }
 
     fn parameters(&mut self, parameters: &'a [Parameter<'a>], receiver: Ty) {

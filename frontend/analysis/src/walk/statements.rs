@@ -33,6 +33,13 @@ impl<'a> Checker<'a> {
         std::mem::replace(&mut self.context.is_lowered, is_lowered)
     }
 
+    fn loop_body(&mut self, body: &'a Block<'a>) {
+        self.within(
+            |context| context.in_loop = true,
+            |checker| checker.block(body),
+        );
+    }
+
     fn hoist_functions(&mut self, block: &'a Block<'a>) {
         let height = self.locals.height();
         for statement in block.statements {
@@ -57,8 +64,9 @@ impl<'a> Checker<'a> {
             StmtKind::Function(function) => self.nested_function(function),
             StmtKind::Expr(expression) => _ = self.infer(expression),
             StmtKind::Return(value) => {
-                if let Some(value) = value {
-                    self.returned(value, statement.span);
+                match value {
+                    Some(value) => self.returned(value, statement.span),
+                    None => self.bare_return(statement.span),
                 }
                 self.context.is_lowered = false;
             }
@@ -66,7 +74,8 @@ impl<'a> Checker<'a> {
                 self.infer(value);
                 self.context.is_lowered = false;
             }
-            StmtKind::Break | StmtKind::Continue => self.context.is_lowered = false,
+            StmtKind::Break => self.loop_exit("break", statement.span),
+            StmtKind::Continue => self.loop_exit("continue", statement.span),
             StmtKind::Assert(condition) => {
                 self.bare_assert(condition, statement.span);
                 self.infer(condition);
@@ -86,7 +95,7 @@ impl<'a> Checker<'a> {
             StmtKind::While { condition, body } => {
                 let value = self.infer(condition);
                 self.used(condition, value, true);
-                self.block(body);
+                self.loop_body(body);
             }
             StmtKind::For {
                 target,
@@ -126,10 +135,10 @@ impl<'a> Checker<'a> {
                 }
                 finally.into_iter().for_each(|body| self.block(body));
             }
-            StmtKind::Loop(body)
-            | StmtKind::Routine(body)
-            | StmtKind::Unsafe(body)
-            | StmtKind::Block(body) => self.block(body),
+            StmtKind::Loop(body) => self.loop_body(body),
+            StmtKind::Routine(body) | StmtKind::Unsafe(body) | StmtKind::Block(body) => {
+                self.block(body)
+            }
             StmtKind::Error => {}
         }
     }
@@ -191,7 +200,7 @@ impl<'a> Checker<'a> {
                 };
                 let height = checker.locals.height();
                 checker.bind_pattern(target, element);
-                checker.block(body);
+                checker.loop_body(body);
                 checker.locals.unwind_to(height);
             },
         );

@@ -1,6 +1,6 @@
 //! What is known of a value, how it is known, and what `sfn build` makes of its misuse.
 
-use sfnd_syntax::Type;
+use sfnd_syntax::{Diagnostic, Type};
 
 use crate::model::Ty;
 
@@ -128,5 +128,13 @@ pub(super) fn storing(value: Value) -> Fate {
     match value.ty {
         Ty::STRING => value.fate(Fate::Stops),
         _ => Fate::Builds,
+    }
+}
+
+/// Nothing in the source says where such a float comes from.
+pub(super) fn noting_counter(diagnostic: Diagnostic, values: &[Value]) -> Diagnostic {
+    match values.iter().any(|it| it.evidence == Evidence::Counter) {
+        true => diagnostic.with_help("`sfn` makes the variable of a `for` over a range a float"),
+        false => diagnostic,
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions: regions, operators and their operands.
 
-use super::{Attempt, Failed, Fault, Parser};
+use super::{AN_OPERATOR, Attempt, Failed, Fault, Parser};
 use crate::ast::{BinaryOperator, Expr, ExprKind, UnaryOperator};
 use crate::lexer::TokenKind::{self, *};
 use crate::lexer::{KindSet, kinds};
@@ -54,7 +54,7 @@ impl<'a> Parser<'a> {
         self.fault = None;
         let expression = self.expression()?;
         if !self.at(End) {
-            return self.fail("an operator or the end of the expression");
+            return self.fail(AN_OPERATOR);
         }
         self.fault = None;
         Ok(expression)

@@ -5,6 +5,8 @@ use super::region::Checkpoint;
 use crate::lexer::TokenKind::*;
 use crate::{Related, Span};
 
+const LONGEST_LINE: usize = 200;
+
 impl Parser<'_> {
     /// The innermost `(` or `[` between `first` and here that is left open.
     pub(super) fn unclosed_bracket(&self, first: usize) -> Option<Related> {
@@ -39,7 +41,7 @@ impl Parser<'_> {
                     .related
                     .clone()
                     .or_else(own)
-                    .map(|cause| (cause.span.start, cause))
+                    .map(|cause| (self.end_of_line(cause.span.start), cause))
             });
         let first_sign = [self.odd_layout(start.position), inner_error]
             .into_iter()
@@ -92,6 +94,17 @@ impl Parser<'_> {
             }
         }
         None
+    }
+
+    /// An error shows there, so that a string left open on its line comes before it.
+    fn end_of_line(&self, offset: u32) -> u32 {
+        let rest = &self.text.as_bytes()[offset as usize..];
+        offset
+            + rest
+                .iter()
+                .take(LONGEST_LINE)
+                .take_while(|it| **it != b'\n')
+                .count() as u32
     }
 
     /// How far a token is indented, if it is the first of its line.

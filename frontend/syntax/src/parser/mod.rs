@@ -11,6 +11,7 @@ mod control;
 mod expression;
 mod function;
 mod generics;
+mod habits;
 mod hint;
 mod import;
 mod item;
@@ -112,6 +113,9 @@ enum Fault {
     Expected { what: &'static str, found: Span },
     TooDeep(Span),
 }
+
+/// What is expected after a whole expression that does not fill its region.
+const AN_OPERATOR: &str = "an operator";
 
 /// The reason is in [`Parser::fault`].
 struct Failed;
@@ -248,6 +252,16 @@ impl<'a> Parser<'a> {
             _ => self.fault = Some(Fault::Expected { what, found }),
         }
         Err(Failed)
+    }
+
+    fn expected_an_operator(&self) -> bool {
+        matches!(
+            self.fault,
+            Some(Fault::Expected {
+                what: AN_OPERATOR,
+                ..
+            })
+        )
     }
 
     #[cold]

@@ -1,5 +1,6 @@
 //! The parser's diagnostics: their codes, severities and words.
 
+use super::habits::instead_of_declaration;
 use super::region::Checkpoint;
 use super::{Fault, Parser, Place};
 use crate::lexer::TokenKind;
@@ -23,6 +24,9 @@ pub(super) fn too_large() -> Diagnostic {
 
 /// Source text, short enough for a message.
 pub(super) fn quoted(text: &str) -> String {
+    if let Some(invisible) = text.chars().next().filter(|&it| is_invisible(it)) {
+        return format!("the invisible character U+{:04X}", u32::from(invisible));
+    }
     let start = &text[..text.floor_char_boundary(40)];
     let line = start.lines().next().unwrap_or_default();
     match line.len() {
@@ -30,6 +34,13 @@ pub(super) fn quoted(text: &str) -> String {
         length if length < text.len() => format!("`{line}...`"),
         _ => format!("`{line}`"),
     }
+}
+
+/// Such as the no-break and zero-width spaces that come with text pasted from a page.
+fn is_invisible(character: char) -> bool {
+    character.is_whitespace()
+        || character.is_control()
+        || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
 impl Parser<'_> {
@@ -222,6 +233,9 @@ impl Parser<'_> {
             REMOVED_BLOCKS.contains(&word) && self.text[first.end as usize..].starts_with(' ');
         if self.place == Place::TopLevel {
             self.abandon(start, "E0500", self.expected("a declaration", first), cause);
+            if let Some(reported) = self.diagnostics.get_mut(start.diagnostics) {
+                reported.help = instead_of_declaration(word).map(str::to_owned);
+            }
         } else if !removed {
             let message = match cause {
                 Some(_) => format!("this {} statement is incomplete", quoted(word)),
@@ -246,7 +260,6 @@ impl Parser<'_> {
         if self.reported_too_deep() {
             return;
         }
-        let cause = self.take_cause();
         let text = span.text(self.text);
         let error = |code, message: &str| Diagnostic::error(code, "typecheck", message);
         let diagnostic = if (text.starts_with("if ") || text.starts_with("if("))
@@ -266,8 +279,11 @@ impl Parser<'_> {
                 diagnostic.at(literal)
             }
         } else {
-            let diagnostic = error("E0818", "this expression is malformed").at(span);
-            match cause {
+            let mut diagnostic = error("E0818", "this expression is malformed").at(span);
+            if let Some(Fault::Expected { found, .. }) = self.fault {
+                diagnostic = self.with_likely_slip(diagnostic, found);
+            }
+            match self.take_cause() {
                 Some(cause) if cause.span.start == span.start => diagnostic.with_label(cause.label),
                 related => Diagnostic {
                     related,
@@ -275,6 +291,7 @@ impl Parser<'_> {
                 },
             }
         };
+        self.fault = None;
         self.reject(Place::Lambda, diagnostic);
     }
 
