@@ -96,6 +96,8 @@ pub struct Scope {
     pub(crate) outsider: Option<Arc<Capsule>>,
     /// Declared capsules that are not members.
     pub(crate) external: FxHashMap<Name, Located>,
+    /// Of its members and its external capsules, for "did you mean".
+    pub(crate) sorted_names: OnceLock<Vec<Name>>,
     /// With no manifest at all, any cached capsule may be imported.
     pub(crate) is_loose: bool,
     /// What every entry of the scope takes whether or not it imports it.

@@ -277,6 +277,31 @@ fn a_project_gets_the_version_that_the_nearest_request_names_through_any_members
 }
 
 #[test]
+fn a_slip_is_recognised_among_hundreds_of_modules_and_members() {
+    let sandbox = sandbox!("-- workspace.toml --\n[workspace]\nmembers = ['libs/*']\n");
+    for index in 0..300 {
+        sandbox.write(format!("part_{index}_of.sfn"), "");
+        let manifest = format!("[capsule]\nname = 'acme/part_{index}_of'");
+        sandbox.write(format!("libs/{index}/capsule.toml"), manifest);
+    }
+    let meant = [
+        "./part_0",
+        "./part_250",
+        "./part_99",
+        "acme/part_0",
+        "acme/part_99",
+    ];
+    let imports = meant.map(|it| format!("import {{}} from \"{it}_fo\";\n"));
+    sandbox.write("main.sfn", imports.concat());
+    let resolved = resolve(&sandbox, "check", "main.sfn");
+    let helps = column(&resolved["diagnostics"], "help");
+    assert_eq!(helps.len(), meant.len());
+    for (help, meant) in helps.iter().zip(meant) {
+        assert!(help.contains(&format!("{meant}_of")), "{help}");
+    }
+}
+
+#[test]
 fn a_loose_slug_is_relative_to_the_directory_that_holds_its_own_set() {
     let sandbox = sandbox!(
         r#"

@@ -12,6 +12,7 @@ pub struct Surroundings<'a> {
     pub node: NodeId,
     pub prelude: Option<&'a Prelude>,
     reached: OnceCell<Vec<NodeId>>,
+    is_in_cycle: OnceCell<bool>,
     pub reads: RefCell<Reads>,
 }
 
@@ -31,6 +32,7 @@ impl<'a> Surroundings<'a> {
             node,
             prelude,
             reached: OnceCell::new(),
+            is_in_cycle: OnceCell::new(),
             reads: RefCell::default(),
         }
     }
@@ -67,7 +69,7 @@ impl<'a> Surroundings<'a> {
     /// Whether its own imports lead back to it. Noted along with any name that is mentioned.
     pub fn is_in_cycle(&self) -> bool {
         let imports_it = |node: &NodeId| self.graph[*node].targets().any(|it| it == self.node);
-        self.reached().iter().any(imports_it)
+        *(self.is_in_cycle).get_or_init(|| self.reached().iter().any(imports_it))
     }
 
     /// The other modules of the file's own source set.

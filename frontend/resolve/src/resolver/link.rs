@@ -151,7 +151,7 @@ impl Graph<'_> {
             return locator.locate(dependency);
         }
         locator.beside_runtime(&name).unwrap_or_else(|| {
-            let known = workspace.by_name.keys().chain(scope.external.keys());
+            let known = around(scope.capsule_names(), |known| *known < name);
             let similar = closest(&name, known.map(Name::as_str)).map(Name::from);
             let excuse = similar.is_none().then(|| workspace.excuse(&name)).flatten();
             Err(excuse.unwrap_or(BrokenImport::UnknownCapsule {
@@ -163,6 +163,15 @@ impl Graph<'_> {
 }
 
 impl Scope {
+    fn capsule_names(&self) -> &[Name] {
+        self.sorted_names.get_or_init(|| {
+            let names = self.workspace.by_name.keys().chain(self.external.keys());
+            let mut names = Vec::from_iter(names.cloned());
+            names.sort_unstable();
+            names
+        })
+    }
+
     /// Whether a capsule's files get other slugs when reached by its name than by their paths.
     fn names_differently(&self, capsule: &Arc<Capsule>) -> bool {
         let member = self.workspace.by_name.get(&capsule.name);
@@ -187,16 +196,28 @@ fn module_file(files: &dyn Files, stem: &str) -> Option<String> {
 fn no_module(files: &dyn Files, stem: &str, specifier: &str) -> Edge {
     let name = path::file_name(stem);
     let listing = files.list(path::directory(stem)).unwrap_or_default();
-    let neighbours = listing.iter().filter_map(|entry| match entry.kind {
-        crate::EntryKind::Directory => Some(entry.name.as_str()),
-        _ => entry.name.strip_suffix(path::EXTENSION),
-    });
+    let neighbours =
+        around(&listing, |entry| entry.name.as_str() < name).filter_map(|entry| match entry.kind {
+            crate::EntryKind::Directory => Some(entry.name.as_str()),
+            _ => entry.name.strip_suffix(path::EXTENSION),
+        });
     let similar = (path::without_extension(specifier).strip_suffix(name))
         .and_then(|prefix| Some([prefix, closest(name, neighbours)?].concat()));
     Edge::Broken(BrokenImport::NoModule {
         stem: stem.into(),
         similar,
     })
+}
+
+/// The part of a sorted list in which a misspelt name is sought. Were it all of a long list, many
+/// mistakes would cost their number times its length.
+fn around<T>(sorted: &[T], is_before: impl FnMut(&T) -> bool) -> impl Iterator<Item = &T> {
+    const EITHER_SIDE: usize = 128;
+    let start = sorted
+        .partition_point(is_before)
+        .saturating_sub(EITHER_SIDE);
+    let start = start.min(sorted.len().saturating_sub(2 * EITHER_SIDE));
+    sorted[start..].iter().take(2 * EITHER_SIDE)
 }
 
 /// Imports could go round a loop of links for ever. Going round twice repeats a name, and only

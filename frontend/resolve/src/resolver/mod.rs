@@ -233,6 +233,7 @@ impl<'f> Resolver<'f> {
                 providers: Vec::new(),
                 outsider: project.outsider().cloned(),
                 external: external.into_iter().collect(),
+                sorted_names: OnceLock::new(),
                 is_loose: project.is_loose(),
                 roots: Vec::new(),
                 whole_capsules: FxHashMap::default(),
