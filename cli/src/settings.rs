@@ -10,7 +10,7 @@ use bytesize::ByteSize;
 use sfnd_cache::Cache;
 use sfnd_protocol::{Home, Status};
 
-const DEFAULT_MEMORY_BUDGET: ByteSize = ByteSize::mib(512);
+const DEFAULT_MEMORY_BUDGET: ByteSize = ByteSize::gib(1);
 const DEFAULT_CACHE_BUDGET: ByteSize = ByteSize::gib(10);
 /// Twice the time between heartbeats.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(1);
@@ -23,7 +23,7 @@ pub struct Tuning {
     /// the background]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     idle_timeout: Option<Duration>,
-    /// Keep at most this much resident [default: SFND_MEMORY_BUDGET, else 512MiB]
+    /// Keep at most this much resident [default: SFND_MEMORY_BUDGET, else 1GiB]
     #[arg(long, value_name = "SIZE")]
     memory_budget: Option<ByteSize>,
 }

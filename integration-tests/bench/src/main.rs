@@ -4,6 +4,7 @@
 //! alone say more about the machine. None changes the workspace that it is given.
 
 mod compare;
+mod edit;
 mod generate;
 mod measure;
 mod memory;

@@ -1,16 +1,16 @@
 //! The same workloads on generated workspaces of growing size.
 
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Instant;
+use std::{fs, io};
 
 use tempfile::TempDir;
 
+use crate::edit::BodyEdit;
 use crate::generate::{self, FOUNDATION, HOME, SMALL_TEST};
 use crate::measure::{medians, peak_bytes, settle, succeed};
 use crate::subject::{Subject, SubjectArguments};
-
-/// Enough for the largest size, so that it is not eviction that is measured.
-const MEMORY_BUDGET: &str = "8GiB";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -58,7 +58,6 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
     let command = |line: &str| {
         let mut command = subject.command(line.split(' '));
         command
-            .env("SFND_MEMORY_BUDGET", MEMORY_BUDGET)
             .env("HOME", root.path().join(HOME))
             .stderr(Stdio::null());
         command
@@ -88,9 +87,29 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
     rows.push(("daemon (MB)", subject.daemon()?.rss_bytes as f64 / 1e6));
     succeed(&mut command(&small))?;
     rows.push(("one small test, warm (ms)", milliseconds(&small)?));
+    rows.push(("stat of each manifest (ms)", manifest_stats(root.path())?));
+    let edit = BodyEdit::of_median(vec![root.path().join(FOUNDATION)])?;
+    let mut edited = || edit.make().and_then(|()| succeed(&mut command(&warm)));
+    let [time] = medians(arguments.rounds, [&mut edited])?;
+    rows.push(("check, after an edit (ms)", time.as_secs_f64() * 1e3));
+    settle();
+    succeed(&mut command(&warm))?;
     succeed(&mut command("stop"))?;
     let began = Instant::now();
     succeed(&mut command(&warm))?;
     rows.push(("check, restarted (ms)", began.elapsed().as_secs_f64() * 1e3));
     Ok(rows)
+}
+
+/// The least that a query can do: any member's manifest could make it an implicit provider.
+fn manifest_stats(root: &Path) -> anyhow::Result<f64> {
+    let manifest = |member: io::Result<fs::DirEntry>| Ok(member?.path().join("capsule.toml"));
+    let manifests: Vec<_> =
+        (fs::read_dir(root.join("libs"))?.map(manifest)).collect::<io::Result<_>>()?;
+    let mut stat = || {
+        Ok(manifests
+            .iter()
+            .try_for_each(|it| fs::metadata(it).map(drop))?)
+    };
+    Ok(medians(9, [&mut stat])?[0].as_secs_f64() * 1e3)
 }

@@ -27,6 +27,8 @@ pub fn check(arena: &Arena, targets: &Targets, record: &mut dyn FnMut(Row)) -> a
     let stock_bytes = (arena.stock(&arguments).as_mut().map(peak_bytes)).transpose()?;
     let stock = arena.time_stock(&arguments)?;
 
+    // As many findings are printed as `sfn` prints.
+    let arguments = [&arguments[..], &["--all-warnings"]].concat();
     let mut alone = arena.ours_without_daemon(&arguments);
     let [time, floor] = medians(
         QUICK_ROUNDS / 10,

@@ -3,7 +3,6 @@
 mod arena;
 mod chart;
 mod driving;
-mod edit;
 mod frontend;
 mod ninja;
 mod row;

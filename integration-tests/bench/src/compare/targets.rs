@@ -6,7 +6,7 @@ use anyhow::Context;
 use serde::Deserialize;
 
 use super::Arena;
-use super::edit::BodyEdit;
+use crate::edit::BodyEdit;
 use crate::subject::sources;
 
 /// Paths are relative to the workspace.
