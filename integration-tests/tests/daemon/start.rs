@@ -279,6 +279,6 @@ fn a_setting_that_is_empty_is_unset_and_one_that_is_bad_is_named_by_serve_too() 
     let status = rig.start();
     assert_eq!(
         (status.pid, status.memory_budget_bytes),
-        (daemon.pid(), 512 << 20)
+        (daemon.pid(), 1 << 30)
     );
 }
