@@ -192,12 +192,13 @@ impl Arguments {
         let mut out = output::styled();
         write!(
             out,
-            "checked {}: ",
+            "checked {}",
             count(report.files_checked as usize, "file")
         )?;
         match errors {
-            0 => write!(out, "{GOOD}no errors{GOOD:#}")?,
-            _ => write!(out, "{BAD}{}{BAD:#}", count(errors, "error"))?,
+            0 if report.files_checked == 0 => {}
+            0 => write!(out, ": {GOOD}no errors{GOOD:#}")?,
+            _ => write!(out, ": {BAD}{}{BAD:#}", count(errors, "error"))?,
         }
         if warnings > 0 {
             let denied = if self.deny_warnings { " (denied)" } else { "" };

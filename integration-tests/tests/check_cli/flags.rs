@@ -35,12 +35,9 @@ fn a_missing_path_is_a_setup_error_even_when_quiet() {
 
 #[test]
 fn nothing_to_check_is_a_failure() {
-    assert!(
-        check(&sandbox!(), &[])
-            .exits(1)
-            .stderr
-            .contains("no .sfn files")
-    );
+    let run = check(&sandbox!(), &[]).exits(1);
+    assert!(run.stderr.contains("no .sfn files"), "{run:?}");
+    assert_eq!(run.stdout, "checked 0 files\n");
 }
 
 #[test]
