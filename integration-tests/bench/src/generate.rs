@@ -119,7 +119,9 @@ impl Writer<'_> {
             let text = self.module(&format!("d{level}"), below.as_slice());
             self.file(&format!("libs/deep/src/d{level}.sfn"), &text)?;
         }
-        Ok(())
+        let top = depth - 1;
+        let entry = format!("export {{ d{top}_f0 }} from \"./d{top}\";\n");
+        self.file("libs/deep/src/mod.sfn", &entry)
     }
 
     fn wide_capsule(&mut self, width: usize) -> anyhow::Result<()> {
