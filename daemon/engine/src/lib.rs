@@ -22,7 +22,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use sfnd_protocol::{Answer, Query};
 
-pub use host::confine;
+pub use host::{Moment, confine};
 pub use store::{BadSnapshot, Statistics};
 use store::{Memo, Store};
 use view::{Texts, View};
@@ -70,7 +70,7 @@ impl Engine {
         query: &Query,
         cancellation: &Cancellation,
     ) -> Result<Arc<[u8]>, Cancelled> {
-        if let Some(answer) = self.store.recall(query, usize::MAX) {
+        if let Some(answer) = self.store.recall(query, Moment::now(), usize::MAX) {
             return Ok(answer);
         }
         let (answer, view) = self.compute(query, cancellation)?;
@@ -89,8 +89,9 @@ impl Engine {
     }
 
     /// A kept answer that a few `stat` calls confirm. It reads and parses nothing.
-    pub fn recall(&self, query: &Query) -> Option<Arc<[u8]>> {
-        self.store.recall(query, MOST_FACTS_TO_RECALL)
+    /// `asked` must be no earlier than the query's arrival.
+    pub fn recall(&self, query: &Query, asked: Moment) -> Option<Arc<[u8]>> {
+        self.store.recall(query, asked, MOST_FACTS_TO_RECALL)
     }
 
     pub fn statistics(&self) -> Statistics {

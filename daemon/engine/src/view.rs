@@ -112,20 +112,19 @@ impl<'a> View<'a> {
         if self.is_fleeting.into_inner() {
             return None;
         }
-        let fact = |path, state| Arc::new(Fact { path, state });
         let mut facts = Vec::with_capacity(self.seen.len() + self.canonical.len());
         for (path, seen) in self.seen {
             facts.push(match (seen.fact.get(), seen.stat.as_ref().ok()?) {
                 (Some(shared), _) => shared.clone(),
-                (None, Stat::Missing) => fact(path, State::Missing),
-                (None, Stat::File(stamp)) => fact(path, State::File(*stamp)),
-                (None, Stat::Directory(stamp)) => fact(path, State::Directory(stamp.identity)),
+                (None, Stat::Missing) => Fact::new(path, State::Missing),
+                (None, Stat::File(stamp)) => Fact::new(path, State::File(*stamp)),
+                (None, Stat::Directory(stamp)) => Fact::new(path, State::Directory(stamp.identity)),
             });
         }
         for (path, canonical) in self.canonical {
             match canonical {
-                Ok(canonical) => facts.push(fact(path, State::Canonical(canonical))),
-                Err(FileError::Missing) => facts.push(fact(path, State::Missing)),
+                Ok(canonical) => facts.push(Fact::new(path, State::Canonical(canonical))),
+                Err(FileError::Missing) => facts.push(Fact::new(path, State::Missing)),
                 Err(_) => return None,
             }
         }

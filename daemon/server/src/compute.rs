@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
 use dashmap::Entry;
-use sfnd_engine::Cancellation;
+use sfnd_engine::{Cancellation, Moment};
 use sfnd_protocol::{Failure, Query};
 use tokio::sync::watch;
 use tokio::{task, time};
@@ -29,7 +29,12 @@ type Outcome = Result<Arc<[u8]>, Failure>;
 
 /// Fails if the client goes away, which cancels the work.
 pub async fn answer(daemon: &Arc<Daemon>, query: Query, wire: &mut Wire) -> io::Result<Outcome> {
-    if let Some(outcome) = isolate(daemon, || daemon.engine().recall(&query)).transpose() {
+    let asked = Moment::now();
+    if daemon.connections() > 1 {
+        // Lets in the other queries that have arrived, so that one look at a file serves them all.
+        task::yield_now().await;
+    }
+    if let Some(outcome) = isolate(daemon, || daemon.engine().recall(&query, asked)).transpose() {
         return Ok(outcome);
     }
     let cancellation = CancelOnDrop(Cancellation::default());

@@ -77,6 +77,10 @@ impl Daemon {
         self.settings.home.log_file().display().to_string()
     }
 
+    pub fn connections(&self) -> usize {
+        MAX_CONNECTIONS - self.connection_slots.available_permits()
+    }
+
     pub fn status(&self) -> Status {
         let (settings, metrics) = (&self.settings, &self.metrics);
         let engine = self.engine().statistics();
@@ -101,7 +105,7 @@ impl Daemon {
             resident_files: engine.resident_files,
             evictions: engine.evictions,
             workspaces: engine.workspaces,
-            connections: (MAX_CONNECTIONS - self.connection_slots.available_permits()) as u64,
+            connections: self.connections() as u64,
             running: metrics.running.load(Relaxed),
             queries: metrics.queries.load(Relaxed),
             cancelled: metrics.cancelled.load(Relaxed),

@@ -1,8 +1,9 @@
-//! The real file system, and the facts about it that an answer rests on.
+//! The real file system.
 
 #[cfg_attr(target_os = "linux", path = "confined.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod access;
+mod fact;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod os;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use sfnd_resolve::{DirectoryEntry, EntryKind, FileError, Identity};
 
 pub use access::confine;
+pub use fact::{Fact, Moment, State};
 
 pub const LARGEST_FILE: u64 = 64 << 20;
 
@@ -40,23 +42,6 @@ pub enum Stat {
     Directory(Stamp),
 }
 
-/// One thing that a query found to be so.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fact {
-    pub path: Arc<str>,
-    pub state: State,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum State {
-    Missing,
-    File(Stamp),
-    /// A directory whose contents were not looked at.
-    Directory(Identity),
-    Listed(Stamp),
-    Canonical(Arc<str>),
-}
-
 impl Stamp {
     pub fn to_wire(self) -> sfnd_protocol::evidence::Stamp {
         sfnd_protocol::evidence::Stamp {
@@ -75,21 +60,6 @@ impl Stamp {
         // Reproducible images set every time to the epoch, so two of them can share all stamps.
         let is_real = self.changed > SETTLING_TIME.as_nanos() as i64;
         is_real && i128::from(self.modified.max(self.changed)) < threshold as i128
-    }
-}
-
-impl Fact {
-    pub fn holds(&self) -> bool {
-        if let State::Canonical(was) = &self.state {
-            return canonical(&self.path).is_ok_and(|is| is == *was);
-        }
-        match (&self.state, stat(&self.path)) {
-            (State::Missing, Ok(Stat::Missing)) => true,
-            (State::File(was), Ok(Stat::File(is))) => *was == is,
-            (State::Listed(was), Ok(Stat::Directory(is))) => *was == is,
-            (State::Directory(was), Ok(Stat::Directory(is))) => *was == is.identity,
-            _ => false,
-        }
     }
 }
 

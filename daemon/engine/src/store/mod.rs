@@ -15,7 +15,7 @@ use sfnd_protocol::Query;
 use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
 use sfnd_syntax::Name;
 
-use crate::host::{self, Fact, Stat};
+use crate::host::{self, Fact, Moment, Stat};
 use crate::parallel;
 use crate::questions::Checked;
 use shelf::{Evictable, Shelf};
@@ -145,12 +145,13 @@ impl Store {
         Some(source)
     }
 
-    pub fn recall(&self, query: &Query, most_facts: usize) -> Option<Arc<[u8]>> {
+    pub fn recall(&self, query: &Query, asked: Moment, most_facts: usize) -> Option<Arc<[u8]>> {
         let memo = self.answers.get(query, self.tick())?;
         if memo.facts.len() > most_facts {
             return None;
         }
-        if !parallel::all(&memo.facts, |fact| fact.holds()) {
+        let now = Moment::now();
+        if !parallel::all(&memo.facts, |fact| fact.held_since(asked, now)) {
             self.answers.remove(query);
             return None;
         }

@@ -43,10 +43,7 @@ impl View<'_> {
         let digest = Digest::of_bytes(&bytes);
         let (text, fault) = decode(bytes);
         let slot = Slot {
-            fact: Arc::new(Fact {
-                path: seen.path.clone(),
-                state: State::File(stamp),
-            }),
+            fact: Fact::new(seen.path.clone(), State::File(stamp)),
             is_settled: stamp.is_settled(self.began),
             digest,
             content: Arc::new(text),
@@ -157,7 +154,7 @@ impl View<'_> {
         }
         let entries = host::list(&seen.path);
         let path = seen.path.clone();
-        let fact = seen.fact.get_or_init(|| Arc::new(Fact { path, state }));
+        let fact = seen.fact.get_or_init(|| Fact::new(path, state));
         match &entries {
             Ok(entries) if stamp.is_settled(self.began) && fact.holds() => {
                 let weight = 2 * size_of_val(&**entries) + fact_weight(fact);
