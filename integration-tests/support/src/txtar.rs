@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-const NO_FINAL_NEWLINE: &str = "\\ No newline at end of file\n";
-
 #[derive(Debug, Clone, Default)]
 pub struct Txtar {
     pub comment: String,
@@ -13,24 +11,8 @@ pub struct Txtar {
 
 impl Txtar {
     pub fn parse(text: &str) -> Self {
-        let mut archive = Self::default();
-        for line in text.split_inclusive('\n') {
-            let header = line.strip_prefix("-- ");
-            if let Some(path) = header.and_then(|rest| rest.strip_suffix(" --\n")) {
-                archive.files.push((path.to_owned(), String::new()));
-                continue;
-            }
-            let section = match archive.files.last_mut() {
-                Some((_, contents)) => contents,
-                None => &mut archive.comment,
-            };
-            if line == NO_FINAL_NEWLINE {
-                section.pop();
-            } else {
-                section.push_str(line);
-            }
-        }
-        archive
+        let (comment, files) = sfnd_fixture::split_txtar(text);
+        Self { comment, files }
     }
 
     /// Every archive in `integration-tests/cases/GROUP`, with its name, sorted.
