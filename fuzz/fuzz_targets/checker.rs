@@ -70,7 +70,7 @@ fuzz_target!(|bytes: &[u8]| {
         .iter()
         .chain(&parsed.diagnostics)
     {
-        assert!(catalogue::find(finding.code).is_some(), "{finding:?}");
+        assert!(catalogue::find(finding.code.as_str()).is_some(), "{finding:?}");
         let related = finding.related.iter().map(|it| it.span);
         let edits = finding
             .suggestion

@@ -28,12 +28,12 @@ impl<'a> Renderer<'a> {
             replacement: edit.replacement,
         };
         wire::Diagnostic {
-            code: diagnostic.code.to_owned(),
+            code: diagnostic.code.to_string(),
             severity: match diagnostic.severity {
                 Severity::Error => wire::Severity::Error,
                 Severity::Warning => wire::Severity::Warning,
             },
-            producer: diagnostic.producer.to_owned(),
+            producer: diagnostic.producer.as_str().to_owned(),
             path: self.path.to_owned(),
             message: diagnostic.message,
             location: diagnostic

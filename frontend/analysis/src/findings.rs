@@ -1,7 +1,7 @@
 //! Collects diagnostics as they are found, and hands them over in the order of `sfn`'s passes.
 
 use sfnd_syntax::ast::Ident;
-use sfnd_syntax::{Diagnostic, Span};
+use sfnd_syntax::{Diagnostic, Producer, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Pass {
@@ -48,7 +48,7 @@ impl Findings {
 }
 
 pub(crate) fn type_error(code: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(code, "typecheck", message).at(span)
+    Diagnostic::error(code, Producer::Typecheck, message).at(span)
 }
 
 /// The keyword with which the construct at `span` begins.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use sfnd_syntax::{Diagnostic, Severity};
+use sfnd_syntax::{Diagnostic, Producer, Severity};
 
 use crate::{FileError, path};
 
-pub(crate) const PRODUCER: &str = "import";
+pub(crate) const PRODUCER: Producer = Producer::Import;
 
 pub(crate) mod code {
     pub const UNREADABLE: &str = "D0101";

@@ -1,6 +1,6 @@
 //! The one diagnostic type of the frontend.
 
-use crate::Span;
+use crate::{Code, Producer, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
@@ -10,10 +10,9 @@ pub enum Severity {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
-    /// The pass that `sailfin-check/1` names: `parse`, `import`, `typecheck`, `effect` and so on.
-    pub producer: &'static str,
+    pub producer: Producer,
     pub message: String,
     /// Starts where `sfn` puts the same finding.
     pub span: Option<Span>,
@@ -45,9 +44,9 @@ pub struct Edit {
 }
 
 impl Diagnostic {
-    pub fn error(code: &'static str, producer: &'static str, message: impl Into<String>) -> Self {
+    pub fn error(code: impl Into<Code>, producer: Producer, message: impl Into<String>) -> Self {
         Diagnostic {
-            code,
+            code: code.into(),
             severity: Severity::Error,
             producer,
             message: message.into(),
@@ -59,7 +58,7 @@ impl Diagnostic {
         }
     }
 
-    pub fn warning(code: &'static str, producer: &'static str, message: impl Into<String>) -> Self {
+    pub fn warning(code: impl Into<Code>, producer: Producer, message: impl Into<String>) -> Self {
         Diagnostic::error(code, producer, message).with_severity(Severity::Warning)
     }
 

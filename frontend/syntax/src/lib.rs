@@ -10,6 +10,7 @@
 //!   level fits in 2 MiB, as the parser itself does. Dropping a tree does not walk it.
 
 pub mod ast;
+mod code;
 mod diagnostic;
 mod interface;
 mod lexer;
@@ -19,6 +20,7 @@ mod spelling;
 mod types;
 
 pub use ast::Arena;
+pub use code::{Code, Producer};
 pub use diagnostic::{Diagnostic, Edit, Related, Severity, Suggestion};
 pub use interface::*;
 pub use lexer::{Token, TokenKind, tokenize};

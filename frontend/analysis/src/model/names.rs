@@ -130,6 +130,7 @@ impl<'a> Model<'a> {
             kind: DeclarationKind::Function(function.into()),
             decorators: Box::default(),
             exported: false,
+            is_incomplete: false,
         })
     }
 

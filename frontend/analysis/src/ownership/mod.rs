@@ -223,7 +223,7 @@ impl<'a> Tracker<'_, 'a> {
 
     fn report(&mut self, subject: &'a str, diagnostic: Diagnostic) {
         let key = (
-            diagnostic.code,
+            diagnostic.code.as_str(),
             diagnostic.span.unwrap_or_default(),
             subject,
         );

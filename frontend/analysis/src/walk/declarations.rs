@@ -45,7 +45,7 @@ impl<'a> Checker<'a> {
 
     fn item(&mut self, item: &'a Item<'a>) {
         match item.kind {
-            ItemKind::Import(_) | ItemKind::Export(_) => {}
+            ItemKind::Import(_) | ItemKind::Export(_) | ItemKind::Error => {}
             ItemKind::Function(function) => {
                 self.decorators(function.decorators);
                 self.signature(function);

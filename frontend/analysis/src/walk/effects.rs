@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use sfnd_syntax::ast::{self, Decorator, Effects, Ident};
-use sfnd_syntax::{Diagnostic, Span};
+use sfnd_syntax::{Diagnostic, Producer, Span};
 
 use super::lints::{Applied, BUILTIN_DECORATOR_EFFECT};
 use super::{Checker, severity};
@@ -267,7 +267,7 @@ pub fn beyond_capabilities<'e>(
 }
 
 fn effect_error(code: &'static str, span: Span, message: String) -> Diagnostic {
-    Diagnostic::error(code, "effect", message).at(span)
+    Diagnostic::error(code, Producer::Effect, message).at(span)
 }
 
 fn undeclared(routine: Routine<'_>, needs: &[Need<'_>]) -> Option<Diagnostic> {

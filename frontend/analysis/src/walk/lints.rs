@@ -1,7 +1,7 @@
 //! Decorators, bare assertions and the old form of interpolation.
 
 use sfnd_syntax::ast::{Decorator, Expr, ExprKind, Ident};
-use sfnd_syntax::{Diagnostic, Signature, Span};
+use sfnd_syntax::{Diagnostic, Producer, Signature, Span};
 
 use super::names::Meaning;
 use super::{Body, Checker};
@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
             match self.applied(name) {
                 Applied::Builtin => {
                     let message = format!("the built-in `@{name}` is deprecated");
-                    let diagnostic = Diagnostic::warning("W0211", "lint", message)
+                    let diagnostic = Diagnostic::warning("W0211", Producer::Lint, message)
                         .at(span)
                         .with_suggestion(format!("import `{name}` from the capsule `sfn/log`"));
                     self.findings.push(Pass::Decorators, diagnostic);
@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
         {
             let diagnostic = Diagnostic::warning(
                 "W0210",
-                "lint",
+                Producer::Lint,
                 "a bare `assert` does not say what went wrong",
             )
             .at(keyword(statement, "assert"))

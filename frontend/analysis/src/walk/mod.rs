@@ -33,7 +33,7 @@ use std::iter::Peekable;
 use std::slice;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_syntax::{Declaration, Diagnostic, Severity, Span, Speller};
+use sfnd_syntax::{Declaration, Diagnostic, Producer, Severity, Span, Speller};
 
 use crate::Settings;
 use crate::findings::{Findings, Pass};
@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
     fn reach(&mut self, span: Span) {
         let is_before = |it: &&Diagnostic| it.span.is_none_or(|it| it.start < span.start);
         while let Some(diagnostic) = self.syntax_errors.next_if(is_before) {
-            if diagnostic.producer != "parse" {
+            if diagnostic.producer != Producer::Parse {
                 self.findings.push(Pass::Types, diagnostic.clone());
             }
         }

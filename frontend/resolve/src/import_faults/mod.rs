@@ -4,7 +4,7 @@ mod wording;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::{
-    Declaration, DeclarationKind, Diagnostic, Import, ImportedName, Name, Span, Speller,
+    Declaration, DeclarationKind, Diagnostic, Import, ImportedName, Name, Producer, Span, Speller,
 };
 
 use crate::binding::Witness;
@@ -221,7 +221,7 @@ fn implicit_reexports(source: &Source) -> impl Iterator<Item = ImportFault<'_>> 
             let name = &export.name;
             let message = format!("`{name}` is imported, so it cannot be exported without `from`");
             ImportFault {
-                diagnostic: Diagnostic::error(code::IMPLICIT_REEXPORT, "reexport", message)
+                diagnostic: Diagnostic::error(code::IMPLICIT_REEXPORT, Producer::Reexport, message)
                     .at(span)
                     .with_help(format!("write `export {{ {name} }} from \"{specifier}\";`")),
                 kind: ImportFaultKind::Plain,

@@ -5,8 +5,22 @@ use crate::Span;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Expr<'a> {
+    pub id: ExprId,
     pub kind: ExprKind<'a>,
+    /// Without the parentheses around it, which belong to the enclosing node.
     pub span: Span,
+}
+
+/// Tells an expression from all others of its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ExprId(pub(crate) u32);
+
+impl ExprId {
+    /// Less than [`Module::expression_count`](super::Module::expression_count).
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +70,7 @@ pub enum ExprKind<'a> {
         then: &'a Expr<'a>,
         otherwise: &'a Expr<'a>,
     },
+    /// In `p.` the member [is missing](Ident::is_missing).
     Member {
         object: &'a Expr<'a>,
         member: Ident<'a>,
@@ -95,6 +110,7 @@ pub enum ExprKind<'a> {
     Parallel(&'a [&'a Expr<'a>]),
     /// `serve(handler, port)`, with at least one argument. It may call a function of that name.
     Serve(&'a [&'a Expr<'a>]),
+    /// Text that is no expression or, with an empty span, an expression that is missing.
     Error,
 }
 
@@ -110,6 +126,7 @@ pub struct StructLiteral<'a> {
 pub struct FieldValue<'a> {
     pub name: Ident<'a>,
     pub value: &'a Expr<'a>,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -119,6 +136,7 @@ pub struct Lambda<'a> {
     pub effects: Effects<'a>,
     /// `=> value` is a block that starts at the arrow and holds one `return`.
     pub body: Block<'a>,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

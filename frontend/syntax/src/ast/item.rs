@@ -11,6 +11,8 @@ pub struct Item<'a> {
     pub decorators: &'a [Decorator<'a>],
     /// Written with a leading `export`.
     pub exported: bool,
+    /// A syntax error outside its bodies may have cost it a parameter, a member or a type.
+    pub is_incomplete: bool,
     pub span: Span,
 }
 
@@ -32,6 +34,8 @@ pub enum ItemKind<'a> {
     Global(&'a Let<'a>),
     /// A test or a lifecycle hook.
     Test(&'a Test<'a>),
+    /// Text that is no declaration.
+    Error,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,12 +44,14 @@ pub struct Import<'a> {
     pub specifier: Ident<'a>,
     pub reexport: bool,
     pub names: &'a [ImportedName<'a>],
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct ImportedName<'a> {
     pub name: Ident<'a>,
     pub alias: Option<Ident<'a>>,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +66,7 @@ pub struct Decorator<'a> {
 pub struct DecoratorArgument<'a> {
     pub name: Option<Ident<'a>>,
     pub value: &'a Expr<'a>,
+    pub span: Span,
 }
 
 /// A function, extern function, method, interface method or nested function.
@@ -76,6 +83,8 @@ pub struct Function<'a> {
     pub effects: Effects<'a>,
     /// Empty, with an empty span, when none is written.
     pub body: Block<'a>,
+    /// From its first token after the decorators.
+    pub span: Span,
 }
 
 /// `![io, net.http]`
@@ -91,6 +100,7 @@ pub struct TypeParameter<'a> {
     pub name: Ident<'a>,
     /// `T: A + B` has two.
     pub bounds: &'a [Annotation<'a>],
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -124,6 +134,8 @@ pub struct Struct<'a> {
     pub implements: &'a [Annotation<'a>],
     pub fields: &'a [Field<'a>],
     pub methods: &'a [Function<'a>],
+    /// From its keyword.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -131,6 +143,8 @@ pub struct Field<'a> {
     pub name: Ident<'a>,
     pub mutable: bool,
     pub annotation: Annotation<'a>,
+    /// Without its separator.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -138,12 +152,16 @@ pub struct Enum<'a> {
     pub name: Ident<'a>,
     pub type_parameters: &'a [TypeParameter<'a>],
     pub variants: &'a [Variant<'a>],
+    /// From its keyword.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Variant<'a> {
     pub name: Ident<'a>,
     pub fields: &'a [Field<'a>],
+    /// Without its separator.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -153,6 +171,8 @@ pub struct Interface<'a> {
     pub methods: &'a [Function<'a>],
     /// Members written like data fields, which an interface may not have.
     pub fields: &'a [Ident<'a>],
+    /// From its keyword.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -160,6 +180,8 @@ pub struct Alias<'a> {
     pub name: Ident<'a>,
     pub type_parameters: &'a [TypeParameter<'a>],
     pub target: Annotation<'a>,
+    /// From its keyword.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -169,6 +191,8 @@ pub struct Test<'a> {
     pub hook: Option<Hook>,
     pub effects: Effects<'a>,
     pub body: Block<'a>,
+    /// From its keyword.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -198,10 +222,10 @@ impl Hook {
 }
 
 impl<'a> Item<'a> {
-    /// The name that the item declares; imports and export lists have none.
+    /// The name that the item declares; imports and export lists have none, and it may be missing.
     pub fn name(&self) -> Option<Ident<'a>> {
-        match self.kind {
-            ItemKind::Import(_) | ItemKind::Export(_) => None,
+        let name = match self.kind {
+            ItemKind::Import(_) | ItemKind::Export(_) | ItemKind::Error => None,
             ItemKind::Function(function) | ItemKind::ExternFunction(function) => {
                 Some(function.name)
             }
@@ -211,6 +235,7 @@ impl<'a> Item<'a> {
             ItemKind::Interface(it) => Some(it.name),
             ItemKind::Alias(it) => Some(it.name),
             ItemKind::Test(it) => Some(it.name),
-        }
+        };
+        name.filter(|name| !name.is_missing())
     }
 }

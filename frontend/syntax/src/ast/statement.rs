@@ -67,12 +67,16 @@ pub enum StmtKind<'a> {
 pub struct Branch<'a> {
     pub condition: &'a Expr<'a>,
     pub body: Block<'a>,
+    /// From `if`.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Catch<'a> {
     pub name: Option<Ident<'a>>,
     pub body: Block<'a>,
+    /// From `catch`.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +85,8 @@ pub struct Arm<'a> {
     pub guard: Option<&'a Expr<'a>>,
     /// A body without braces is a block of one statement.
     pub body: Block<'a>,
+    /// Without its comma.
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,4 +119,5 @@ pub struct FieldPattern<'a> {
     pub name: Ident<'a>,
     /// What follows the `:`, unless the field is in shorthand.
     pub pattern: Option<&'a Pattern<'a>>,
+    pub span: Span,
 }

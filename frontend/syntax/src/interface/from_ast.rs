@@ -1,7 +1,7 @@
 //! Cuts a syntax tree down to its outline.
 
 use super::*;
-use crate::ast::{self, ItemKind};
+use crate::ast::{self, ExprKind, ItemKind, UnaryOperator};
 
 impl From<&ast::Module<'_>> for Outline {
     fn from(module: &ast::Module<'_>) -> Outline {
@@ -48,7 +48,7 @@ impl ast::Item<'_> {
     /// What an interface keeps of this item; imports and export lists declare nothing.
     pub fn declaration(&self) -> Option<Declaration> {
         let kind = match self.kind {
-            ItemKind::Import(_) | ItemKind::Export(_) => return None,
+            ItemKind::Import(_) | ItemKind::Export(_) | ItemKind::Error => return None,
             ItemKind::Function(function) => DeclarationKind::Function(function.into()),
             ItemKind::ExternFunction(function) => DeclarationKind::ExternFunction(function.into()),
             ItemKind::ExternVariable(variable) => DeclarationKind::ExternVariable(variable.into()),
@@ -84,6 +84,7 @@ impl ast::Item<'_> {
             kind,
             decorators: each(self.decorators),
             exported: self.exported,
+            is_incomplete: self.is_incomplete,
         })
     }
 }
@@ -194,6 +195,39 @@ impl From<&ast::Let<'_>> for Variable {
             mutable: it.mutable,
             thread_local: it.thread_local,
             ty: type_of(it.annotation),
+            literal_type: (it.value.filter(|_| it.annotation.is_none())).and_then(literal_type),
         }
     }
+}
+
+fn literal_type(value: &ast::Expr<'_>) -> Option<Type> {
+    Some(match value.kind {
+        ExprKind::Int(_) => Type::named("int"),
+        ExprKind::Float(_) => Type::named("float"),
+        ExprKind::String { .. } => Type::named("string"),
+        ExprKind::Boolean(_) => Type::named("boolean"),
+        ExprKind::Unary {
+            operator: UnaryOperator::Negate,
+            operand,
+        } if matches!(operand.kind, ExprKind::Int(_) | ExprKind::Float(_)) => {
+            literal_type(operand)?
+        }
+        ExprKind::Struct(&ast::StructLiteral {
+            path: &[name],
+            type_arguments,
+            ..
+        }) => Type::Named {
+            name: name.into(),
+            arguments: each(type_arguments),
+        },
+        ExprKind::Array([first, others @ ..]) => {
+            let element = literal_type(first)?;
+            let is_alike = |other: &&ast::Expr<'_>| literal_type(other).as_ref() == Some(&element);
+            others
+                .iter()
+                .all(is_alike)
+                .then(|| Type::Array(Box::new(element)))?
+        }
+        _ => return None,
+    })
 }

@@ -65,6 +65,8 @@ pub struct Declaration {
     pub decorators: Box<[Name]>,
     /// Written with a leading `export`.
     pub exported: bool,
+    /// A syntax error outside its bodies may have cost it a parameter, a member or a type.
+    pub is_incomplete: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -148,6 +150,9 @@ pub struct Variable {
     pub mutable: bool,
     pub thread_local: bool,
     pub ty: Option<Type>,
+    /// Without an annotation, the type of an initialiser that is a literal: a number, a string, a
+    /// boolean, a struct or an array of one of these.
+    pub literal_type: Option<Type>,
 }
 
 impl ImportedName {

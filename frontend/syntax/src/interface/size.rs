@@ -83,9 +83,12 @@ fn declaration(it: &Declaration) -> usize {
         DeclarationKind::Function(signature) | DeclarationKind::ExternFunction(signature) => {
             parameters_and_return(signature)
         }
-        DeclarationKind::Global(variable) | DeclarationKind::ExternVariable(variable) => {
-            variable.ty.as_ref().map_or(0, ty)
-        }
+        DeclarationKind::Global(variable) | DeclarationKind::ExternVariable(variable) => variable
+            .ty
+            .iter()
+            .chain(&variable.literal_type)
+            .map(ty)
+            .sum(),
         DeclarationKind::Struct {
             implements, fields, ..
         } => list(implements, ty) + list(fields, field),

@@ -16,9 +16,11 @@ impl<'a> Parser<'a> {
     pub(super) fn if_statement(&mut self) -> Attempt<StmtKind<'a>> {
         let mut branches = self.list(1);
         let otherwise = loop {
+            let first = self.position;
             branches.push(Branch {
                 condition: self.subject()?,
                 body: self.block()?,
+                span: self.span_from(first),
             });
             if !self.eat(Else) {
                 break None;
@@ -75,6 +77,7 @@ impl<'a> Parser<'a> {
     pub(super) fn try_statement(&mut self) -> Attempt<StmtKind<'a>> {
         let body = self.block_after_keyword()?;
         let mut catch = None;
+        let first = self.position;
         if self.eat(Catch) {
             let mut name = None;
             if self.eat(OpenParen) {
@@ -82,7 +85,11 @@ impl<'a> Parser<'a> {
                 self.expect(CloseParen, "`)`")?;
             }
             let body = self.block()?;
-            catch = Some(self.keep(ast::Catch { name, body }));
+            catch = Some(self.keep(ast::Catch {
+                name,
+                body,
+                span: self.span_from(first),
+            }));
         }
         let finally = if self.at(Finally) {
             Some(self.block_after_keyword()?)
@@ -112,6 +119,7 @@ impl<'a> Parser<'a> {
 
     /// `[case] pattern [if guard] => body`, where `->` or `:` may stand for the `=>`.
     fn arm(&mut self) -> Attempt<Arm<'a>> {
+        let first = self.position;
         self.eat_word("case");
         let arrow = self.find(kinds![FatArrow, Arrow, Colon]);
         if self.tokens[arrow].kind == End {
@@ -132,6 +140,7 @@ impl<'a> Parser<'a> {
             pattern,
             guard,
             body: self.arm_body()?,
+            span: self.span_from(first),
         })
     }
 

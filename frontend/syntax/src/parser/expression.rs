@@ -1,7 +1,7 @@
 //! Expressions: regions, operators and their operands.
 
 use super::{AN_OPERATOR, Attempt, Failed, Fault, Parser};
-use crate::ast::{BinaryOperator, Expr, ExprKind, UnaryOperator};
+use crate::ast::{BinaryOperator, Expr, ExprId, ExprKind, UnaryOperator};
 use crate::lexer::TokenKind::{self, *};
 use crate::lexer::{KindSet, kinds};
 
@@ -174,7 +174,8 @@ impl<'a> Parser<'a> {
             Minus | Bang | Star | Ampersand | Spawn | Await => return self.prefixed(),
             _ => self.keyword_operand()?,
         };
-        self.postfixes(first, self.node(first, kind))
+        let operand = self.node(first, kind);
+        self.postfixes(first, operand)
     }
 
     fn prefixed(&mut self) -> Attempt<&'a Expr<'a>> {
@@ -243,8 +244,11 @@ impl<'a> Parser<'a> {
 
     /// An expression that reaches from the token at `first` to here.
     #[inline]
-    pub(super) fn node(&self, first: usize, kind: ExprKind<'a>) -> &'a Expr<'a> {
+    pub(super) fn node(&mut self, first: usize, kind: ExprKind<'a>) -> &'a Expr<'a> {
+        let id = ExprId(self.expression_count);
+        self.expression_count += 1;
         self.keep(Expr {
+            id,
             kind,
             span: self.span_from(first),
         })

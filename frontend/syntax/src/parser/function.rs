@@ -40,7 +40,11 @@ impl<'a> Parser<'a> {
             );
             return None;
         }
-        Some(self.keep(Function { body, ..function }))
+        Some(self.keep(Function {
+            body,
+            span: function.span.to(self.gap()),
+            ..function
+        }))
     }
 
     /// What follows `extern`.
@@ -48,6 +52,7 @@ impl<'a> Parser<'a> {
         &mut self,
         decorators: &'a [Decorator<'a>],
         is_unsafe: bool,
+        first: usize,
     ) -> &'a Function<'a> {
         let mut function =
             self.inside(Place::Unchecked, |parser| parser.lenient_header(decorators));
@@ -55,6 +60,7 @@ impl<'a> Parser<'a> {
         self.eat_or_tolerate(Semicolon, ";");
         self.keep(Function {
             is_unsafe,
+            span: self.span_from(first),
             ..function
         })
     }
@@ -69,6 +75,7 @@ impl<'a> Parser<'a> {
         self.result(&mut method, kinds![OpenBrace]);
         Function {
             body: self.lenient_body(),
+            span: method.span.to(self.gap()),
             ..method
         }
     }
@@ -77,11 +84,13 @@ impl<'a> Parser<'a> {
         let mut method = self.inside(Place::Unchecked, |parser| parser.lenient_header(decorators));
         self.result(&mut method, kinds![Semicolon, OpenBrace]);
         self.eat_or_tolerate(Semicolon, ";");
+        method.span = method.span.to(self.gap());
         method
     }
 
     /// From the modifiers through the parameters.
     fn header(&mut self, decorators: &'a [Decorator<'a>]) -> (Function<'a>, Ending) {
+        let start = self.position;
         let is_unsafe = self.eat(Unsafe);
         let is_async = self.eat(Async);
         if !self.eat(Fn) {
@@ -118,6 +127,7 @@ impl<'a> Parser<'a> {
                 statements: &[],
                 span: self.gap(),
             },
+            span: self.span_from(start),
         };
         (function, ending)
     }
@@ -280,7 +290,7 @@ impl<'a> Parser<'a> {
 
     /// `fn(parameters) [-> type] [![effects]]`, then a block or `=> value`.
     pub(super) fn lambda(&mut self) -> Attempt<&'a Lambda<'a>> {
-        self.advance();
+        let keyword = self.advance();
         self.expect(OpenParen, "`(`")?;
         let mut parameters = self.list(2);
         let mut more = !self.at(CloseParen);
@@ -305,6 +315,7 @@ impl<'a> Parser<'a> {
             return_type,
             effects,
             body,
+            span: keyword.to(self.gap()),
         }))
     }
 

@@ -70,6 +70,7 @@ impl<'a> Parser<'a> {
         Ok(TypeParameter {
             name,
             bounds: bounds.into_bump_slice(),
+            span: name.span.to(self.gap()),
         })
     }
 
@@ -100,7 +101,7 @@ impl<'a> Parser<'a> {
             let span = self.span_of(self.position, close);
             let malformed = self.malformed_type(close);
             arguments.clear();
-            arguments.push(self.annotation(malformed, span));
+            arguments.push(self.annotation(malformed, span, &[]));
             self.advance();
         }
         Some(arguments.into_bump_slice())

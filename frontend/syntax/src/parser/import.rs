@@ -8,9 +8,9 @@ use crate::lexer::kinds;
 
 impl<'a> Parser<'a> {
     pub(super) fn import(&mut self) -> ItemKind<'a> {
-        self.advance();
+        let keyword = self.advance();
         if self.at(Star) {
-            return self.wildcard(false);
+            return self.wildcard(keyword, false);
         }
         let names = self.imported_names();
         if !self.eat_word("from") {
@@ -21,13 +21,14 @@ impl<'a> Parser<'a> {
             specifier,
             reexport: false,
             names,
+            span: keyword.to(self.gap()),
         }))
     }
 
     pub(super) fn export(&mut self) -> ItemKind<'a> {
-        self.advance();
+        let keyword = self.advance();
         if self.at(Star) {
-            return self.wildcard(true);
+            return self.wildcard(keyword, true);
         }
         let names = self.imported_names();
         if !self.eat_word("from") {
@@ -42,11 +43,12 @@ impl<'a> Parser<'a> {
             specifier,
             reexport: true,
             names,
+            span: keyword.to(self.gap()),
         }))
     }
 
     /// `* [as name] from "x";` names nothing, yet `sfn` loads the module.
-    fn wildcard(&mut self, reexport: bool) -> ItemKind<'a> {
+    fn wildcard(&mut self, keyword: Span, reexport: bool) -> ItemKind<'a> {
         self.tolerate(
             self.span(),
             "Sailfin has no wildcard imports: list the names in braces",
@@ -62,6 +64,7 @@ impl<'a> Parser<'a> {
             specifier,
             reexport,
             names: &[],
+            span: keyword.to(self.gap()),
         }))
     }
 
@@ -77,7 +80,11 @@ impl<'a> Parser<'a> {
                     self.tolerate_instead_of("a name");
                 }
             }
-            names.push(ImportedName { name, alias });
+            names.push(ImportedName {
+                name,
+                alias,
+                span: name.span.to(self.gap()),
+            });
             if !self.eat(Comma) && self.kind().is_word() {
                 self.tolerate_missing(",");
             }

@@ -3,6 +3,7 @@
 use super::region::Angles;
 use super::report::quoted;
 use super::{Attempt, Parser, Place};
+use crate::Span;
 use crate::ast::{self, Decorator, DecoratorArgument, Hook, Ident, Item, ItemKind, Module};
 use crate::lexer::TokenKind::*;
 use crate::lexer::kinds;
@@ -24,6 +25,7 @@ impl<'a> Parser<'a> {
                     kind,
                     decorators,
                     exported,
+                    is_incomplete: false,
                     span: self.span_from(first),
                 }),
                 Ok(None) => {}
@@ -32,6 +34,8 @@ impl<'a> Parser<'a> {
         }
         Module {
             items: items.into_bump_slice(),
+            expression_count: self.expression_count,
+            recovered: &[],
         }
     }
 
@@ -83,7 +87,7 @@ impl<'a> Parser<'a> {
             {
                 Some(hook) => {
                     let name = self.any_token();
-                    ItemKind::Test(self.test_body(name, Some(hook)))
+                    ItemKind::Test(self.test_body(name.span, name, Some(hook)))
                 }
                 None => return self.fail("a declaration that can have a decorator"),
             },
@@ -127,6 +131,7 @@ impl<'a> Parser<'a> {
     }
 
     fn decorator_argument(&mut self, end: usize) -> DecoratorArgument<'a> {
+        let first = self.position;
         let name = (self.kind().is_word() && self.peek(1) == Colon).then(|| {
             let name = self.any_token();
             self.advance();
@@ -135,6 +140,7 @@ impl<'a> Parser<'a> {
         DecoratorArgument {
             name,
             value: self.inside(Place::Unchecked, |parser| parser.expression_until(end)),
+            span: self.span_from(first),
         }
     }
 
@@ -188,7 +194,7 @@ impl<'a> Parser<'a> {
         let is_unsafe = self.eat(Unsafe);
         self.advance();
         if !self.eat_word("var") {
-            return ItemKind::ExternFunction(self.extern_function(decorators, is_unsafe));
+            return ItemKind::ExternFunction(self.extern_function(decorators, is_unsafe, first));
         }
         let name = self.lenient_name();
         if !self.eat(Colon) && !self.eat_arrow() {
@@ -216,6 +222,7 @@ impl<'a> Parser<'a> {
     }
 
     fn alias(&mut self) -> Attempt<&'a ast::Alias<'a>> {
+        let first = self.position;
         self.advance();
         let name = self.name("the name of the type")?;
         let type_parameters = self.type_parameters();
@@ -229,11 +236,12 @@ impl<'a> Parser<'a> {
             name,
             type_parameters,
             target,
+            span: self.span_from(first),
         }))
     }
 
     fn test(&mut self) -> Attempt<&'a ast::Test<'a>> {
-        self.advance();
+        let keyword = self.advance();
         let first = self.position;
         let end = self.find(kinds![Bang, OpenBrace]);
         if end == first {
@@ -250,10 +258,15 @@ impl<'a> Parser<'a> {
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'))
             .unwrap_or(written);
-        Ok(self.test_body(Ident { name, span }, None))
+        Ok(self.test_body(keyword, Ident { name, span }, None))
     }
 
-    fn test_body(&mut self, name: Ident<'a>, hook: Option<Hook>) -> &'a ast::Test<'a> {
+    fn test_body(
+        &mut self,
+        keyword: Span,
+        name: Ident<'a>,
+        hook: Option<Hook>,
+    ) -> &'a ast::Test<'a> {
         let effects = self.effects();
         let body = self.lenient_body();
         self.keep(ast::Test {
@@ -261,6 +274,7 @@ impl<'a> Parser<'a> {
             hook,
             effects,
             body,
+            span: keyword.to(self.gap()),
         })
     }
 

@@ -27,6 +27,7 @@ impl<'a> Parser<'a> {
             Ok(FieldValue {
                 name,
                 value: parser.expression()?,
+                span: name.span.to(parser.gap()),
             })
         })
     }

@@ -67,10 +67,12 @@ impl<'a> Parser<'a> {
             implements: implements.into_bump_slice(),
             fields: fields.into_bump_slice(),
             methods: methods.into_bump_slice(),
+            span: self.span_from(start.position),
         }))
     }
 
     pub(super) fn enum_declaration(&mut self) -> Attempt<&'a ast::Enum<'a>> {
+        let first = self.position;
         self.advance();
         let name = self.name("the name of the enum")?;
         let type_parameters = self.type_parameters();
@@ -86,6 +88,7 @@ impl<'a> Parser<'a> {
             name,
             type_parameters,
             variants: variants.into_bump_slice(),
+            span: self.span_from(first),
         }))
     }
 
@@ -105,12 +108,14 @@ impl<'a> Parser<'a> {
                 }
             });
         }
+        let span = name.span.to(self.gap());
         if !self.eat_separators() && !has_braces && self.kind().is_word() {
             self.tolerate_missing(",");
         }
         Variant {
             name,
             fields: fields.into_bump_slice(),
+            span,
         }
     }
 
@@ -120,6 +125,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn interface_declaration(&mut self) -> Attempt<&'a ast::Interface<'a>> {
+        let first = self.position;
         self.advance();
         let name = self.name("the name of the interface")?;
         let type_parameters = self.type_parameters();
@@ -147,6 +153,7 @@ impl<'a> Parser<'a> {
             type_parameters,
             methods,
             fields,
+            span: self.span_from(first),
         }))
     }
 
@@ -171,6 +178,7 @@ impl<'a> Parser<'a> {
 
     /// `[mut] name: type`
     fn field(&mut self) -> Result<Field<'a>, NoField> {
+        let first = self.position;
         let mutable = self.eat(Mut);
         if !self.kind().is_word() || self.peek(1) != Colon {
             return Err(NoField::Unreadable);
@@ -183,6 +191,7 @@ impl<'a> Parser<'a> {
             name,
             mutable,
             annotation,
+            span: self.span_from(first),
         })
     }
 

@@ -61,6 +61,8 @@ pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Pars
         fault: None,
         gave_up_at: None,
         diagnostics: Vec::new(),
+        expression_count: 0,
+        type_names: Vec::new(),
     };
     let module = parser.module();
     if let Some(comment) = lexer.open_comment {
@@ -95,6 +97,9 @@ struct Parser<'a> {
     /// Why the construct in hand failed: of all its attempts, the one that got furthest.
     fault: Option<Fault>,
     diagnostics: Vec<Diagnostic>,
+    expression_count: u32,
+    /// The names in the annotations that are being parsed.
+    type_names: Vec<Ident<'a>>,
 }
 
 /// Decides how `sfn` reports a fault, if at all.

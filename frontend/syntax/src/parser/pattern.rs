@@ -60,7 +60,11 @@ impl<'a> Parser<'a> {
                 let inner = self.nested(|parser| parser.pattern_until(end))?;
                 pattern = Some(self.keep(inner));
             }
-            fields.push(FieldPattern { name, pattern });
+            fields.push(FieldPattern {
+                name,
+                pattern,
+                span: name.span.to(self.gap()),
+            });
             if !self.eat(Comma) {
                 break;
             }

@@ -4,7 +4,7 @@ use super::habits::instead_of_declaration;
 use super::region::Checkpoint;
 use super::{Fault, Parser, Place};
 use crate::lexer::TokenKind;
-use crate::{Diagnostic, MAX_HEIGHT, MAX_NESTING, Related, Severity, Span};
+use crate::{Diagnostic, MAX_HEIGHT, MAX_NESTING, Producer, Related, Severity, Span};
 
 /// A limit of ours was passed.
 const LIMIT: &str = "D0201";
@@ -19,7 +19,7 @@ const MOST_WARNINGS: usize = 500;
 const REMOVED_BLOCKS: [&str; 4] = ["model", "prompt", "tool", "pipeline"];
 
 pub(super) fn too_large() -> Diagnostic {
-    Diagnostic::error(LIMIT, "parse", "this source is larger than 4 GiB")
+    Diagnostic::error(LIMIT, Producer::Parse, "this source is larger than 4 GiB")
 }
 
 /// Source text, short enough for a message.
@@ -50,7 +50,7 @@ impl Parser<'_> {
                 .retain(|earlier| earlier.span.is_some_and(|span| span.end <= at.start));
             let diagnostic = Diagnostic::error(
                 LIMIT,
-                "parse",
+                Producer::Parse,
                 "the brackets of this file are too tangled to read on",
             );
             self.diagnostics.push(
@@ -82,8 +82,8 @@ impl Parser<'_> {
         }
         self.report(
             Diagnostic {
-                code: TOLERATED,
-                producer: "parse",
+                code: TOLERATED.into(),
+                producer: Producer::Parse,
                 ..diagnostic
             }
             .with_severity(Severity::Warning),
@@ -92,7 +92,7 @@ impl Parser<'_> {
 
     #[cold]
     pub(super) fn tolerate(&mut self, span: Span, message: impl Into<String>) {
-        self.report(Diagnostic::warning(TOLERATED, "parse", message).at(span));
+        self.report(Diagnostic::warning(TOLERATED, Producer::Parse, message).at(span));
     }
 
     /// Warns that `what` should stand at the token in hand.
@@ -112,7 +112,7 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn tolerate_missing(&mut self, symbol: &str) {
         let message = self.expected(&format!("`{symbol}`"), self.span());
-        let diagnostic = Diagnostic::warning(TOLERATED, "parse", message).at(self.gap());
+        let diagnostic = Diagnostic::warning(TOLERATED, Producer::Parse, message).at(self.gap());
         self.report(diagnostic.with_edit(format!("add `{symbol}`"), self.gap(), symbol));
     }
 
@@ -121,7 +121,7 @@ impl Parser<'_> {
     pub(super) fn tolerate_skipped(&mut self, first: usize, what: &str) {
         let message = self.expected(what, self.tokens[first].span);
         let skipped = self.span_from(first);
-        let mut diagnostic = Diagnostic::warning(TOLERATED, "parse", message)
+        let mut diagnostic = Diagnostic::warning(TOLERATED, Producer::Parse, message)
             .at(skipped)
             .with_label("`sfn` ignores this");
         if skipped.text(self.text).contains('\n') {
@@ -135,7 +135,7 @@ impl Parser<'_> {
     pub(super) fn unbuildable(&mut self, span: Span, message: &str, help: &str) {
         self.reject(
             Place::Lambda,
-            Diagnostic::error(UNBUILDABLE, "parse", message)
+            Diagnostic::error(UNBUILDABLE, Producer::Parse, message)
                 .at(span)
                 .with_help(help),
         );
@@ -154,7 +154,7 @@ impl Parser<'_> {
         let opener = Span::new(hole.start - 2, hole.start - 2);
         let diagnostic = Diagnostic::error(
             UNBUILDABLE,
-            "parse",
+            Producer::Parse,
             "this interpolation is not an expression",
         )
         .at(hole);
@@ -174,7 +174,7 @@ impl Parser<'_> {
             "constructs may nest {MAX_NESTING} deep and chains may have {MAX_HEIGHT} links; move a part into a variable or a function"
         );
         self.report(
-            Diagnostic::error(LIMIT, "parse", "this code is nested too deeply")
+            Diagnostic::error(LIMIT, Producer::Parse, "this code is nested too deeply")
                 .at(at)
                 .with_help(help),
         );
@@ -192,9 +192,9 @@ impl Parser<'_> {
     ) {
         self.diagnostics.truncate(start.diagnostics);
         let producer = if self.place == Place::TopLevel {
-            "parse"
+            Producer::Parse
         } else {
-            "typecheck"
+            Producer::Typecheck
         };
         let diagnostic =
             Diagnostic::error(code, producer, message).at(self.tokens[start.position].span);
@@ -245,7 +245,7 @@ impl Parser<'_> {
         }
         if removed {
             let message = format!("`{word}` blocks are no longer part of the language");
-            let diagnostic = Diagnostic::error("E0410", "typecheck", message).at(first);
+            let diagnostic = Diagnostic::error("E0410", Producer::Typecheck, message).at(first);
             self.reject(
                 Place::Body,
                 diagnostic
@@ -261,7 +261,7 @@ impl Parser<'_> {
             return;
         }
         let text = span.text(self.text);
-        let error = |code, message: &str| Diagnostic::error(code, "typecheck", message);
+        let error = |code, message: &str| Diagnostic::error(code, Producer::Typecheck, message);
         let diagnostic = if (text.starts_with("if ") || text.starts_with("if("))
             && text.contains('{')
         {
@@ -298,7 +298,7 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn typed_spawn(&mut self, keyword: Span) {
         let diagnostic =
-            Diagnostic::error("E0816", "typecheck", "`spawn` takes no type").at(keyword);
+            Diagnostic::error("E0816", Producer::Typecheck, "`spawn` takes no type").at(keyword);
         self.reject(
             Place::Lambda,
             diagnostic.with_help("write `spawn task`: the type comes from what the task returns"),

@@ -3,7 +3,7 @@
 use super::region::Angles;
 use super::report::quoted;
 use super::{Attempt, Parser};
-use crate::ast::Annotation;
+use crate::ast::{Annotation, Ident};
 use crate::lexer::KindSet;
 use crate::lexer::TokenKind::{
     self, Ampersand, AndAnd, Arrow, Bang, CloseBrace, CloseBracket, CloseParen, Colon, Comma, End,
@@ -45,17 +45,20 @@ impl<'a> Parser<'a> {
         }
         let span = self.span_of(start.position, end);
         if end == start.position + 1 && self.kind().is_word() {
-            let name = self.any_token().name;
-            return Some(self.annotation(Type::named(name), span));
+            let name = self.any_token();
+            return Some(self.annotation(Type::named(name.name), span, self.keep_one(name)));
         }
         let outer_fault = self.fault.take();
+        let first_name = self.type_names.len();
         let whole = self.within(end, |parser| parser.ty().ok().filter(|_| parser.at(End)));
         let ty = whole.unwrap_or_else(|| {
             self.rewind(start);
+            self.type_names.truncate(first_name);
             self.malformed_type(end)
         });
         self.fault = outer_fault;
-        Some(self.annotation(ty, span))
+        let names = self.take_type_names(first_name);
+        Some(self.annotation(ty, span, names))
     }
 
     #[cold]
@@ -86,23 +89,37 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    pub(super) fn annotation(&self, ty: Type, span: Span) -> Annotation<'a> {
+    pub(super) fn annotation(
+        &self,
+        ty: Type,
+        span: Span,
+        names: &'a [Ident<'a>],
+    ) -> Annotation<'a> {
         Annotation {
             ty: self.arena.types.alloc(ty),
             text: span.text(self.text),
+            names,
             span,
         }
+    }
+
+    fn take_type_names(&mut self, first: usize) -> &'a [Ident<'a>] {
+        let names = self.arena.nodes.alloc_slice_copy(&self.type_names[first..]);
+        self.type_names.truncate(first);
+        names
     }
 
     /// A type that ends where the grammar says so.
     pub(super) fn strict_annotation(&mut self) -> Attempt<Annotation<'a>> {
         let first = self.position;
-        let ty = self.ty()?;
+        let first_name = self.type_names.len();
+        let ty = self.ty();
+        let names = self.take_type_names(first_name);
         let mut span = self.span_from(first);
         if self.half_of_shift_taken {
             span.end = self.span().start + 1;
         }
-        Ok(self.annotation(ty, span))
+        Ok(self.annotation(ty?, span, names))
     }
 
     fn ty(&mut self) -> Attempt<Type> {
@@ -195,7 +212,9 @@ impl<'a> Parser<'a> {
             }
             OpenBrace => self.record_type(),
             kind if kind.is_word() => {
-                let name = Name::new(self.dotted_name().name);
+                let written = self.dotted_name();
+                self.type_names.push(written);
+                let name = Name::new(written.name);
                 let mut arguments = Vec::new();
                 if self.at(Less) {
                     self.in_angles(|parser| parser.ty().map(|argument| arguments.push(argument)))?;

@@ -90,7 +90,9 @@ fn no_tree_is_higher_than_the_limit() {
         parsed
             .diagnostics
             .first()
-            .map_or(Ok(height(global.value.unwrap())), |it| Err(it.code))
+            .map_or(Ok(height(global.value.unwrap())), |it| {
+                Err(it.code.as_str())
+            })
     };
     let limit = MAX_HEIGHT as usize;
     for link in [" + 1", ".b", "()", "[0]", " as int"] {

@@ -16,5 +16,8 @@ fn diagnostics(text: &str) -> Vec<Diagnostic> {
 }
 
 fn codes(text: &str) -> Vec<&'static str> {
-    diagnostics(text).iter().map(|it| it.code).collect()
+    diagnostics(text)
+        .iter()
+        .map(|it| it.code.as_str())
+        .collect()
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use sfnd_analysis::{effect_covers, is_known_effect};
 use sfnd_resolve::{Capsule, Fault, Files, Manifest, Wanted, Workspace, discover, path};
-use sfnd_syntax::{Arena, Diagnostic, Name, Severity};
+use sfnd_syntax::{Arena, Diagnostic, Name, Producer, Severity};
 
 use crate::parallel;
 use crate::view::View;
 
-const PRODUCER: &str = "effect";
+const PRODUCER: Producer = Producer::Effect;
 const BEYOND_ENVELOPE: &str = "E0405";
 const BAD_ENVELOPE: &str = "E0406";
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sfnd_analysis::Settings;
 use sfnd_protocol as wire;
 use sfnd_resolve::{Digest, Node, NodeId, ScopeId};
-use sfnd_syntax::{Arena, Diagnostic, Name};
+use sfnd_syntax::{Arena, Diagnostic, Name, Producer};
 
 use crate::questions::imports;
 use crate::questions::surroundings::Surroundings;
@@ -191,7 +191,7 @@ fn analyse(surroundings: &Surroundings, text: &str, settings: &Settings) -> Vec<
     let of_parser = parsed
         .diagnostics
         .iter()
-        .filter(|it| it.producer == "parse");
+        .filter(|it| it.producer == Producer::Parse);
     let mut found: Vec<_> = of_parser.cloned().map(plain).collect();
     let of_imports = imports::grade(surroundings, imports::faults(surroundings), parsed.module);
     found.extend(
