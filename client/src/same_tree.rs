@@ -5,7 +5,7 @@
 //! costs a `stat`; a copy is read and compared.
 
 use std::collections::HashMap;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{MAIN_SEPARATOR, Path};
 
@@ -29,31 +29,30 @@ fn holds(path: &Path, sight: &Sight, twins: &mut Twins) -> bool {
         }
         Err(_) => return *sight == Sight::Unusable,
     };
+    let ours = Stamp::of(path, &found);
     match sight {
         Sight::Missing | Sight::Canonical(_) => false,
         Sight::Unusable if found.is_dir() => fs::read_dir(path).is_err(),
         Sight::Unusable => !found.is_file() || File::open(path).is_err(),
-        Sight::File(stamp) => found.is_file() && twins.pair(stamp, &found),
-        Sight::Directory(stamp) => found.is_dir() && twins.pair(stamp, &found),
+        Sight::File(stamp) => found.is_file() && twins.pair(stamp, &ours),
+        Sight::Directory(stamp) => found.is_dir() && twins.pair(stamp, &ours),
         Sight::Read { stamp, digest } => {
             let is_copy = || {
                 found.len() == stamp.size
                     && (digest.is_empty()
                         || fs::read(path).is_ok_and(|it| content_digest(&it) == *digest))
             };
-            found.is_file() && twins.pair(stamp, &found) && (is_same(stamp, &found) || is_copy())
+            found.is_file() && twins.pair(stamp, &ours) && (is_same(stamp, &ours) || is_copy())
         }
         Sight::Listed { stamp, digest } => {
             let is_copy = || list(path).is_ok_and(|it| it == *digest);
-            found.is_dir() && twins.pair(stamp, &found) && (is_same(stamp, &found) || is_copy())
+            found.is_dir() && twins.pair(stamp, &ours) && (is_same(stamp, &ours) || is_copy())
         }
     }
 }
 
-/// Images may have every time at the epoch, and such a stamp says little.
-fn is_same(stamp: &Stamp, found: &Metadata) -> bool {
-    const DAY: u64 = 24 * 60 * 60 * 1_000_000_000;
-    stamp.changed > DAY && Stamp::of(found) == Some(*stamp)
+fn is_same(theirs: &Stamp, ours: &Stamp) -> bool {
+    theirs == ours && ours.has_real_times()
 }
 
 fn list(directory: &Path) -> io::Result<Vec<u8>> {
@@ -80,10 +79,7 @@ struct Twins {
 }
 
 impl Twins {
-    fn pair(&mut self, theirs: &Stamp, found: &Metadata) -> bool {
-        let Some(ours) = Stamp::of(found) else {
-            return true;
-        };
+    fn pair(&mut self, theirs: &Stamp, ours: &Stamp) -> bool {
         let (theirs, ours) = ((theirs.device, theirs.inode), (ours.device, ours.inode));
         *self.ours_by_theirs.entry(theirs).or_insert(ours) == ours
             && *self.theirs_by_ours.entry(ours).or_insert(theirs) == theirs

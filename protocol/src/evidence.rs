@@ -1,8 +1,8 @@
 //! What a daemon saw of the files, so that a client elsewhere can tell whether it sees the same.
 
-use std::fs::Metadata;
-
 use serde::{Deserialize, Serialize};
+use sfnd_fingerprint::Digest;
+pub use sfnd_fingerprint::Stamp;
 
 /// Every path that an answer depends on, those that were missing included.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,43 +39,9 @@ pub enum Sight {
     Canonical(String),
 }
 
-/// What `stat` says. Times are nanoseconds since the epoch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub device: u64,
-    pub inode: u64,
-    pub size: u64,
-    pub modified: u64,
-    pub changed: u64,
-}
-
-impl Stamp {
-    /// `None` where the standard library does not tell one file from another.
-    #[cfg(unix)]
-    pub fn of(metadata: &Metadata) -> Option<Self> {
-        use std::os::unix::fs::MetadataExt;
-        let time = |seconds: i64, nanoseconds| {
-            let whole = seconds.saturating_mul(1_000_000_000);
-            whole.saturating_add(nanoseconds).cast_unsigned()
-        };
-        Some(Self {
-            device: metadata.dev(),
-            inode: metadata.ino(),
-            size: metadata.size(),
-            modified: time(metadata.mtime(), metadata.mtime_nsec()),
-            changed: time(metadata.ctime(), metadata.ctime_nsec()),
-        })
-    }
-
-    #[cfg(not(unix))]
-    pub fn of(_: &Metadata) -> Option<Self> {
-        None
-    }
-}
-
 /// BLAKE3 of a file's bytes.
 pub fn content_digest(bytes: &[u8]) -> Vec<u8> {
-    blake3::hash(bytes).as_bytes().into()
+    Digest::of_bytes(bytes).0.into()
 }
 
 /// BLAKE3 of a directory's entries, sorted by name: each name, a `/`, and `d` for a directory, `l`

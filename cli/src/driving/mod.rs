@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use sfnd_cache::Cache;
 use sfnd_protocol::{Answer, Diagnostic, Goal, Plan, Question};
 use sfnd_runner::Action;
-use sfnd_toolchain::{BuildError, Failure, Narrator, Options, Setup, Toolchain, is_switched_on};
+use sfnd_toolchain::{BuildError, Failure, Observer, Options, Setup, Toolchain, is_switched_on};
 
 pub use handover::become_program;
 pub use programs::CacheArgs;
@@ -176,7 +176,7 @@ impl Driver {
             toolchain,
             cache: &self.cache,
             options,
-            narrator: self,
+            observer: self,
         }
     }
 
@@ -202,7 +202,7 @@ impl Driver {
     }
 }
 
-impl Narrator for Driver {
+impl Observer for Driver {
     fn started(&self, action: &Action, why: &str) {
         if self.explains {
             let (name, why) = (Inert(&action.name), Inert(why));

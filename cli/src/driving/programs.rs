@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use sfnd_protocol::Target;
 use sfnd_runner::{History, MAX_WIDTH, PoolOptions, Reporter, Suite, SuiteOptions};
 use sfnd_runner::{Trace, default_width};
-use sfnd_toolchain::{Narrator, Options, Profile, Programs, Reuse};
+use sfnd_toolchain::{Observer, Options, Profile, Programs, Reuse};
 use sfnd_toolchain::{is_switched_on, memory_budget, objections};
 
 use super::Driver;

@@ -118,7 +118,9 @@ impl<'a> View<'a> {
                 (Some(shared), _) => shared.clone(),
                 (None, Stat::Missing) => Fact::new(path, State::Missing),
                 (None, Stat::File(stamp)) => Fact::new(path, State::File(*stamp)),
-                (None, Stat::Directory(stamp)) => Fact::new(path, State::Directory(stamp.identity)),
+                (None, Stat::Directory(stamp)) => {
+                    Fact::new(path, State::Directory(stamp.identity()))
+                }
             });
         }
         for (path, canonical) in self.canonical {
@@ -157,8 +159,8 @@ impl Files for View<'_> {
         Ok(match self.see(path).stat.clone()? {
             Stat::Missing if self.unsaved.contains_key(path) => Kind::File(Identity(0, 0)),
             Stat::Missing => Kind::Missing,
-            Stat::File(stamp) => Kind::File(stamp.identity),
-            Stat::Directory(stamp) => Kind::Directory(stamp.identity),
+            Stat::File(stamp) => Kind::File(stamp.identity()),
+            Stat::Directory(stamp) => Kind::Directory(stamp.identity()),
         })
     }
 

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use walkdir::WalkDir;
 
 use crate::store::{BLOBS, NOTES, RECORDS};
-use crate::{Cache, workshop};
+use crate::{Cache, build_dir};
 
 /// Numbers that add up to about the size of the store, so that most commands need not measure it.
 const TALLY: &str = "tally";
@@ -38,7 +38,7 @@ impl Cache {
 
     /// Evicts until at most `size` bytes are left. Returns what went.
     pub fn prune(&self, size: u64) -> io::Result<Usage> {
-        workshop::sweep(&self.root);
+        build_dir::sweep(&self.root);
         let mut entries = self.entries();
         entries.sort_by_key(|entry| entry.used);
         let mut left: u64 = entries.iter().map(|entry| entry.bytes).sum();
@@ -62,7 +62,7 @@ impl Cache {
         if written == 0 {
             return;
         }
-        workshop::sweep(&self.root);
+        build_dir::sweep(&self.root);
         let tally = self.root.join(TALLY);
         let appending = OpenOptions::new().append(true).open(&tally);
         let _ = appending.and_then(|mut it| it.write_all(format!("{written}\n").as_bytes()));

@@ -9,23 +9,23 @@
 //! Invariants:
 //! - An entry appears by a rename and never changes. Nothing is locked.
 //! - Any entry may vanish or be damaged at any moment. That is a miss: nothing here fails a build.
-//! - Tools are handed private, verified copies in a [`Workshop`], never the entries themselves.
+//! - Tools are handed private, verified copies in a [`BuildDir`], never the entries themselves.
 
-mod digest;
+mod blob;
+mod build_dir;
 mod evict;
+mod identify;
 mod os;
 pub mod relay;
-mod stamp;
 mod store;
-mod workshop;
 
 use std::path::PathBuf;
 
-pub use digest::{Blob, Digest, Hasher};
+pub use blob::Blob;
+pub use build_dir::BuildDir;
 pub use evict::Usage;
-pub use stamp::Stamp;
+pub use sfnd_fingerprint::{Digest, Hasher, Stamp};
 pub use store::Cache;
-pub use workshop::Workshop;
 
 /// A tier behind the local store, for records and their blobs.
 ///

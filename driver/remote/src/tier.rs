@@ -204,5 +204,5 @@ fn read_entry(path: &Path) -> Option<Bytes> {
         .ok()
         .filter(|it| it.len() <= LARGEST_RESULT)?;
     let bytes = fs::read(path).ok()?;
-    (*path.file_name()? == *Key::of(&bytes).to_string()).then(|| bytes.into())
+    (*path.file_name()? == *Key::of_bytes(&bytes).to_string()).then(|| bytes.into())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use sfnd_cache::{Blob, Workshop};
+use sfnd_cache::{Blob, BuildDir};
 use sfnd_protocol::{Diagnostic, Plan, Target};
 use sfnd_runner::{Exit, Outcome, Receipt};
 use sfnd_toolchain::harness::{self, Results};
@@ -22,7 +22,7 @@ pub struct Run<'a> {
     files: Vec<File<'a>>,
     /// Without them, programs are only built.
     children: Option<Children>,
-    workshop: Workshop<'a>,
+    build_dir: BuildDir<'a>,
     /// Until the run begins: the programs that the cache has, and the build of the others.
     recalled: Vec<(usize, Blob, PathBuf)>,
     build: Option<(Build<'a>, FilesByTarget)>,
@@ -50,7 +50,7 @@ impl<'a> Run<'a> {
         filter: Filter,
         children: Option<Children>,
     ) -> Result<Self, BuildError> {
-        let mut workshop = setup.workshop()?;
+        let mut build_dir = setup.open_build_dir()?;
         let (mut files, mut recalled) = (Vec::new(), Vec::new());
         let (mut missing, mut by_target) = (Vec::new(), HashMap::new());
         for (file, &(index, estimate)) in wanted.iter().enumerate() {
@@ -65,7 +65,7 @@ impl<'a> Run<'a> {
             }
             match setup
                 .recall(target)
-                .and_then(|it| Some((file, it, workshop.pin(it)?)))
+                .and_then(|it| Some((file, it, build_dir.pin(it)?)))
             {
                 Some(found) => recalled.push(found),
                 None if target.program.is_none() => return Err(BuildError::NeedsModules),
@@ -85,7 +85,7 @@ impl<'a> Run<'a> {
             setup,
             files,
             children,
-            workshop,
+            build_dir,
             recalled,
             users: HashMap::new(),
             damaged: Vec::new(),
@@ -141,7 +141,7 @@ impl<'a> Run<'a> {
         mut build: Build,
         files: &FilesByTarget,
     ) -> Result<(), TestError> {
-        while let Some(progress) = build.next(&mut self.workshop, suite) {
+        while let Some(progress) = build.next(&mut self.build_dir, suite) {
             match progress {
                 Progress::Built(target, blob, path) => {
                     self.start(suite, files[&target], blob, &path)?
@@ -165,7 +165,7 @@ impl<'a> Run<'a> {
             receipt.detail = Some(Arc::new(Detail::Built(
                 self.setup.cache.verified_path(blob),
             )));
-            self.workshop.release(blob);
+            self.build_dir.release(blob);
             suite.settle(file, receipt);
             return Ok(());
         };
@@ -181,12 +181,12 @@ impl<'a> Run<'a> {
         if let Some(blob) = self.files[file].program.take() {
             let users = self.users.entry(blob).or_insert(1);
             *users -= 1;
-            if !self.workshop.confirm(blob, outcome.exit.success()) {
+            if !self.build_dir.confirm(blob, outcome.exit.success()) {
                 self.damaged.push(file);
                 return Ok(());
             }
             if *users == 0 && !suite.is_verifying() {
-                self.workshop.release(blob);
+                self.build_dir.release(blob);
             }
         }
         if outcome.scratch_kept && !self.children.as_ref().is_some_and(Children::keeps_scratch) {
@@ -229,7 +229,7 @@ impl<'a> Run<'a> {
         // For `sfn`, an imported module that it turns down is a fault of the set-up.
         let is_of_import = failure.is_rejection() && failure.path != target.path;
         let code = if is_of_import { 2 } else { 1 };
-        let receipt = Receipt::not_built(code, self.setup.narrator.describe(failure));
+        let receipt = Receipt::not_built(code, self.setup.observer.describe(failure));
         self.settle(suite, file, receipt, results, failure.hints.clone());
     }
 

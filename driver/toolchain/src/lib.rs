@@ -25,6 +25,6 @@ mod tools;
 pub use build::{ActionId, Build, Failure, Progress, Statistics};
 pub use programs::{Dependencies, Layout, ListedModule, Manifest, Programs};
 pub use setup::{
-    BuildError, Narrator, Options, Profile, Reuse, Setup, is_library, memory_budget, objections,
+    BuildError, Observer, Options, Profile, Reuse, Setup, is_library, memory_budget, objections,
 };
 pub use tools::{Toolchain, ToolchainError, is_newer, is_switched_on};

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path};
 use std::rc::Rc;
 
-use sfnd_cache::{Blob, Digest, Hasher, Workshop};
+use sfnd_cache::{Blob, BuildDir, Digest, Hasher};
 use sfnd_runner::Job;
 
 use crate::tools::Tool;
@@ -36,7 +36,7 @@ pub enum Content {
     Extended(String, Blob, String),
 }
 
-pub enum Unready {
+pub enum PrepareError {
     /// The cache no longer has it.
     Lost(Blob),
     Io(io::Error),
@@ -83,11 +83,11 @@ impl Recipe<'_> {
         fixed.into_iter().chain(inputs).collect()
     }
 
-    /// Fills a new directory of the workshop, and gives the process to run in it.
-    pub fn prepare(&self, workshop: &mut Workshop, sandbox: &Path) -> Result<Job, Unready> {
+    /// Fills a new directory of the build directory, and gives the process to run in it.
+    pub fn prepare(&self, build_dir: &mut BuildDir, sandbox: &Path) -> Result<Job, PrepareError> {
         fs::create_dir(sandbox)?;
         for input in &self.inputs {
-            let mut copy = |blob| workshop.copy(blob).ok_or(Unready::Lost(blob));
+            let mut copy = |blob| build_dir.copy(blob).ok_or(PrepareError::Lost(blob));
             match &input.content {
                 Content::Text(path, text) => create(sandbox, path)?.write_all(text.as_bytes())?,
                 Content::Blob(blob) => drop(copy(*blob)?),
@@ -105,7 +105,7 @@ impl Recipe<'_> {
     }
 }
 
-impl From<io::Error> for Unready {
+impl From<io::Error> for PrepareError {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
     }

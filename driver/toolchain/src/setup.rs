@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use sfnd_cache::{Blob, Cache, Digest, Hasher, Workshop};
+use sfnd_cache::{Blob, BuildDir, Cache, Digest, Hasher};
 use sfnd_protocol::{Diagnostic, Plan, Target};
 use sfnd_runner::{Action, machine_memory};
 
@@ -19,7 +19,7 @@ pub struct Setup<'a> {
     pub toolchain: &'a Toolchain,
     pub cache: &'a Cache,
     pub options: Options,
-    pub narrator: &'a dyn Narrator,
+    pub observer: &'a dyn Observer,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -47,7 +47,7 @@ pub enum Reuse {
 }
 
 /// Puts what a build does into words for its user.
-pub trait Narrator {
+pub trait Observer {
     fn started(&self, action: &Action, why: &str);
     /// Whole lines, mostly from a tool that succeeded.
     fn warned(&self, warning: &str);
@@ -64,7 +64,7 @@ pub enum BuildError {
     #[error("{0} changed while it was being built; run the command again")]
     SourceChanged(String),
     #[error("cannot build in {} or in TMPDIR: {}; set SFND_HOME", .0.display(), .1)]
-    NoWorkshop(PathBuf, io::Error),
+    NoBuildDir(PathBuf, io::Error),
     #[error("cannot write {}", .0.display())]
     Unwritable(PathBuf, #[source] io::Error),
 }
@@ -85,9 +85,9 @@ impl<'a> Setup<'a> {
         self.cache.lookup(self.key(target))?.first().copied()
     }
 
-    pub fn workshop(&self) -> Result<Workshop<'a>, BuildError> {
-        Workshop::open(self.cache)
-            .map_err(|error| BuildError::NoWorkshop(self.cache.root().to_owned(), error))
+    pub fn open_build_dir(&self) -> Result<BuildDir<'a>, BuildError> {
+        BuildDir::open(self.cache)
+            .map_err(|error| BuildError::NoBuildDir(self.cache.root().to_owned(), error))
     }
 
     pub(crate) fn key(&self, target: &Target) -> Digest {

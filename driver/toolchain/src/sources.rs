@@ -57,7 +57,7 @@ impl<'p> Sources<'p> {
 impl Source {
     fn read(module: &PlannedModule) -> Result<Self, BuildError> {
         let text = fs::read_to_string(&module.path).ok();
-        let text = text.filter(|text| Digest::of(text.as_bytes()).0 == module.digest);
+        let text = text.filter(|text| Digest::of_bytes(text.as_bytes()).0 == module.digest);
         let text = text.ok_or_else(|| BuildError::SourceChanged(module.path.clone()))?;
         Ok(Self::new(text.strip_prefix('\u{feff}').unwrap_or(&text)))
     }

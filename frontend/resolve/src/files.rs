@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use sfnd_syntax::{Name, Span};
 
-use crate::{Manifest, Source};
+use crate::{Identity, Manifest, Source};
 
 /// The files as one query sees them: asked twice, it gives the same answer. Links are followed.
 pub trait Files: Sync {
@@ -40,10 +39,6 @@ pub enum Kind {
     File(Identity),
     Directory(Identity),
 }
-
-/// Equal for two paths to one file or directory.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Identity(pub u64, pub u64);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DirectoryEntry {

@@ -13,7 +13,6 @@
 mod binding;
 mod capsule;
 mod dependencies;
-mod digest;
 mod discovery;
 mod fault;
 mod files;
@@ -33,10 +32,9 @@ mod workspace;
 
 pub use binding::{Meaning, Symbol};
 pub use capsule::Capsule;
-pub use digest::Digest;
 pub use discovery::{Discovered, Wanted, discover, is_test_file};
 pub use fault::Fault;
-pub use files::{DirectoryEntry, EntryKind, FileError, Files, Identity, Kind};
+pub use files::{DirectoryEntry, EntryKind, FileError, Files, Kind};
 pub use graph::{BrokenImport, Edge, Entry, EntryId, Graph, Node, NodeId, Root, Scope, ScopeId};
 pub use import_faults::{ImportFault, ImportFaultKind};
 pub use manifest::{
@@ -45,6 +43,7 @@ pub use manifest::{
 pub use prelude::Prelude;
 pub use project::Project;
 pub use resolver::{Purpose, Resolver, Setup};
+pub use sfnd_fingerprint::{Digest, Identity};
 pub use source::Source;
 pub use source_set::SourceSet;
 pub use workspace::{Runtime, Workspace};

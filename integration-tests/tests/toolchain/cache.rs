@@ -230,7 +230,7 @@ fn a_cache_that_cannot_be_written_is_only_a_warning() {
 }
 
 #[test]
-fn an_interrupted_build_keeps_what_it_finished_and_leaves_no_workshop() {
+fn an_interrupted_build_keeps_what_it_finished_and_leaves_no_build_dir() {
     let project = Project::new(SHOP);
     let build = project.spawn_held("build", "link");
     Run::of(std::process::Command::new("sh").args(["-c", "kill -INT $0", &build.id().to_string()]))

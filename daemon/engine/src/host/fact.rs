@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use serde::{Deserialize, Serialize};
-use sfnd_resolve::Identity;
+use sfnd_fingerprint::{Identity, Stamp};
 
-use super::{Stamp, Stat, canonical, stat};
+use super::{Stat, canonical, stat};
 
 /// One thing that a query found to be so.
 #[derive(Debug, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ impl Fact {
             (State::Missing, Ok(Stat::Missing)) => true,
             (State::File(was), Ok(Stat::File(is))) => *was == is,
             (State::Listed(was), Ok(Stat::Directory(is))) => *was == is,
-            (State::Directory(was), Ok(Stat::Directory(is))) => *was == is.identity,
+            (State::Directory(was), Ok(Stat::Directory(is))) => *was == is.identity(),
             _ => false,
         }
     }

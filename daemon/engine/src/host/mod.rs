@@ -4,36 +4,26 @@
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod access;
 mod fact;
-#[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(not(unix), path = "portable.rs")]
-mod os;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::MAIN_SEPARATOR;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
-use sfnd_resolve::{DirectoryEntry, EntryKind, FileError, Identity};
+use sfnd_fingerprint::Stamp;
+use sfnd_resolve::{DirectoryEntry, EntryKind, FileError};
 
 pub use access::confine;
 pub use fact::{Fact, Moment, State};
 
 pub const LARGEST_FILE: u64 = 64 << 20;
 
-/// Some file systems keep time in steps of two seconds, so a file that changed less long ago may
-/// change again under the same stamp.
-const SETTLING_TIME: Duration = Duration::from_secs(2);
-
-/// What `stat` says. Times are nanoseconds since the epoch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub identity: Identity,
-    size: u64,
-    modified: i64,
-    changed: i64,
-}
+#[cfg(unix)]
+const LINK_LOOP: i32 = libc::ELOOP;
+/// `ERROR_CANT_RESOLVE_FILENAME`.
+#[cfg(not(unix))]
+const LINK_LOOP: i32 = 1921;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stat {
@@ -42,31 +32,17 @@ pub enum Stat {
     Directory(Stamp),
 }
 
-impl Stamp {
-    pub fn to_wire(self) -> sfnd_protocol::evidence::Stamp {
-        sfnd_protocol::evidence::Stamp {
-            device: self.identity.0,
-            inode: self.identity.1,
-            size: self.size,
-            modified: self.modified.cast_unsigned(),
-            changed: self.changed.cast_unsigned(),
-        }
-    }
-
-    /// Whether every change after `now` must give another stamp.
-    pub fn is_settled(&self, now: SystemTime) -> bool {
-        let now = now.duration_since(UNIX_EPOCH).unwrap_or_default();
-        let threshold = now.saturating_sub(SETTLING_TIME).as_nanos();
-        // Reproducible images set every time to the epoch, so two of them can share all stamps.
-        let is_real = self.changed > SETTLING_TIME.as_nanos() as i64;
-        is_real && i128::from(self.modified.max(self.changed)) < threshold as i128
-    }
+/// Whether every change after `now` must give what is at `path` another stamp.
+pub fn can_vouch(path: &str, stamp: &Stamp, now: SystemTime) -> bool {
+    access::examining(path, |it| Ok(stamp.can_vouch(it, now))).unwrap_or(false)
 }
 
 pub fn stat(path: &str) -> Result<Stat, FileError> {
     match access::examining(path, |it| fs::metadata(it)).map_err(file_error) {
-        Ok(metadata) if metadata.is_file() => Ok(Stat::File(os::stamp(path, &metadata))),
-        Ok(metadata) if metadata.is_dir() => Ok(Stat::Directory(os::stamp(path, &metadata))),
+        Ok(metadata) if metadata.is_file() => Ok(Stat::File(Stamp::of(path.as_ref(), &metadata))),
+        Ok(metadata) if metadata.is_dir() => {
+            Ok(Stat::Directory(Stamp::of(path.as_ref(), &metadata)))
+        }
         Ok(_) => Err(FileError::NotAFile),
         Err(FileError::Missing) => Ok(Stat::Missing),
         Err(error) => Err(error),
@@ -79,7 +55,7 @@ pub fn read(path: &str) -> Result<(Vec<u8>, Stamp), FileError> {
         limit: LARGEST_FILE,
     };
     let file = access::opening(path, |it| File::open(it)).map_err(file_error)?;
-    let stamp = os::stamp(path, &file.metadata().map_err(file_error)?);
+    let stamp = Stamp::of(path.as_ref(), &file.metadata().map_err(file_error)?);
     if stamp.size > LARGEST_FILE {
         return Err(too_large);
     }
@@ -130,7 +106,7 @@ fn file_error(error: io::Error) -> FileError {
         ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::Missing,
         // No file can have a name that is too long, or one with a NUL in it.
         ErrorKind::InvalidFilename | ErrorKind::InvalidInput => FileError::Missing,
-        _ if os::is_link_loop(&error) => FileError::LinkLoop,
+        _ if error.raw_os_error() == Some(LINK_LOOP) => FileError::LinkLoop,
         _ => FileError::Io(error.to_string()),
     }
 }

@@ -36,15 +36,15 @@ impl View<'_> {
             (Err(_), _) => Sight::Unusable,
             (Ok(Stat::Missing), _) => Sight::Missing,
             (Ok(Stat::File(stamp)), _) if was_read => Sight::Read {
-                stamp: stamp.to_wire(),
+                stamp: *stamp,
                 digest: seen.digest.get().map_or_else(Vec::new, |it| it.0.into()),
             },
-            (Ok(Stat::File(stamp)), _) => Sight::File(stamp.to_wire()),
+            (Ok(Stat::File(stamp)), _) => Sight::File(*stamp),
             (Ok(Stat::Directory(stamp)), Some(Ok(entries))) => Sight::Listed {
-                stamp: stamp.to_wire(),
+                stamp: *stamp,
                 digest: listing_digest(entries.iter().map(spell)),
             },
-            (Ok(Stat::Directory(stamp)), _) => Sight::Directory(stamp.to_wire()),
+            (Ok(Stat::Directory(stamp)), _) => Sight::Directory(*stamp),
         }
     }
 

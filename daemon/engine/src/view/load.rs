@@ -44,7 +44,7 @@ impl View<'_> {
         let (text, fault) = decode(bytes);
         let slot = Slot {
             fact: Fact::new(seen.path.clone(), State::File(stamp)),
-            is_settled: stamp.is_settled(self.began),
+            is_settled: host::can_vouch(&seen.path, &stamp, self.began),
             digest,
             content: Arc::new(text),
         };
@@ -156,7 +156,7 @@ impl View<'_> {
         let path = seen.path.clone();
         let fact = seen.fact.get_or_init(|| Fact::new(path, state));
         match &entries {
-            Ok(entries) if stamp.is_settled(self.began) && fact.holds() => {
+            Ok(entries) if host::can_vouch(&seen.path, &stamp, self.began) && fact.holds() => {
                 let weight = 2 * size_of_val(&**entries) + fact_weight(fact);
                 let listing = (fact.clone(), entries.clone());
                 store

@@ -1,4 +1,4 @@
-//! Permissions and file identity.
+//! Permissions.
 
 #[cfg(unix)]
 mod unix;

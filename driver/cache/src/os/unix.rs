@@ -1,8 +1,7 @@
-use std::fs::{DirBuilder, File, Metadata, Permissions};
+use std::fs::{DirBuilder, File, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
-use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -26,15 +25,6 @@ pub fn private_temporary() -> io::Result<TempDir> {
 
 pub fn make_runnable(file: &File) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(0o500))
-}
-
-pub fn identity(metadata: &Metadata) -> (u64, u64) {
-    (metadata.dev(), metadata.ino())
-}
-
-pub fn changed(metadata: &Metadata) -> Option<Duration> {
-    let seconds = metadata.ctime().try_into().ok()?;
-    Some(Duration::new(seconds, metadata.ctime_nsec() as u32))
 }
 
 /// With the permissions that the umask leaves.

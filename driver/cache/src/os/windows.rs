@@ -1,8 +1,6 @@
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io;
-use std::os::windows::fs::MetadataExt;
 use std::path::Path;
-use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -17,14 +15,6 @@ pub fn private_temporary() -> io::Result<TempDir> {
 
 pub fn make_runnable(_: &File) -> io::Result<()> {
     Ok(())
-}
-
-pub fn identity(metadata: &Metadata) -> (u64, u64) {
-    (metadata.creation_time(), 0)
-}
-
-pub fn changed(_: &Metadata) -> Option<Duration> {
-    None
 }
 
 pub fn ordinary_file(_: bool) -> tempfile::Builder<'static, 'static> {

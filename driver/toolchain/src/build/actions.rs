@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use sfnd_cache::{Blob, Digest, Workshop};
+use sfnd_cache::{Blob, BuildDir, Digest};
 use sfnd_runner::{Job, Outcome, Suite};
 
 use super::steps::Step;
@@ -25,10 +25,10 @@ impl Build<'_> {
         &mut self,
         id: ActionId,
         step: Step,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
         suite: &mut Suite<ActionId>,
     ) -> Result<(), Hitch> {
-        let recipe = self.recipe(step, workshop)?;
+        let recipe = self.recipe(step, build_dir)?;
         let ingredients = recipe.ingredients();
         let key = recipe::key(&ingredients);
         self.keys.insert(step, key);
@@ -44,9 +44,9 @@ impl Build<'_> {
             return Ok(());
         }
 
-        let sandbox = workshop.path().join(id.index().to_string());
+        let sandbox = build_dir.path().join(id.index().to_string());
         let job = recipe
-            .prepare(workshop, &sandbox)
+            .prepare(build_dir, &sandbox)
             .inspect_err(|_| drop(fs::remove_dir_all(&sandbox)))?;
         let job = Job {
             priority: self.graph.get(id).priority,
@@ -57,7 +57,7 @@ impl Build<'_> {
         let why = (self.setup.options.stores)
             .then(|| explain::why(cache, self.steps, step, &ingredients));
         let why = bypass.or(why.as_deref()).unwrap_or_default();
-        self.setup.narrator.started(&action, why);
+        self.setup.observer.started(&action, why);
         suite.submit_action(id, action, job);
         self.statistics.run += 1;
         self.running.push(Running {
@@ -70,7 +70,7 @@ impl Build<'_> {
         Ok(())
     }
 
-    pub(super) fn finish(&mut self, id: ActionId, outcome: &Outcome, workshop: &mut Workshop) {
+    pub(super) fn finish(&mut self, id: ActionId, outcome: &Outcome, build_dir: &mut BuildDir) {
         let Some(place) = self.running.iter().position(|it| it.id == id) else {
             return;
         };
@@ -79,7 +79,7 @@ impl Build<'_> {
         let outputs = match outcome.exit.success() {
             true => {
                 self.pass_on_warnings(id, outcome);
-                let kept = self.keep(id, running.key, &running.sandbox, workshop);
+                let kept = self.keep(id, running.key, &running.sandbox, build_dir);
                 kept.map_err(|error| (None, error.to_string()))
             }
             false => Err((Some(outcome.exit.code()), self.complaint(id, outcome))),
@@ -119,7 +119,7 @@ impl Build<'_> {
     fn stop_storing_if_changed(&mut self, tool: &Tool) {
         if self.setup.options.stores && !tool.is_intact(self.setup.cache) {
             self.setup.options.stores = false;
-            self.setup.narrator.warned(&format!(
+            self.setup.observer.warned(&format!(
                 "warning: {} changed during the build, so no more results are kept\n",
                 tool.label
             ));
@@ -130,7 +130,7 @@ impl Build<'_> {
         let said = self.words_of(id, outcome);
         // Staging says the same things as lowering.
         if !said.is_empty() && !matches!(self.graph.get(id).step, Step::Stage(_)) {
-            self.setup.narrator.warned(&said);
+            self.setup.observer.warned(&said);
         }
     }
 
@@ -139,10 +139,10 @@ impl Build<'_> {
         id: ActionId,
         key: Digest,
         sandbox: &Path,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
     ) -> io::Result<Vec<Blob>> {
         let files = self.graph.get(id).step.outputs(sandbox)?;
-        let outputs = files.iter().map(|it| workshop.adopt(it));
+        let outputs = files.iter().map(|it| build_dir.adopt(it));
         let outputs = outputs.collect::<io::Result<Vec<_>>>()?;
         if self.setup.options.stores {
             self.setup.cache.store(key, &outputs);

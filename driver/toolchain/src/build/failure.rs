@@ -8,7 +8,7 @@ use super::recipes::IR;
 use super::steps::{Step, TEST_PREFIX, Unit};
 use super::{ActionId, Build};
 use crate::BuildError;
-use crate::recipe::{Unready, beside};
+use crate::recipe::{PrepareError, beside};
 
 /// Bytes of each of a tool's streams.
 const LONGEST_MESSAGE: u64 = 64 << 10;
@@ -72,7 +72,7 @@ impl Build<'_> {
             hints: self.broken_imports(step),
         };
         if failure.is_rejection() {
-            let mut found = self.setup.narrator.diagnose(&failure.path);
+            let mut found = self.setup.observer.diagnose(&failure.path);
             found.retain(|it| {
                 !failure.message.contains(&it.code)
                     && failure.hints.iter().all(|hint| hint.code != it.code)
@@ -156,11 +156,11 @@ impl Build<'_> {
     }
 }
 
-impl From<Unready> for Hitch {
-    fn from(unready: Unready) -> Self {
-        match unready {
-            Unready::Lost(blob) => Self::Lost(blob),
-            Unready::Io(error) => Self::Said(format!("cannot write its inputs: {error}")),
+impl From<PrepareError> for Hitch {
+    fn from(error: PrepareError) -> Self {
+        match error {
+            PrepareError::Lost(blob) => Self::Lost(blob),
+            PrepareError::Io(error) => Self::Said(format!("cannot write its inputs: {error}")),
         }
     }
 }

@@ -13,7 +13,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use sfnd_cache::{Blob, Digest, Workshop};
+use sfnd_cache::{Blob, BuildDir, Digest};
 use sfnd_runner::{Outcome, Suite};
 
 use actions::Running;
@@ -29,7 +29,7 @@ use crate::{BuildError, Setup};
 
 #[derive(Debug)]
 pub enum Progress {
-    /// A target's program, and where the workshop has it.
+    /// A target's program, and where the build directory has it.
     Built(usize, Blob, PathBuf),
     Failed(usize, Rc<Failure>),
     /// One of the suite's own files, which share its pool, has run.
@@ -92,16 +92,16 @@ impl<'p> Build<'p> {
     /// Works until there is something to tell. `None` means that nothing is left to run.
     pub fn next(
         &mut self,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
         suite: &mut Suite<ActionId>,
     ) -> Option<Progress> {
         loop {
-            self.fill_pool(workshop, suite);
+            self.fill_pool(build_dir, suite);
             if let Some(progress) = self.progress.pop_front() {
                 return Some(progress);
             }
             match suite.next_step()? {
-                sfnd_runner::Step::Action(id, outcome) => self.finish(id, &outcome, workshop),
+                sfnd_runner::Step::Action(id, outcome) => self.finish(id, &outcome, build_dir),
                 sfnd_runner::Step::File(file, outcome) => {
                     return Some(Progress::Ran(file, outcome));
                 }
@@ -122,20 +122,20 @@ impl<'p> Build<'p> {
 
     /// Takes what it can from the cache, and submits no more than the pool can run: a sandbox is
     /// filled, and the cache asked, only when an action's turn has come.
-    fn fill_pool(&mut self, workshop: &mut Workshop, suite: &mut Suite<ActionId>) {
+    fn fill_pool(&mut self, build_dir: &mut BuildDir, suite: &mut Suite<ActionId>) {
         while self.running.len() < suite.pool().width()
             && !suite.pool().is_stopped()
             && let Some(id) = self.graph.take_next()
         {
             let taken = match self.graph.get(id).step {
-                Step::Deliver(target) => self.deliver(id, target, workshop),
-                step => self.start(id, step, workshop, suite),
+                Step::Deliver(target) => self.deliver(id, target, build_dir),
+                step => self.start(id, step, build_dir, suite),
             };
             match taken {
                 Ok(()) => {}
                 Err(Hitch::Lost(blob)) if self.graph.redo(id, blob) => {}
                 Err(Hitch::Lost(_)) => {
-                    let message = format!("cannot keep files in {}", workshop.path().display());
+                    let message = format!("cannot keep files in {}", build_dir.path().display());
                     self.fail(id, None, message);
                 }
                 Err(Hitch::Said(message)) => self.fail(id, None, message),
@@ -147,12 +147,12 @@ impl<'p> Build<'p> {
         &mut self,
         id: ActionId,
         target: usize,
-        workshop: &mut Workshop,
+        build_dir: &mut BuildDir,
     ) -> Result<(), Hitch> {
         let maker = self.graph.get(id).needs.first();
         let made = maker.and_then(|it| self.graph.outputs(*it).first());
         let blob = *made.ok_or_else(|| Hitch::Said("nothing was made".to_owned()))?;
-        let path = workshop.copy(blob).ok_or(Hitch::Lost(blob))?;
+        let path = build_dir.copy(blob).ok_or(Hitch::Lost(blob))?;
         if self.setup.options.stores {
             let key = self.setup.key(self.steps.target(target));
             self.setup.cache.store(key, &[(blob, path.clone())]);

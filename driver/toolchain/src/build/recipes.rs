@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use sfnd_cache::{Blob, Workshop};
+use sfnd_cache::{Blob, BuildDir};
 
 use super::steps::{Step, Unit};
 use super::{Build, Hitch};
@@ -20,16 +20,16 @@ const OBJECTS: &str = "objects";
 
 impl<'p> Build<'p> {
     /// Everything that the step needs must be done.
-    pub(super) fn recipe(&mut self, step: Step, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+    pub(super) fn recipe(&mut self, step: Step, build_dir: &BuildDir) -> Result<Recipe<'p>, Hitch> {
         match step {
             Step::Stage(module) => {
                 let source = self.sources.get(module)?;
                 Ok(self.emit(Interface::EDITION, Unit::of(module), &source, &["native"]))
             }
-            Step::Lower(unit) => self.lower(unit, workshop),
-            Step::Compile(unit) => self.compile(unit, workshop),
+            Step::Lower(unit) => self.lower(unit, build_dir),
+            Step::Compile(unit) => self.compile(unit, build_dir),
             Step::Harness => Ok(self.clang(Input::text("its source", IR, harness::MAIN))),
-            Step::Link(target) | Step::Deliver(target) => self.link(target, workshop),
+            Step::Link(target) | Step::Deliver(target) => self.link(target, build_dir),
         }
     }
 
@@ -79,12 +79,12 @@ impl<'p> Build<'p> {
         }
     }
 
-    fn lower(&mut self, unit: Unit, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+    fn lower(&mut self, unit: Unit, build_dir: &BuildDir) -> Result<Recipe<'p>, Hitch> {
         let reach = self.steps.reach(unit);
         for &module in &reach.modules {
             if !self.interfaces.has(module) {
                 let blob = self.output(Step::Stage(module), 0)?;
-                let interface = workshop
+                let interface = build_dir
                     .read(blob)
                     .and_then(|it| postcard::from_bytes(&it).ok());
                 self.interfaces
@@ -126,14 +126,14 @@ impl<'p> Build<'p> {
         Ok(recipe)
     }
 
-    fn compile(&self, unit: Unit, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+    fn compile(&self, unit: Unit, build_dir: &BuildDir) -> Result<Recipe<'p>, Hitch> {
         let ir = self.output(Step::Lower(unit), 0)?;
         let tests = unit.test.map(|target| &self.steps.target(target).tests);
         let table = match tests.filter(|tests| !tests.has_main) {
             None => String::new(),
             Some(tests) => {
                 let (slug, source) = (&self.steps.slug(unit), self.sources.get(unit.module)?);
-                let table = harness::table(tests, slug, &source, &self.defined(unit, workshop)?);
+                let table = harness::table(tests, slug, &source, &self.defined(unit, build_dir)?);
                 table.map_err(Hitch::Said)?
             }
         };
@@ -160,7 +160,7 @@ impl<'p> Build<'p> {
         }
     }
 
-    fn link(&self, target: usize, workshop: &Workshop) -> Result<Recipe<'p>, Hitch> {
+    fn link(&self, target: usize, build_dir: &BuildDir) -> Result<Recipe<'p>, Hitch> {
         let tool = self.setup.toolchain.linker(self.steps.target(target));
         let (mut inputs, mut list) = (Vec::new(), String::new());
         for step in self.steps.objects(target) {
@@ -176,7 +176,7 @@ impl<'p> Build<'p> {
         if self.steps.profile == Profile::Release {
             arguments.push("--gc-sections".to_owned());
             for &module in &self.steps.program(target).runtime {
-                let defined = self.defined(Unit::of(module), workshop)?;
+                let defined = self.defined(Unit::of(module), build_dir)?;
                 let kept = defined.lines().filter(|name| name.contains("sfn"));
                 list.extend(kept.flat_map(|name| ["--undefined=", name, "\n"]));
             }
@@ -190,9 +190,9 @@ impl<'p> Build<'p> {
         })
     }
 
-    fn defined(&self, unit: Unit, workshop: &Workshop) -> Result<String, Hitch> {
+    fn defined(&self, unit: Unit, build_dir: &BuildDir) -> Result<String, Hitch> {
         let blob = self.output(Step::Lower(unit), 1)?;
-        let names = workshop
+        let names = build_dir
             .read(blob)
             .and_then(|it| String::from_utf8(it).ok());
         names.ok_or(Hitch::Lost(blob))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
-use sfnd_cache::{Blob, Workshop};
+use sfnd_cache::{Blob, BuildDir};
 use sfnd_runner::Suite;
 
 pub use layout::Layout;
@@ -21,7 +21,7 @@ use crate::{is_library, objections};
 pub struct Programs<'a> {
     setup: Setup<'a>,
     /// Opened only if some program is not already where it belongs.
-    workshop: Option<Workshop<'a>>,
+    build_dir: Option<BuildDir<'a>>,
     /// By target. One that is refused, or has not been built, has none.
     blobs: Vec<Option<Blob>>,
     recalled: usize,
@@ -38,7 +38,7 @@ impl<'a> Programs<'a> {
     ) -> Result<Self, BuildError> {
         let mut programs = Self {
             setup,
-            workshop: None,
+            build_dir: None,
             blobs: vec![None; homes.len()],
             recalled: 0,
             build: None,
@@ -58,7 +58,7 @@ impl<'a> Programs<'a> {
         }
         if !missing.is_empty() {
             programs.build = Some(Build::new(setup, &missing)?);
-            programs.workshop()?;
+            programs.build_dir()?;
         }
         Ok(programs)
     }
@@ -70,8 +70,8 @@ impl<'a> Programs<'a> {
     /// Gives the failures in the order of their targets.
     pub fn build(&mut self, suite: &mut Suite<ActionId>) -> Vec<Rc<Failure>> {
         let mut failures = Vec::new();
-        while let Some((build, workshop)) = self.build.as_mut().zip(self.workshop.as_mut())
-            && let Some(progress) = build.next(workshop, suite)
+        while let Some((build, build_dir)) = self.build.as_mut().zip(self.build_dir.as_mut())
+            && let Some(progress) = build.next(build_dir, suite)
         {
             match progress {
                 Progress::Built(target, blob, _) => self.blobs[target] = Some(blob),
@@ -140,11 +140,11 @@ impl<'a> Programs<'a> {
 
     /// Where a command that is about to become this program finds it.
     pub fn leave_only(&mut self, target: usize) -> Option<PathBuf> {
-        self.workshop.as_mut()?.leave_only(self.blobs[target]?)
+        self.build_dir.as_mut()?.leave_only(self.blobs[target]?)
     }
 
     fn is_at_hand(&mut self, blob: Blob, home: Option<&Path>) -> Result<bool, BuildError> {
-        Ok(home.is_some_and(|it| self.is_at(blob, it)) || self.workshop()?.copy(blob).is_some())
+        Ok(home.is_some_and(|it| self.is_at(blob, it)) || self.build_dir()?.copy(blob).is_some())
     }
 
     fn is_at(&self, blob: Blob, path: &Path) -> bool {
@@ -152,14 +152,14 @@ impl<'a> Programs<'a> {
     }
 
     fn write(&mut self, blob: Blob, path: &Path, is_program: bool) -> Result<(), BuildError> {
-        let written = self.workshop()?.install(blob, path, is_program);
+        let written = self.build_dir()?.install(blob, path, is_program);
         written.map_err(|error| BuildError::Unwritable(path.to_owned(), error))
     }
 
-    fn workshop(&mut self) -> Result<&mut Workshop<'a>, BuildError> {
-        Ok(match &mut self.workshop {
-            Some(workshop) => workshop,
-            none => none.insert(self.setup.workshop()?),
+    fn build_dir(&mut self) -> Result<&mut BuildDir<'a>, BuildError> {
+        Ok(match &mut self.build_dir {
+            Some(build_dir) => build_dir,
+            none => none.insert(self.setup.open_build_dir()?),
         })
     }
 }

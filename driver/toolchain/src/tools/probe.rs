@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -24,7 +25,7 @@ pub struct Evidence<'c> {
 pub struct Seen {
     path: PathBuf,
     stamp: Option<Stamp>,
-    is_settled: bool,
+    can_vouch: bool,
     digest: Option<Digest>,
 }
 
@@ -41,7 +42,7 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
     }
     let key = key.finish();
     if let Some((files, finding)) = cache.note::<(Vec<Seen>, T)>(key) {
-        if (files.iter()).all(|it| it.is_settled && Stamp::of(&it.path) == it.stamp) {
+        if (files.iter()).all(|it| it.can_vouch && Stamp::of_file(&it.path) == it.stamp) {
             return Ok((finding, files));
         }
         let now = Vec::from_iter(files.iter().map(|it| see(cache, &it.path)));
@@ -64,11 +65,11 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
 }
 
 fn see(cache: &Cache, path: &Path) -> Seen {
-    let stamp = Stamp::of(path);
+    let stamp = Stamp::of_file(path);
     Seen {
         path: path.to_owned(),
         stamp,
-        is_settled: stamp.is_none_or(|it| it.is_settled()),
+        can_vouch: stamp.is_none_or(|it| it.can_vouch(path, SystemTime::now())),
         digest: cache.identify(path).ok().map(|blob| blob.digest),
     }
 }
@@ -76,8 +77,8 @@ fn see(cache: &Cache, path: &Path) -> Seen {
 impl Seen {
     /// Whether it has been the same all along. One that was replaced and put back has not.
     pub fn is_intact(&self, cache: &Cache) -> bool {
-        match (self.stamp, Stamp::of(&self.path)) {
-            (Some(then), Some(now)) if then != now || !self.is_settled => {
+        match (self.stamp, Stamp::of_file(&self.path)) {
+            (Some(then), Some(now)) if then != now || !self.can_vouch => {
                 then.differs_only_in_status(&now) && see(cache, &self.path).digest == self.digest
             }
             (then, now) => then == now,

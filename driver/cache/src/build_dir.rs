@@ -11,13 +11,13 @@ use tempfile::TempDir;
 use crate::store::is_sealed;
 use crate::{Blob, Cache, Digest, os};
 
-const WORKSHOPS: &str = "work";
+const BUILD_DIRS: &str = "work";
 const LOCK: &str = "lock";
-/// Far longer than it takes a new workshop to take its lock.
+/// Far longer than it takes a new build directory to take its lock.
 const GRACE: Duration = Duration::from_secs(60);
 
 /// Holds each blob in a file named after its digest. All of it goes when it is dropped.
-pub struct Workshop<'c> {
+pub struct BuildDir<'c> {
     cache: &'c Cache,
     copies: HashSet<Digest>,
     /// Held for as long as the command lives, which tells this from what a killed one left.
@@ -25,10 +25,10 @@ pub struct Workshop<'c> {
     directory: TempDir,
 }
 
-impl<'c> Workshop<'c> {
+impl<'c> BuildDir<'c> {
     /// Beside the store if it can be, since hard links and programs work there.
     pub fn open(cache: &'c Cache) -> io::Result<Self> {
-        let parent = cache.root.join(WORKSHOPS);
+        let parent = cache.root.join(BUILD_DIRS);
         let beside = os::create_private(&parent).and_then(|()| TempDir::with_prefix_in("", parent));
         let directory = beside.or_else(|_| os::private_temporary())?;
         let lock = File::create(directory.path().join(LOCK))?;
@@ -132,7 +132,7 @@ impl<'c> Workshop<'c> {
         file.into_temp_path().persist(&path).map_err(|it| it.error)
     }
 
-    /// For a command that is about to become this program, and so will never drop the workshop. What
+    /// For a command that is about to become this program, and so will never drop the build directory. What
     /// is left is swept away by a later command, once the program has let go of the lock.
     pub fn leave_only(&mut self, blob: Blob) -> Option<PathBuf> {
         let program = self.copy(blob)?;
@@ -155,19 +155,19 @@ impl<'c> Workshop<'c> {
     }
 }
 
-/// Removes the workshops of commands that were killed.
+/// Removes the build directories of commands that were killed.
 pub(crate) fn sweep(root: &Path) {
-    for workshop in fs::read_dir(root.join(WORKSHOPS))
+    for build_dir in fs::read_dir(root.join(BUILD_DIRS))
         .into_iter()
         .flatten()
         .flatten()
     {
-        let modified = workshop.metadata().and_then(|it| it.modified());
+        let modified = build_dir.metadata().and_then(|it| it.modified());
         let is_old = modified.is_ok_and(|it| it.elapsed().is_ok_and(|age| age > GRACE));
         let is_held =
-            || File::open(workshop.path().join(LOCK)).is_ok_and(|it| it.try_lock().is_err());
+            || File::open(build_dir.path().join(LOCK)).is_ok_and(|it| it.try_lock().is_err());
         if is_old && !is_held() {
-            let _ = fs::remove_dir_all(workshop.path());
+            let _ = fs::remove_dir_all(build_dir.path());
         }
     }
 }

@@ -1,50 +1,36 @@
-//! Identity by content, the same on every machine and in every build.
+//! Identity by content.
 
-use std::fmt;
-use std::fs::File;
-use std::io;
 use std::path::Path;
+use std::{fmt, hash, io};
 
 use serde::{Deserialize, Serialize};
 
+/// BLAKE3.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Digest(pub [u8; 32]);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Blob {
-    pub digest: Digest,
-    pub size: u64,
-}
-
-/// Digests a list of fields, so that no two lists run together alike.
+/// Digests a list of fields, so that no two lists run together alike. The result is the same on
+/// every machine and in every build.
 #[derive(Clone, Default)]
 pub struct Hasher(blake3::Hasher);
 
 impl Digest {
-    pub fn of(bytes: &[u8]) -> Self {
+    pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes).into())
     }
-}
 
-impl Blob {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self {
-            digest: Digest::of(bytes),
-            size: bytes.len() as u64,
-        }
-    }
-
-    pub fn of_file(path: &Path) -> io::Result<Self> {
+    /// With the number of bytes that were read.
+    pub fn of_reader(reader: impl io::Read) -> io::Result<(Self, u64)> {
         let mut hasher = blake3::Hasher::new();
-        hasher.update_reader(File::open(path)?)?;
-        Ok(Self {
-            digest: Digest(hasher.finalize().into()),
-            size: hasher.count(),
-        })
+        hasher.update_reader(reader)?;
+        Ok((Self(hasher.finalize().into()), hasher.count()))
     }
 
-    pub fn is_in(self, path: &Path) -> bool {
-        Self::of_file(path).is_ok_and(|found| found == self)
+    /// Comparable only within one build of sfnd, as `Hash` promises no more.
+    pub fn of_value(value: &impl hash::Hash) -> Self {
+        let mut bytes = Transcript(Vec::with_capacity(1024));
+        value.hash(&mut bytes);
+        Self::of_bytes(&bytes.0)
     }
 }
 
@@ -80,5 +66,18 @@ impl AsRef<[u8]> for Digest {
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&blake3::Hash::from(self.0).to_hex())
+    }
+}
+
+/// Gathers what `Hash` writes, since one long input hashes far faster than many short ones.
+struct Transcript(Vec<u8>);
+
+impl hash::Hasher for Transcript {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.len() as u64
     }
 }
