@@ -5,6 +5,7 @@
 
 mod column;
 mod commands;
+mod credentials;
 mod diagnostics;
 mod driving;
 mod git;
@@ -23,9 +24,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    credentials::withdraw();
     let outcome = match shim::is_active() {
         true => shim::run(),
-        false => commands::Cli::parse().run(),
+        false => parse().run(),
     };
     match outcome {
         Ok(code) => code,
@@ -35,6 +37,15 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn parse() -> commands::Cli {
+    commands::Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() {
+            runner::invalidate_reports_named_by(std::env::args_os());
+        }
+        error.exit()
+    })
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

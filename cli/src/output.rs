@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, StdoutLock, Write};
-use std::path::MAIN_SEPARATOR;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
@@ -62,8 +62,11 @@ pub struct WorkingDirectory {
 
 impl WorkingDirectory {
     pub fn current() -> Self {
-        let directory = std::env::current_dir().ok();
-        let prefix = directory.as_deref().and_then(|directory| {
+        Self::at(std::env::current_dir().ok().as_deref())
+    }
+
+    pub fn at(directory: Option<&Path>) -> Self {
+        let prefix = directory.and_then(|directory| {
             // Answers use `/` on every system.
             let directory = directory.to_str()?.replace(MAIN_SEPARATOR, "/");
             Some(format!("{}/", directory.trim_end_matches('/')))

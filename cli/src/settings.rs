@@ -97,10 +97,10 @@ pub fn variable<T, E: Display>(
     (value.map(Some)).map_err(|error| anyhow!("{name}={text:?} is not valid: {error}"))
 }
 
-/// `90s`, `30m`, `2h`, or a bare number of seconds.
+/// `500ms`, `90s`, `30m`, `2h`, or a bare number of seconds.
 pub fn duration(text: &str) -> anyhow::Result<Duration> {
-    match text.parse() {
-        Ok(seconds) => Ok(Duration::from_secs(seconds)),
-        Err(_) => Ok(humantime::parse_duration(text)?),
-    }
+    Ok(match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
+        Err(_) => humantime::parse_duration(text)?,
+    })
 }

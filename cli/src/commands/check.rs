@@ -164,7 +164,7 @@ impl Arguments {
         }
         if self.format() == Format::Github {
             let mut out = output::plain();
-            github::write(&mut out, &selection.shown, &cwd)?;
+            github::write(&mut out, &selection.shown)?;
             out.flush()?;
         } else {
             print_excerpts(selection.shown.iter().copied(), &cwd)?;

@@ -32,20 +32,17 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     runner: RunnerArgs,
-    /// Run a file once more if it exits with 137 or 139 (SIGKILL or SIGSEGV)
-    #[arg(long)]
-    retry: bool,
     /// Keep the scratch directory of each file that fails
     #[arg(long)]
     keep_scratch: bool,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    arguments.runner.invalidate_reports()?;
     let template = Template::new(&arguments.command)?;
     let mut files = arguments.files()?;
     template.refuse_names_as_code(&files)?;
-    let mut options = arguments.runner.options()?;
-    options.retry = arguments.retry;
+    let options = arguments.runner.options()?;
     let history = arguments.runner.select(&mut files, &template.0)?;
 
     let mut reporters = arguments.runner.report_files()?;

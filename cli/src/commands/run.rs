@@ -24,6 +24,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    arguments.cache.invalidate_trace()?;
     let is_built = |file: &&PathBuf| file.extension() != Some("sfn".as_ref()) && !file.is_dir();
     if let Some(program) = arguments.file.as_ref().filter(is_built) {
         return become_program(Command::new(program).args(&arguments.arguments));
@@ -31,7 +32,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let driver = Driver::open(&arguments.driver, Goal::Run)?;
     driver.drive(arguments.file.as_slice(), false, |plan, toolchain| {
         let Some(target) = plan.targets.first() else {
-            bail!("there is no capsule.toml here; name a .sfn file to run");
+            bail!(
+                "nothing to run, as this directory is no capsule; give the path of a source file"
+            );
         };
         if let Some(package) = &target.package {
             let kind = &package.kind;

@@ -1,22 +1,21 @@
 //! Workflow commands, which GitHub Actions shows as annotations on a pull request.
 
+use std::env;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use sfnd_protocol::Diagnostic;
 
 use crate::output::{Inert, WorkingDirectory};
 
-pub fn write(
-    out: &mut impl Write,
-    diagnostics: &[&Diagnostic],
-    cwd: &WorkingDirectory,
-) -> io::Result<()> {
+pub fn write(out: &mut impl Write, diagnostics: &[&Diagnostic]) -> io::Result<()> {
+    let root = WorkingDirectory::at(repository_root().as_deref());
     for diagnostic in diagnostics {
         let severity = super::severity_name(diagnostic.severity);
         write!(
             out,
             "::{severity} file={}",
-            property(cwd.shorten(&diagnostic.path))
+            property(root.shorten(&diagnostic.path))
         )?;
         if let Some(location) = &diagnostic.location {
             let start = location.start;
@@ -35,6 +34,22 @@ pub fn write(
         )?;
     }
     Ok(())
+}
+
+/// GitHub takes paths from the top of the repository that it checked out, wherever a step runs.
+fn repository_root() -> Option<PathBuf> {
+    let here = env::current_dir().ok()?;
+    let workspace = env::var_os("GITHUB_WORKSPACE").and_then(|it| dunce::canonicalize(it).ok());
+    let mut repositories = here.ancestors().filter(|it| it.join(".git").exists());
+    let root = match &workspace {
+        // The outermost, since the others are its submodules. A checkout may also have no `.git`.
+        Some(workspace) if here.starts_with(workspace) => {
+            let within = repositories.take_while(|it| it.starts_with(workspace));
+            within.last().unwrap_or(workspace)
+        }
+        _ => repositories.next().unwrap_or(&here),
+    };
+    Some(root.to_owned())
 }
 
 fn message(diagnostic: &Diagnostic) -> String {

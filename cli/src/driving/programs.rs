@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use sfnd_protocol::Target;
 use sfnd_runner::{History, MAX_WIDTH, PoolOptions, Reporter, Suite, SuiteOptions};
-use sfnd_runner::{Trace, default_width};
+use sfnd_runner::{ReportKind, Retry, Trace, default_width};
 use sfnd_toolchain::{Observer, Options, Profile, Programs, Reuse};
 use sfnd_toolchain::{is_switched_on, memory_budget, objections};
 
@@ -49,6 +49,11 @@ impl CacheArgs {
         self.trace.is_some()
     }
 
+    /// Call this before anything that can fail.
+    pub fn invalidate_trace(&self) -> io::Result<()> {
+        (self.trace.as_deref()).map_or(Ok(()), |it| ReportKind::Trace.invalidate(it))
+    }
+
     fn suite<A: Clone>(&self, shows_activity: bool) -> anyhow::Result<Suite<A>> {
         let inherited = std::env::var("SAILFIN_BUILD_JOBS")
             .ok()
@@ -62,7 +67,7 @@ impl CacheArgs {
                 memory_budget: memory_budget(),
             },
             timeout: None,
-            retry: false,
+            retry: Retry::Never,
             fail_fast: false,
             verify: None,
         };

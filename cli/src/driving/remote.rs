@@ -15,8 +15,8 @@ use crate::settings::{duration, variable};
 const PROGRAM: &str = "sfnd-remote-cache";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const URL_VARIABLE: &str = "SFND_REMOTE_CACHE";
-/// A test is not given the means to write to the cache that everyone trusts.
-pub const KEPT_FROM_TESTS: [&str; 2] = [URL_VARIABLE, HEADER_VARIABLE];
+/// A test is not led to the cache that everyone trusts.
+pub const KEPT_FROM_TESTS: [&str; 1] = [URL_VARIABLE];
 
 #[derive(clap::Args)]
 pub struct RemoteArgs {
@@ -55,6 +55,7 @@ impl RemoteArgs {
         let program = env::current_exe()?.canonicalize()?;
         let mut command = Command::new(program.with_file_name([PROGRAM, EXE_SUFFIX].concat()));
         command.args([url, &milliseconds.to_string()]);
+        crate::credentials::grant(&mut command);
         let relay = Relay::new(command, self.remote_cache_write, |error| {
             warn(format_args!(
                 "the remote cache is not used: cannot run {PROGRAM}, which belongs beside sfnd: {error}"

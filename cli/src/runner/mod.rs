@@ -4,17 +4,20 @@ mod progress;
 mod summary;
 mod terminal;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use os_str_bytes::OsStrBytesExt;
 use sfnd_client::Reason;
 use sfnd_protocol::{Endpoint, Home};
 use sfnd_runner::{History, Ignore, JUnit, MAX_WIDTH, PoolOptions, Reporter, Shard, Trace};
-use sfnd_runner::{Suite, SuiteFile, SuiteOptions, Summary, Weights, default_width};
+use sfnd_runner::{
+    ReportKind, Retry, Suite, SuiteFile, SuiteOptions, Summary, Weights, default_width,
+};
 
 use crate::{session, settings};
 pub use summary::Slowest;
@@ -32,12 +35,15 @@ pub struct RunnerArgs {
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_WIDTH as i64))]
     pub jobs: Option<u16>,
     /// Kill a file that runs for longer: seconds, or a time such as 500ms or 2m (0 for none)
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = settings::duration)]
     pub timeout: Option<Duration>,
+    /// Run a file once more if it exits with 137 or 139 (SIGKILL or SIGSEGV)
+    #[arg(long)]
+    pub retry: bool,
     /// Stop at the first file that fails
     #[arg(long, conflicts_with = "verify")]
     pub fail_fast: bool,
-    /// Run only the files that failed when they last ran
+    /// Run only the files that have failed since they last passed whole
     #[arg(long)]
     pub failed: bool,
     /// Run only the I-th of N disjoint parts of the files
@@ -69,7 +75,7 @@ pub struct RunnerArgs {
 }
 
 impl RunnerArgs {
-    /// What the flags ask for, with no retry and no memory budget.
+    /// What the flags ask for, with no memory budget.
     pub fn options(&self) -> anyhow::Result<SuiteOptions> {
         let least = if self.verify { 2 } else { 1 };
         let width = self
@@ -85,7 +91,10 @@ impl RunnerArgs {
                 memory_budget: None,
             },
             timeout: self.timeout.filter(|timeout| !timeout.is_zero()),
-            retry: false,
+            retry: match self.retry {
+                true => Retry::AfterKillOrSegfault,
+                false => Retry::Never,
+            },
             fail_fast: self.fail_fast,
             verify: self.verify.then(|| self.ignore.clone()),
         })
@@ -125,6 +134,19 @@ impl RunnerArgs {
         Ok(history)
     }
 
+    /// Call this before anything that can fail.
+    pub fn invalidate_reports(&self) -> io::Result<()> {
+        let junit = self
+            .junit
+            .as_deref()
+            .map(|it| ReportKind::JUnit.invalidate(it));
+        let trace = self
+            .trace
+            .as_deref()
+            .map(|it| ReportKind::Trace.invalidate(it));
+        junit.into_iter().chain(trace).collect()
+    }
+
     /// The reporters of `--junit` and `--trace`.
     pub fn report_files(&self) -> io::Result<Vec<Box<dyn Reporter>>> {
         let mut reporters: Vec<Box<dyn Reporter>> = Vec::new();
@@ -135,6 +157,23 @@ impl RunnerArgs {
             reporters.push(Box::new(Trace::create(path)?));
         }
         Ok(reporters)
+    }
+}
+
+/// For a command line that was refused, and so never reached [`RunnerArgs::invalidate_reports`].
+pub fn invalidate_reports_named_by(arguments: impl Iterator<Item = OsString>) {
+    let arguments = Vec::from_iter(arguments.take_while(|it| it != "--"));
+    for (flag, kind) in [
+        ("--junit", ReportKind::JUnit),
+        ("--trace", ReportKind::Trace),
+    ] {
+        let paths = arguments.iter().enumerate().filter_map(|(place, word)| {
+            match word.strip_prefix(flag)? {
+                rest if rest.is_empty() => Some(arguments.get(place + 1)?.as_os_str()),
+                rest => rest.strip_prefix('='),
+            }
+        });
+        paths.for_each(|path| _ = kind.invalidate(path.as_ref()));
     }
 }
 
@@ -167,11 +206,4 @@ pub fn finish<A: Clone>(
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(CLOSED_PIPE.into()),
         Err(error) => Err(error.into()),
     }
-}
-
-fn parse_duration(text: &str) -> anyhow::Result<Duration> {
-    Ok(match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
-        Err(_) => humantime::parse_duration(text)?,
-    })
 }

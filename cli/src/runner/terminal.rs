@@ -55,7 +55,7 @@ impl Terminal {
 
     fn replay(&mut self, name: &str, receipt: &Receipt) -> io::Result<()> {
         let silent = receipt.stdout.is_empty() && receipt.stderr.is_empty();
-        let uneventful = receipt.passed() && !receipt.leaked && receipt.retried_after.is_none();
+        let uneventful = receipt.passed() && !receipt.leaked && receipt.first_attempt.is_none();
         match &self.progress {
             Some(_) if silent && uneventful && !self.prints_all => Ok(()),
             Some(progress) => progress.suspend(|| (self.print)(name, receipt)),
@@ -97,17 +97,14 @@ impl Reporter for Terminal {
 
 /// Holds no time, so that it is the same in every run.
 fn print_receipt(name: &str, receipt: &Receipt) -> io::Result<()> {
-    let last_of_stdout = copy(&receipt.stdout, io::stdout().lock())?;
-    let last = copy(&receipt.stderr, io::stderr().lock())?.or(last_of_stdout);
-    let mut text = String::from(if matches!(last, None | Some(b'\n')) {
-        ""
-    } else {
-        "\n"
-    });
     let name = Inert(name);
-    if let Some(exit) = &receipt.retried_after {
-        text += &format!("{CAUTION}RETRY{CAUTION:#} {name} ({exit})\n");
+    if let Some(first) = &receipt.first_attempt {
+        print_attempt(
+            first,
+            &format!("{CAUTION}RETRY{CAUTION:#} {name} ({})\n", first.exit),
+        )?;
     }
+    let mut text = String::new();
     if receipt.leaked {
         text += &format!("{CAUTION}LEAK{CAUTION:#}  {name} (left a process holding its output)\n");
     }
@@ -116,7 +113,17 @@ fn print_receipt(name: &str, receipt: &Receipt) -> io::Result<()> {
         Exit::Code(0) => format!("{BAD}FAIL{BAD:#}  {name}\n"),
         exit => format!("{BAD}FAIL{BAD:#}  {name} ({})\n", Inert(&exit.to_string())),
     };
-    if let Some(scratch) = &receipt.kept_scratch {
+    print_attempt(receipt, &text)
+}
+
+fn print_attempt(attempt: &Receipt, verdict: &str) -> io::Result<()> {
+    let last_of_stdout = copy(&attempt.stdout, io::stdout().lock())?;
+    let last = copy(&attempt.stderr, io::stderr().lock())?.or(last_of_stdout);
+    let mut text = match last {
+        None | Some(b'\n') => verdict.to_owned(),
+        Some(_) => format!("\n{verdict}"),
+    };
+    if let Some(scratch) = &attempt.kept_scratch {
         text += &format!("      scratch kept in {}\n", scratch.display());
     }
     say(&text)

@@ -7,6 +7,7 @@
 //! - Output is captured whole, in memory that does not grow with it.
 //! - Files are replayed in the order listed, whatever the width and the history.
 //! - A slow file or a slow reader delays printing, never scheduling.
+//! - A retry erases nothing, and a report's file is green only after a run that ended and passed.
 //! - A shard depends on the list of files and the weights, and on nothing local.
 
 mod os;
@@ -18,8 +19,9 @@ pub use pool::{
     Capture, Captured, Exit, Job, Keep, MAX_WIDTH, Outcome, Pool, PoolError, PoolEvent,
     PoolOptions, Stopper, default_width, discard_scratch, machine_memory,
 };
-pub use report::{Event, JUnit, JsonLines, Plan, Reporter, Task, Trace};
+pub use report::{Event, JUnit, JsonLines, Plan, ReportKind, Reporter, Task, Trace};
 pub use suite::{
     Action, Case, CaseStatus, Cause, Difference, DiscoveryError, Finding, Glob, History, Ignore,
-    Receipt, Shard, ShardError, Step, Suite, SuiteFile, SuiteOptions, Summary, Weights, discover,
+    Receipt, Retry, Shard, ShardError, Step, Suite, SuiteFile, SuiteOptions, Summary, Weights,
+    discover,
 };

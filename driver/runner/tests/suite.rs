@@ -6,12 +6,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use sfnd_runner::{Action, Case, CaseStatus, History, JUnit, Job, PoolOptions, Receipt};
-use sfnd_runner::{Step, Suite, SuiteFile, SuiteOptions, Trace};
+use sfnd_runner::{Retry, Step, Suite, SuiteFile, SuiteOptions, Trace};
 
 fn case(name: &str, status: CaseStatus) -> Case {
     Case {
         name: name.to_owned(),
-        line: Some(3),
         status,
         duration: Duration::from_millis(5),
         message: format!("why {name}"),
@@ -29,7 +28,7 @@ fn actions_make_files_ready_or_settle_them() {
                 memory_budget: None,
             },
             timeout: None,
-            retry: true,
+            retry: Retry::AfterKill,
             fail_fast: false,
             verify: verify.clone(),
         };
@@ -77,7 +76,7 @@ fn actions_make_files_ready_or_settle_them() {
         let [junit, trace] = [junit, trace].map(|path| fs::read_to_string(path).unwrap());
         for part in [
             r#"<testsuites name="sfnd" tests="3" failures="1" errors="0" time="#,
-            r#"<testcase name="one" classname="sound" file="sound" line="3" time="0.005">"#,
+            r#"<testcase name="one" classname="sound" time="0.005">"#,
             r#"<skipped message="why two">"#,
             "<system-err>syntax error",
         ] {

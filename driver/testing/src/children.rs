@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use sfnd_runner::{Job, Keep, MAX_WIDTH, SuiteOptions};
+use sfnd_runner::{Job, Keep, MAX_WIDTH, Retry, SuiteOptions};
 use sfnd_toolchain::{Toolchain, harness, is_switched_on, memory_budget};
 
 use crate::TestError;
@@ -44,7 +44,13 @@ pub fn suite_options(mut options: SuiteOptions, given: Given) -> Result<SuiteOpt
         let seconds = number("SAILFIN_TEST_TIMEOUT")?.unwrap_or(DEFAULT_TIMEOUT);
         options.timeout = (seconds > 0).then(|| Duration::from_secs(seconds));
     }
-    options.retry = env::var_os("SAILFIN_TEST_RETRY").is_none_or(|it| it != "0");
+    if options.retry == Retry::Never {
+        options.retry = match env::var("SAILFIN_TEST_RETRY").as_deref() {
+            Ok("0") => Retry::Never,
+            Ok("1") => Retry::AfterKillOrSegfault,
+            _ => Retry::AfterKill,
+        };
+    }
     options.pool.memory_budget = memory_budget();
     if let Some(ignored) = &mut options.verify {
         ignored.splice(..0, harness::CLOCK_PATTERN.parse());
@@ -107,11 +113,11 @@ impl Children {
         &self,
         file: usize,
         program: &Path,
-        selection: Option<String>,
+        arguments: Vec<String>,
     ) -> Result<Job, TestError> {
         let mut job = Job {
             program: program.into(),
-            arguments: selection.into_iter().map(OsString::from).collect(),
+            arguments: arguments.into_iter().map(OsString::from).collect(),
             ..self.template.clone()
         };
         let Some(root) = &self.scratch else {

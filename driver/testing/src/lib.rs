@@ -4,6 +4,7 @@
 //!
 //! Invariants:
 //! - A test's process only executes a program, with what `sfn test` would have given it.
+//! - A test passes only if the harness saw it return, whatever the process printed or exited with.
 //! - Filters act at run time, so they need no other program.
 //! - A file that cannot be built fails, and its siblings go on.
 //! - What a damaged program did is not believed: it is built again and run again.

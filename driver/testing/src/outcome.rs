@@ -82,7 +82,6 @@ impl Tested {
             };
             Case {
                 name: declared.name.clone(),
-                line: Some(declared.line),
                 status,
                 duration: verdict.duration,
                 message,
@@ -92,9 +91,8 @@ impl Tested {
             // GitLab shows only one case of each name.
             name: match failure.case {
                 Some(case) => format!("{} of {}", failure.hook, self.declared[case].name),
-                None => failure.hook.clone(),
+                None => failure.hook.to_owned(),
             },
-            line: None,
             status: CaseStatus::Failed,
             duration: Duration::ZERO,
             message: failure.message.clone(),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use sfnd_cache::{Blob, BuildDir};
 use sfnd_protocol::{Diagnostic, Plan, Target};
 use sfnd_runner::{Exit, Outcome, Receipt};
-use sfnd_toolchain::harness::{self, Results};
+use sfnd_toolchain::harness::{self, Results, Token};
 use sfnd_toolchain::{ActionId, Build, BuildError, Failure, Progress, Setup, objections};
 
 use crate::{Children, Detail, Filter, Tally, TestError, Tested};
@@ -30,6 +30,7 @@ pub struct Run<'a> {
     users: HashMap<Blob, usize>,
     /// Files whose cached programs turned out to be damaged.
     damaged: Vec<usize>,
+    token: Token,
     tally: Tally,
 }
 
@@ -89,6 +90,7 @@ impl<'a> Run<'a> {
             recalled,
             users: HashMap::new(),
             damaged: Vec::new(),
+            token: Token::random(),
         })
     }
 
@@ -170,18 +172,22 @@ impl<'a> Run<'a> {
             return Ok(());
         };
         let File { target, cases, .. } = &self.files[file];
-        let selection = harness::selection(&target.tests, cases);
-        suite.run_file(file, children.job(file, program, selection)?);
+        let arguments = harness::arguments(&target.tests, cases, &self.token);
+        suite.run_file(file, children.job(file, program, arguments)?);
         self.files[file].program = Some(blob);
         *self.users.entry(blob).or_default() += 1;
         Ok(())
     }
 
     fn judge(&mut self, suite: &mut Suite, file: usize, outcome: Outcome) -> Result<(), TestError> {
+        let first = suite.take_first_attempt(file);
         if let Some(blob) = self.files[file].program.take() {
             let users = self.users.entry(blob).or_insert(1);
             *users -= 1;
-            if !self.build_dir.confirm(blob, outcome.exit.success()) {
+            if !self
+                .build_dir
+                .confirm(blob, outcome.exit.success() && first.is_none())
+            {
                 self.damaged.push(file);
                 return Ok(());
             }
@@ -189,18 +195,35 @@ impl<'a> Run<'a> {
                 self.build_dir.release(blob);
             }
         }
+        let (mut receipt, mut results) = self.read_attempt(suite, file, outcome)?;
+        if let Some(first) = first {
+            let (first, first_results) = self.read_attempt(suite, file, first)?;
+            results.keep_failures_of(&first_results);
+            let first = self.complete(suite, file, first, first_results, Vec::new());
+            receipt.first_attempt = Some(Box::new(first));
+        }
+        self.settle(suite, file, receipt, results, Vec::new());
+        Ok(())
+    }
+
+    fn read_attempt(
+        &mut self,
+        suite: &Suite,
+        file: usize,
+        outcome: Outcome,
+    ) -> Result<(Receipt, Results), TestError> {
         if outcome.scratch_kept && !self.children.as_ref().is_some_and(Children::keeps_scratch) {
             (self.tally.failures_scratches).extend(outcome.scratch.clone());
         }
         let File { target, cases, .. } = &self.files[file];
         let mut stderr = suite.pool().capture();
-        let results = Results::read(&target.tests, cases, &outcome, &mut stderr)?;
+        let results = Results::read(&target.tests, cases, &self.token, &outcome, &mut stderr)?;
         let receipt = Receipt {
             stderr: stderr.finish()?,
+            is_partial: cases.len() < target.tests.cases.len(),
             ..outcome.into()
         };
-        self.settle(suite, file, receipt, results, Vec::new());
-        Ok(())
+        Ok((receipt, results))
     }
 
     fn refuse_if_objected(&mut self, suite: &mut Suite, file: usize) {
@@ -237,19 +260,35 @@ impl<'a> Run<'a> {
         &mut self,
         suite: &mut Suite,
         file: usize,
-        mut receipt: Receipt,
+        receipt: Receipt,
         results: Results,
         diagnostics: Vec<Diagnostic>,
     ) {
+        let receipt = self.complete(suite, file, receipt, results, diagnostics);
         let (target, name) = (self.files[file].target, &suite.files()[file].name);
+        self.tally.add(file, name, target, &receipt);
+        suite.settle(file, receipt);
+    }
+
+    /// Adds the verdicts to a receipt.
+    fn complete(
+        &self,
+        suite: &Suite,
+        file: usize,
+        mut receipt: Receipt,
+        results: Results,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Receipt {
         let tested = Tested {
-            declared: target.tests.cases.clone(),
+            declared: self.files[file].target.tests.cases.clone(),
             results,
             diagnostics,
         };
-        receipt.cases = tested.cases(name);
+        receipt.cases = tested.cases(&suite.files()[file].name);
         receipt.detail = Some(Arc::new(Detail::Tested(tested)));
-        self.tally.add(file, name, target, &receipt);
-        suite.settle(file, receipt);
+        if receipt.exit.success() && !receipt.passed() {
+            receipt.exit = Exit::Code(1);
+        }
+        receipt
     }
 }

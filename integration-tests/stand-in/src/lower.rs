@@ -182,6 +182,11 @@ impl Scope {
             ));
         };
         let (arguments, field) = rest.split_once(')').ok_or("error[E0501]: unclosed call")?;
+        match (name, arguments.rsplit('"').nth(1)) {
+            ("process.exit", _) => return Ok(format!("exit:{arguments}")),
+            ("process.run", Some(script)) => return Ok(format!("script:{script}")),
+            _ => {}
+        }
         let arguments = names(arguments);
         let imported = self
             .imported

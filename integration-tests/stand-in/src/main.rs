@@ -37,7 +37,7 @@ fn main() -> ExitCode {
         "sfn" => sfn(&arguments),
         "clang" => clang(&arguments),
         "ld.lld" => link(&arguments),
-        _ => return run::program(&read(arguments[0]), arguments.get(1).copied()),
+        _ => return run::program(&read(arguments[0]), &arguments[1..]),
     };
     outcome.map_or_else(
         |message| {

@@ -1,7 +1,7 @@
 //! Interprets a linked program. For a test program, it reports as the harness and the runtime do.
 
 use std::path::Path;
-use std::process::{self, ExitCode};
+use std::process::{self, Command, ExitCode};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -26,14 +26,19 @@ pub fn check_symbols(program: &str) -> Outcome<()> {
     }
 }
 
-pub fn program(program: &str, selection: Option<&str>) -> ExitCode {
+pub fn program(program: &str, arguments: &[&str]) -> ExitCode {
     if !program.contains(HARNESS) {
         return ExitCode::from(u8::from(call(program, "main", &[]).is_none()));
     }
     let began = Instant::now();
-    let mark = |test: i64| eprintln!("\x1fSFND\t{test}\t{}", began.elapsed().as_nanos());
-    let record = |kind, status, line, message| {
-        eprintln!("\x1fSFTR\t1\t{kind}\t{status}\t\t\t\t{line}\t0\t{message}")
+    let (selection, token) = (arguments.first(), arguments.get(1).unwrap_or(&""));
+    // Whole, so that no other writer comes between its parts.
+    let report = |line: String| eprint!("{line}");
+    let mark = |event: char, test: i64, message: &str| {
+        let time = began.elapsed().as_nanos();
+        report(format!(
+            "\x1fSFND\t{token}\t{time}\t{event}\t2\t{test}\t{message}\n"
+        ));
     };
     for name in [
         "SAILFIN_TEST_SCRATCH",
@@ -53,21 +58,20 @@ pub fn program(program: &str, selection: Option<&str>) -> ExitCode {
         .unwrap();
     let tests = between(table, '=', ']').unwrap().split('@').skip(1);
     let mut failed = false;
-    mark(-1);
     for (place, test) in tests.enumerate() {
         if selection.is_some_and(|it| it.as_bytes()[place] == b'0') {
             continue;
         }
-        mark(place as i64);
+        mark('b', place as i64, "");
         if call(program, test.split(',').next().unwrap(), &[]).is_some() {
-            record("test", "pass", 0, "");
+            mark('p', place as i64, "");
         } else {
-            record("assert", "fail", 1, "assertion failed");
-            record("test", "fail", 0, "assertion failed");
+            report("\x1fSFTR\t1\tassert\tfail\t\t\t\t1\t0\tassertion failed\n".to_owned());
+            mark('f', place as i64, "assertion failed");
             failed = true;
         }
     }
-    mark(-1);
+    mark('e', -1, "");
     ExitCode::from(u8::from(failed))
 }
 
@@ -94,6 +98,11 @@ fn call(program: &str, symbol: &str, parameters: &[Vec<i64>]) -> Option<Vec<i64>
             "print" => {
                 println!("{}", take(1)[0][0]);
                 continue;
+            }
+            "exit" => process::exit(number() as i32),
+            "script" => {
+                let status = Command::new("/bin/sh").arg(parts[1]).status().unwrap();
+                vec![status.code().unwrap_or(-1).into()]
             }
             "loop" => {
                 thread::sleep(ENDLESS);

@@ -81,3 +81,21 @@ fn a_file_name_cannot_start_a_workflow_command() {
     );
     assert_eq!(run.stdout.lines().count(), 2);
 }
+
+#[test]
+fn an_annotation_has_its_path_from_the_top_of_the_repository() {
+    let sandbox = with_main(CLEAN);
+    sandbox.write("repo/vendor/app/main.sfn", BROKEN);
+    let annotated = |workspace: Option<&str>| {
+        let mut command = sandbox.command(["check", "--format", "github"]);
+        command.envs(workspace.map(|it| ("GITHUB_WORKSPACE", sandbox.path(it))));
+        let run = sfnd_test_support::Run::of(command.current_dir(sandbox.path("repo/vendor/app")));
+        let stdout = run.exits(1).stdout;
+        stdout.split(['=', ',']).nth(1).unwrap().to_owned()
+    };
+    assert_eq!(annotated(Some("repo")), "vendor/app/main.sfn");
+    sandbox.write("repo/.git/HEAD", "");
+    assert_eq!(annotated(None), "vendor/app/main.sfn");
+    sandbox.write("repo/vendor/.git", "gitdir: ../.git/modules/vendor");
+    assert_eq!(annotated(Some(".")), "vendor/app/main.sfn");
+}

@@ -187,3 +187,50 @@ fn credentials_in_a_url_are_refused_and_not_repeated() {
     assert_mentions(&refused, "SFND_REMOTE_CACHE_HEADER");
     assert!(!(refused + &project.sfnd("test --help").stdout).contains("hunter2"));
 }
+
+#[test]
+fn only_the_caches_helper_sees_the_credentials() {
+    let project = Project::new(SHOP);
+    // Notes its own environment, and that which its parent started with.
+    let spy = "#!/bin/sh\n{ echo ran; export -p; /bin/cat /proc/$PPID/environ; } >> \"$SEEN\"\n";
+    project.write("spy.txt", spy);
+    let install = "mkdir spies && for it in git sfn spy; do install spy.txt spies/$it; done";
+    let mut shell = std::process::Command::new("sh");
+    Run::of(shell.args(["-c", install]).current_dir(project.root())).exits(0);
+    project.write(
+        "tests/a_test.sfn",
+        "test \"spies\" ![io] { assert process.run([\"sh\", \"spy.txt\"]) == 0; }\n",
+    );
+    project.write(
+        "src/main.sfn",
+        "fn main() ![io] { process.run([\"sh\", \"spy.txt\"]); }\n",
+    );
+    project.set_variables([
+        ("SEEN", project.path("seen")),
+        ("SFND_REMOTE_CACHE_HEADER", SECRET.into()),
+    ]);
+    let assert_blind = |command: &mut std::process::Command| {
+        let run = Run::of(command);
+        let seen = std::fs::read_to_string(project.path("seen")).expect(&run.stderr);
+        assert!(
+            seen.contains("SEEN") && !seen.contains("hunter2"),
+            "{command:?}"
+        );
+        std::fs::remove_file(project.path("seen")).unwrap();
+    };
+    for command in ["test", "run", "run spies/spy", "each spy.txt -- spies/spy"] {
+        assert_blind(&mut project.command(command));
+    }
+    for command in ["build --target wasm32", "affected"] {
+        assert_blind(project.command(command).env("PATH", project.path("spies")));
+    }
+    let mut shim = project.command("fmt");
+    std::os::unix::process::CommandExt::arg0(&mut shim, "sfn");
+    assert_blind(shim.env("PATH", project.path("spies")));
+
+    // The helper refuses a malformed header, so it has seen it.
+    project.write("tests/a_test.sfn", "");
+    let mut command = project.command(&test_at(listen().1));
+    let said = Run::of(command.env("SFND_REMOTE_CACHE_HEADER", "no colon")).stderr;
+    assert_mentions(&said, "must be `NAME: VALUE`");
+}

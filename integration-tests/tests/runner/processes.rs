@@ -96,7 +96,8 @@ fn ctrl_c_prints_what_finished_even_behind_a_running_file() {
     assert_eq!(run.stdout, "finished\n");
     assert_has(&run.stderr, "stopped while running:\n  t/a\n  t/c\n");
     assert_has(&run.stderr, "interrupted: 1 passed, 0 failed, 3 unfinished");
-    assert_has(&read(&sandbox, "report.xml"), "</testsuites>");
+    assert_has(&read(&sandbox, "report.xml"), "the run did not finish");
+    assert_has(&read(&sandbox, "report.xml"), "finished\n</system-out>");
     assert!(!sandbox.path("d").exists());
 }
 

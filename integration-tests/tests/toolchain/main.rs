@@ -15,4 +15,5 @@ mod project;
 mod real;
 mod setup;
 mod testing;
+mod verdicts;
 mod watching;

@@ -7,8 +7,8 @@ use std::process::Command;
 use sfnd_test_support::{Run, Txtar};
 
 use crate::edits::series;
-use crate::failures;
 use crate::project::{Project, SHOP, case, summary, verdicts};
+use crate::{failures, verdicts};
 
 macro_rules! real {
     ($(fn $name:ident() $body:block)*) => {$(
@@ -74,10 +74,23 @@ real! {
         assert_eq!(events[2]["assertion"]["message"], "not today");
 
         let run = project.sfnd("test --json tests/hook_test.sfn tests/main_test.sfn tests/set_up_test.sfn").exits(1);
-        assert_eq!(verdicts(&run), ["passes: pass", "is left to main: pass", "never starts: fail"]);
+        assert_eq!(verdicts(&run), ["passes: pass", "is beside main: pass", "never starts: fail"]);
         let hooks = run.json_lines().into_iter().filter(|it| it["event"] == "hook");
         let hooks = Vec::from_iter(hooks.map(|it| format!("{} {}", it["hook"], it["test"])));
         assert_eq!(hooks, [r#""after_each" "passes""#, r#""before_all" """#]);
+    }
+
+    fn no_verdict_is_lost_or_made_up() {
+        verdicts::an_exit_with_zero_fails_the_running_test(&project(SHOP));
+        verdicts::tests_beside_a_main_run(&project(SHOP));
+        verdicts::a_segfault_is_retried_only_on_request(&project(SHOP));
+        verdicts::a_retry_erases_nothing(&project(SHOP));
+        verdicts::output_neither_forges_nor_hides_a_verdict(&project(SHOP));
+
+        let project = project(include_str!("fixtures/hooks.txtar"));
+        assert!(project.sfnd("test tests/leaving_hook_test.sfn").exits(1).stdout.contains("HOOK FAIL: after_all"));
+        let run = project.sfnd("test --json tests/meddling_test.sfn").exits(1);
+        assert_eq!(verdicts(&run), ["catches its skip: fail", "forks: pass", "closes standard error: pass", "fails unheard: fail"]);
     }
 
     fn a_test_may_have_any_name() {

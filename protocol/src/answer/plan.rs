@@ -71,7 +71,7 @@ pub struct RuntimeNeeds {
 pub struct TestFile {
     /// In source order.
     pub cases: Vec<TestCase>,
-    /// It defines `main`, and so runs that instead of its tests.
+    /// It defines `main`, which is run only if it has no tests.
     pub has_main: bool,
 }
 

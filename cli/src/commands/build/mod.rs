@@ -44,6 +44,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    arguments.cache.invalidate_trace()?;
     let driver = Driver::open(&arguments.driver, Goal::Build)?;
     if arguments.target.is_some() {
         return driver.hand_over("--target");

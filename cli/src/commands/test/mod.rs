@@ -68,6 +68,7 @@ struct Selection {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    arguments.runner.invalidate_reports()?;
     let driver = Driver::open(&arguments.driver, Goal::Test)?;
     match arguments.watch {
         true => watch::run(arguments, &driver),

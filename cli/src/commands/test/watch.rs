@@ -62,6 +62,7 @@ pub fn run(arguments: &Arguments, driver: &Driver) -> anyhow::Result<ExitCode> {
             continue;
         }
         due.extend(changed);
+        arguments.runner.invalidate_reports()?;
         scratches.drain(..).for_each(sfnd_runner::discard_scratch);
         watch::clear_screen()?;
 

@@ -46,12 +46,16 @@ impl<W: Write> JsonLines<W> {
             "exit_code": receipt.exit.code(),
             "signal": receipt.exit.signal_name(),
             "error": error,
-            "retried_after": receipt.retried_after.as_ref().map(Exit::code),
+            "retried_after": receipt.first_attempt.as_ref().map(|it| it.exit.code()),
             "leaked": receipt.leaked,
             "duration_ms": receipt.duration.map(milliseconds),
             "peak_rss_bytes": receipt.peak_rss,
         });
         self.open("file", fields)?;
+        if let Some(first) = &receipt.first_attempt {
+            self.stream("first_stdout", &first.stdout)?;
+            self.stream("first_stderr", &first.stderr)?;
+        }
         self.stream("stdout", &receipt.stdout)?;
         self.stream("stderr", &receipt.stderr)
     }

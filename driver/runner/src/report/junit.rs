@@ -1,15 +1,17 @@
 //! JUnit XML: a `testsuite` for each file, holding its cases or else the file as one case.
+//!
+//! It holds to the strictest schema in use, that of Jenkins's xUnit plugin (`junit-10.xsd`).
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, BytesText};
+use quick_xml::events::{BytesDecl, BytesText, Event as Xml};
+use quick_xml::{Reader, Writer};
 
-use super::ReportFile;
+use super::file::{ReportFile, ReportKind};
 use crate::{Case, CaseStatus, Event, Plan, Receipt, Reporter, Summary};
 
 /// Of each stream. Parsers refuse very long text, and the whole of it was printed anyway.
@@ -25,7 +27,7 @@ pub struct JUnit {
 impl JUnit {
     pub fn create(path: &Path) -> io::Result<Self> {
         Ok(Self {
-            file: ReportFile::create(path)?,
+            file: ReportFile::create(ReportKind::JUnit, path)?,
             receipts: BTreeMap::new(),
         })
     }
@@ -35,14 +37,32 @@ impl Reporter for JUnit {
     fn report(&mut self, plan: &Plan, event: &Event) -> io::Result<()> {
         match event {
             Event::Replayed { file, receipt } => drop(self.receipts.insert(*file, receipt.clone())),
-            Event::Finished(summary) => self.file.write(|out| {
-                write_report(&mut *out, plan, &self.receipts, summary)?;
-                out.write_all(b"\n").and_then(|()| out.flush())
-            })?,
+            Event::Finished(summary) => {
+                (self.file).write(|out| write_report(out, plan, &self.receipts, summary))?
+            }
             _ => {}
         }
         Ok(())
     }
+}
+
+/// Whoever wrote it, and even if it was cut short.
+pub(super) fn is_report(head: impl BufRead) -> bool {
+    let (mut reader, mut buffer) = (Reader::from_reader(head), Vec::new());
+    loop {
+        match reader.read_event_into(&mut buffer) {
+            Ok(Xml::Start(root) | Xml::Empty(root)) => {
+                return matches!(root.name().into_inner(), "testsuites" | "testsuite");
+            }
+            Ok(Xml::Text(text)) if text.trim().is_empty() => {}
+            Ok(Xml::Decl(_) | Xml::Comment(_) | Xml::PI(_) | Xml::DocType(_)) => {}
+            _ => return false,
+        }
+    }
+}
+
+pub(super) fn write_unfinished(out: impl Write) -> io::Result<()> {
+    write_suites(out, &[TestSuite::unfinished_run()], Duration::ZERO)
 }
 
 struct TestSuite<'a> {
@@ -65,23 +85,30 @@ fn write_report(
         let aspect = finding.difference.aspect;
         suites[finding.file].cases.push(Case {
             name: "same under concurrency".to_owned(),
-            line: None,
             status: CaseStatus::Failed,
             duration: Duration::ZERO,
             message: format!("its {aspect} differs between the serial and the concurrent run"),
         });
     }
-    let mut xml = Writer::new_with_indent(out, ' ', 2);
+    // Skipped files alone would pass for green.
+    if summary.interrupt.is_some() || summary.failed.is_empty() && !summary.unfinished.is_empty() {
+        suites.push(TestSuite::unfinished_run());
+    }
+    write_suites(out, &suites, summary.wall)
+}
+
+fn write_suites(mut out: impl Write, suites: &[TestSuite], time: Duration) -> io::Result<()> {
+    let mut xml = Writer::new_with_indent(&mut out, ' ', 2);
     let declaration = BytesDecl::new("1.0", Some("UTF-8"), None);
-    xml.write_event(quick_xml::events::Event::Decl(declaration))?;
-    let totals = totals(suites.iter().flat_map(|suite| &suite.cases), summary.wall);
-    // The schema that Jenkins validates against does not allow this one here.
+    xml.write_event(Xml::Decl(declaration))?;
+    let totals = totals(suites.iter().flat_map(|suite| &suite.cases), time);
+    // The schema does not allow this one here.
     let totals = totals.iter().filter(|(key, _)| *key != "skipped");
     xml.create_element("testsuites")
         .with_attribute(("name", "sfnd"))
         .with_attributes(totals.map(|(key, value)| (*key, value.as_str())))
         .write_inner_content(|xml| suites.iter().try_for_each(|suite| suite.write(xml)))?;
-    Ok(())
+    out.write_all(b"\n").and_then(|()| out.flush())
 }
 
 impl<'a> TestSuite<'a> {
@@ -103,7 +130,6 @@ impl<'a> TestSuite<'a> {
         };
         cases.extend(whole_file.map(|(status, message)| Case {
             name: name.to_owned(),
-            line: None,
             status,
             duration: receipt.and_then(|it| it.duration).unwrap_or_default(),
             message,
@@ -113,6 +139,37 @@ impl<'a> TestSuite<'a> {
             receipt,
             cases,
         })
+    }
+
+    fn unfinished_run() -> Self {
+        Self {
+            name: "sfnd".to_owned(),
+            receipt: None,
+            cases: vec![Case {
+                name: "the run finishes".to_owned(),
+                status: CaseStatus::Failed,
+                duration: Duration::ZERO,
+                message: "the run did not finish; its own output says why".to_owned(),
+            }],
+        }
+    }
+
+    fn first_attempt(&self) -> Option<&'a Receipt> {
+        self.receipt?.first_attempt.as_deref()
+    }
+
+    /// Why a case that has not failed did so in the first attempt.
+    fn first_failure(&self, case: &Case) -> Option<String> {
+        let first = (self.first_attempt()).filter(|_| case.status != CaseStatus::Failed)?;
+        if first.cases.is_empty() {
+            return Some(first.exit.to_string());
+        }
+        Some(legal(
+            &first
+                .failed_cases()
+                .find(|it| it.name == case.name)?
+                .message,
+        ))
     }
 
     /// Jenkins takes what follows the last dot for the class, which must not be the extension.
@@ -128,10 +185,11 @@ impl<'a> TestSuite<'a> {
         let totals = totals(self.cases.iter(), duration.unwrap_or_default());
         let element = xml
             .create_element("testsuite")
-            .with_attribute(("name", &*self.name));
+            .with_attribute(("name", &*self.name))
+            .with_attributes(self.receipt.map(|_| ("file", &*self.name)));
         let element = element.with_attributes(totals.iter().map(|(key, value)| (*key, &**value)));
         element.write_inner_content(|xml| {
-            if let Some(exit) = self.receipt.and_then(|it| it.retried_after.as_ref()) {
+            if let Some(exit) = self.first_attempt().map(|it| &it.exit) {
                 xml.create_element("properties")
                     .write_inner_content(|xml| {
                         let retry = [("name", "retried_after"), ("value", &exit.to_string())];
@@ -157,11 +215,10 @@ impl<'a> TestSuite<'a> {
         case: &Case,
         with_output: bool,
     ) -> io::Result<()> {
-        let (message, line) = (legal(&case.message), case.line.map(|line| line.to_string()));
+        let message = legal(&case.message);
         xml.create_element("testcase")
             .with_attribute(("name", &*legal(&case.name)))
-            .with_attributes([("classname", &*self.class_name()), ("file", &*self.name)])
-            .with_attributes(line.as_deref().map(|line| ("line", line)))
+            .with_attribute(("classname", &*self.class_name()))
             .with_attribute(("time", &*seconds(case.duration)))
             .write_inner_content(|xml| {
                 let tag = match case.status {
@@ -173,6 +230,11 @@ impl<'a> TestSuite<'a> {
                     xml.create_element(tag)
                         .with_attribute(("message", message.lines().next().unwrap_or_default()))
                         .write_text_content(BytesText::new(&message))?;
+                }
+                if let Some(message) = self.first_failure(case) {
+                    xml.create_element("flakyFailure")
+                        .with_attributes([("type", "crash"), ("message", &message)])
+                        .write_empty()?;
                 }
                 if with_output {
                     self.write_output(xml)
@@ -187,14 +249,18 @@ impl<'a> TestSuite<'a> {
         let Some(receipt) = self.receipt else {
             return Ok(());
         };
-        for (tag, output) in [
-            ("system-out", &receipt.stdout),
-            ("system-err", &receipt.stderr),
-        ] {
-            if !output.is_empty() {
-                let text = legal(&output.excerpt(OUTPUT_LIMIT)?);
+        for (place, tag) in ["system-out", "system-err"].into_iter().enumerate() {
+            let excerpt = |it: &Receipt| [&it.stdout, &it.stderr][place].excerpt(OUTPUT_LIMIT);
+            let mut text = excerpt(receipt)?;
+            if let Some(first) = self.first_attempt()
+                && let earlier = excerpt(first)?
+                && !earlier.is_empty()
+            {
+                text = format!("{earlier}\n[retried after: {}]\n{text}", first.exit);
+            }
+            if !text.is_empty() {
                 xml.create_element(tag)
-                    .write_text_content(BytesText::new(&text))?;
+                    .write_text_content(BytesText::new(&legal(&text)))?;
             }
         }
         Ok(())

@@ -1,17 +1,17 @@
 //! The one stream of events that every reporter hears, in the same order.
 
+mod file;
 mod json;
 mod junit;
 mod trace;
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::io;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+pub use file::ReportKind;
 pub use json::JsonLines;
 pub use junit::JUnit;
 pub use trace::Trace;
@@ -120,34 +120,4 @@ impl Drop for Stream {
     fn drop(&mut self) {
         let _ = self.close();
     }
-}
-
-/// A report's file, created before the run so that a bad path costs no time.
-struct ReportFile {
-    path: PathBuf,
-    out: BufWriter<File>,
-}
-
-impl ReportFile {
-    fn create(path: &Path) -> io::Result<Self> {
-        let create = || {
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            File::create(path)
-        };
-        Ok(Self {
-            out: BufWriter::new(create().map_err(|error| naming(path, &error))?),
-            path: path.to_owned(),
-        })
-    }
-
-    fn write(
-        &mut self,
-        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-    ) -> io::Result<()> {
-        write(&mut self.out).map_err(|error| naming(&self.path, &error))
-    }
-}
-
-fn naming(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::other(format!("cannot write {}: {error}", path.display()))
 }

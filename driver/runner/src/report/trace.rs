@@ -1,18 +1,20 @@
 //! A timeline in Chrome's trace format, with one row for each slot of the pool.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::Path;
 
 use serde_json::json;
 
-use super::ReportFile;
+use super::file::{ReportFile, ReportKind};
 use crate::{Event, Plan, Reporter, Task};
+
+const OPENING: &str = "{\"traceEvents\":[";
 
 pub struct Trace(ReportFile);
 
 impl Trace {
     pub fn create(path: &Path) -> io::Result<Self> {
-        ReportFile::create(path).map(Self)
+        ReportFile::create(ReportKind::Trace, path).map(Self)
     }
 }
 
@@ -22,7 +24,7 @@ impl Reporter for Trace {
             Event::Started => {
                 let process =
                     json!({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "sfnd"}});
-                write!(out, "{{\"traceEvents\":[\n{process}")
+                write!(out, "{OPENING}\n{process}")
             }
             Event::JobFinished(task, outcome) => {
                 let category = match task {
@@ -46,4 +48,15 @@ impl Reporter for Trace {
             _ => Ok(()),
         })
     }
+}
+
+/// Even one that was cut short, or has been laid out anew.
+pub(super) fn is_report(head: impl BufRead) -> bool {
+    let bytes = head.bytes().map_while(Result::ok);
+    let bytes = bytes.filter(|it| !it.is_ascii_whitespace());
+    bytes.take(OPENING.len()).eq(OPENING.bytes())
+}
+
+pub(super) fn write_empty(mut out: impl Write) -> io::Result<()> {
+    writeln!(out, "{OPENING}]}}")
 }

@@ -41,6 +41,7 @@ pub(super) struct Observation<'a> {
     pub name: &'a str,
     pub duration: Option<Duration>,
     pub failed: bool,
+    pub is_partial: bool,
 }
 
 impl History {
@@ -76,7 +77,7 @@ impl History {
         }
     }
 
-    /// Whether the file failed when it last ran to its end.
+    /// Whether the file has failed since all of it last passed.
     pub fn failed(&self, file: &SuiteFile) -> bool {
         self.records
             .get(&file.name)
@@ -130,12 +131,13 @@ impl History {
         for observation in observations {
             let record = records.entry(observation.name.to_owned()).or_default();
             let measured = observation.duration.map(|time| time.as_micros() as u64);
-            record.microseconds = match observation.failed {
-                // A file that fails early will be as long as ever once it is mended.
+            record.microseconds = match observation.failed || observation.is_partial {
+                // A file that did not run whole will be as long as ever when it does.
                 true => record.microseconds.max(measured),
                 false => measured.or(record.microseconds),
             };
-            (record.failed, record.last_run) = (observation.failed, now);
+            record.failed = observation.failed || observation.is_partial && record.failed;
+            record.last_run = now;
         }
         let mut file = NamedTempFile::new_in(directory)?;
         file.write_all(&serde_json::to_vec(&records)?)?;

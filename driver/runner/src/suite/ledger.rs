@@ -18,6 +18,7 @@ pub struct Ledger {
 
 struct Entry {
     passed: bool,
+    is_partial: bool,
     duration: Option<Duration>,
     /// Kept until its turn comes.
     receipt: Option<Arc<Receipt>>,
@@ -47,6 +48,7 @@ impl Ledger {
         summary.durations.extend(duration.map(|time| (file, time)));
         self.entries[file] = Some(Entry {
             passed,
+            is_partial: receipt.is_partial,
             duration,
             receipt: Some(Arc::new(receipt)),
         });
@@ -83,6 +85,7 @@ impl Ledger {
                 name: &file.name,
                 duration: entry.duration,
                 failed: !entry.passed,
+                is_partial: entry.is_partial,
             })
         })
     }

@@ -5,6 +5,7 @@ mod files;
 mod history;
 mod ledger;
 mod receipt;
+mod retry;
 mod shard;
 mod verify;
 
@@ -16,6 +17,7 @@ pub use compare::{Difference, Ignore};
 pub use files::{DiscoveryError, Glob, SuiteFile, discover};
 pub use history::History;
 pub use receipt::{Case, CaseStatus, Receipt, Summary};
+pub use retry::Retry;
 pub use shard::{Shard, ShardError, Weights};
 pub use verify::{Cause, Finding};
 
@@ -23,18 +25,15 @@ use crate::report::Stream;
 use crate::{Event, Exit, Job, Outcome, Plan, Pool, PoolError, PoolEvent, PoolOptions};
 use crate::{Reporter, Task};
 use ledger::Ledger;
+use retry::Attempts;
 use verify::Verification;
-
-/// SIGKILL and SIGSEGV, as a shell reports them.
-const RETRIED_CODES: [i32; 2] = [137, 139];
 
 #[derive(Debug, Clone)]
 pub struct SuiteOptions {
     pub pool: PoolOptions,
     /// For each file whose job has none of its own.
     pub timeout: Option<Duration>,
-    /// Run a file once more after exit 137 or 139.
-    pub retry: bool,
+    pub retry: Retry,
     pub fail_fast: bool,
     /// Also run the files serially and compare, apart from these patterns.
     pub verify: Option<Vec<Ignore>>,
@@ -62,7 +61,7 @@ pub struct Suite<A> {
     options: SuiteOptions,
     history: History,
     stream: Stream,
-    retries: Vec<Retry>,
+    attempts: Attempts,
     verification: Option<Verification>,
     ledger: Ledger,
 }
@@ -71,14 +70,6 @@ pub struct Suite<A> {
 struct Tag<A> {
     task: Task,
     action: Option<A>,
-}
-
-#[derive(Default)]
-struct Retry {
-    /// Kept while a retry is still allowed.
-    job: Option<Box<Job>>,
-    /// How the first attempt ended, once there is a second.
-    after: Option<Exit>,
 }
 
 impl<A: Clone> Suite<A> {
@@ -102,7 +93,7 @@ impl<A: Clone> Suite<A> {
         });
         Ok(Self {
             stream: Stream::start(plan.clone(), reporters, pool.stopper())?,
-            retries: plan.files.iter().map(|_| Retry::default()).collect(),
+            attempts: Attempts::new(options.retry),
             verification: options.verify.clone().map(Verification::ignoring),
             ledger: Ledger::new(plan.files.len()),
             pool,
@@ -157,10 +148,13 @@ impl<A: Clone> Suite<A> {
     pub fn next_step(&mut self) -> Option<Step<A>> {
         loop {
             let Some((tag, outcome)) = self.next_finished() else {
-                match self.run_held_files() {
-                    true => continue,
-                    false => return None,
+                if self.run_held_files() {
+                    continue;
                 }
+                let (file, first) = self.attempts.take_unrepeated()?;
+                self.ledger.summary.retried.retain(|it| *it != file);
+                self.ledger.summary.cancelled.retain(|it| *it != file);
+                return Some(Step::File(file, first));
             };
             self.ledger.summary.work += outcome.duration;
             let cancelled = outcome.exit == Exit::Cancelled;
@@ -171,14 +165,21 @@ impl<A: Clone> Suite<A> {
                         let first = verification.concurrent.entry(file);
                         first.or_insert_with(|| outcome.clone());
                     }
-                    if !self.retry(file, &outcome.exit) {
+                    let Some(job) = self.attempts.finish(file, &outcome) else {
                         return Some(Step::File(file, outcome));
-                    }
+                    };
+                    self.ledger.summary.retried.push(file);
+                    self.submit_file(file, job);
                 }
                 (_, Some(action)) if !cancelled => return Some(Step::Action(action, outcome)),
                 _ => {}
             }
         }
+    }
+
+    /// For a caller that judges it too. Otherwise [`Self::settle`] adds it to the receipt as it is.
+    pub fn take_first_attempt(&mut self, file: usize) -> Option<Outcome> {
+        self.attempts.take_first(file)
     }
 
     /// Gives a file its verdict, whether or not it ran. Only the first one counts.
@@ -187,7 +188,9 @@ impl<A: Clone> Suite<A> {
             return;
         }
         let passed = receipt.passed();
-        receipt.retried_after = self.retries[file].after.take();
+        if let Some(first) = self.take_first_attempt(file) {
+            receipt.first_attempt = Some(Box::new(first.into()));
+        }
         self.ledger.enter(file, receipt, &self.stream);
         if !passed && self.options.fail_fast {
             self.pool.stopper().stop();
@@ -217,26 +220,16 @@ impl<A: Clone> Suite<A> {
     }
 
     fn queue_file(&mut self, file: usize, job: Job) {
-        let retry = &mut self.retries[file];
-        if self.options.retry && retry.after.is_none() {
-            retry.job = Some(Box::new(job.clone()));
-        }
+        self.attempts.begin(file, &job);
+        self.submit_file(file, job);
+    }
+
+    fn submit_file(&mut self, file: usize, job: Job) {
         let tag = Tag {
             task: Task::File(file),
             action: None,
         };
         self.pool.submit(tag, job);
-    }
-
-    fn retry(&mut self, file: usize, exit: &Exit) -> bool {
-        let worth_it = RETRIED_CODES.contains(&exit.code()) && !self.pool.is_stopped();
-        let Some(job) = self.retries[file].job.take().filter(|_| worth_it) else {
-            return false;
-        };
-        self.retries[file].after = Some(exit.clone());
-        self.ledger.summary.retried.push(file);
-        self.queue_file(file, *job);
-        true
     }
 
     fn next_finished(&mut self) -> Option<(Tag<A>, Outcome)> {

@@ -19,8 +19,10 @@ pub struct Receipt {
     pub peak_rss: u64,
     pub leaked: bool,
     pub kept_scratch: Option<PathBuf>,
-    /// How the first attempt ended, if there was a second. The suite fills this in.
-    pub retried_after: Option<Exit>,
+    /// If the file was retried. Its failed cases that stand are among `cases` too.
+    pub first_attempt: Option<Box<Receipt>>,
+    /// Only some of its tests ran, so a pass says nothing of the others.
+    pub is_partial: bool,
     /// The tests within the file, if the caller can tell them apart.
     pub cases: Vec<Case>,
     /// Anything else that the caller's own reporter needs.
@@ -30,7 +32,6 @@ pub struct Receipt {
 #[derive(Debug, Clone)]
 pub struct Case {
     pub name: String,
-    pub line: Option<u32>,
     pub status: CaseStatus,
     pub duration: Duration,
     /// Why it failed or was skipped.
@@ -81,7 +82,8 @@ impl Receipt {
             peak_rss: 0,
             leaked: false,
             kept_scratch: None,
-            retried_after: None,
+            first_attempt: None,
+            is_partial: false,
             cases: Vec::new(),
             detail: None,
         }
@@ -98,6 +100,10 @@ impl Receipt {
 
     pub fn passed(&self) -> bool {
         self.exit.success() && self.count(CaseStatus::Failed) == 0
+    }
+
+    pub fn failed_cases(&self) -> impl Iterator<Item = &Case> {
+        (self.cases.iter()).filter(|case| case.status == CaseStatus::Failed)
     }
 
     pub fn count(&self, status: CaseStatus) -> usize {

@@ -129,11 +129,16 @@ impl<'p> Build<'p> {
     fn compile(&self, unit: Unit, build_dir: &BuildDir) -> Result<Recipe<'p>, Hitch> {
         let ir = self.output(Step::Lower(unit), 0)?;
         let tests = unit.test.map(|target| &self.steps.target(target).tests);
-        let table = match tests.filter(|tests| !tests.has_main) {
+        let table = match tests {
             None => String::new(),
             Some(tests) => {
                 let (slug, source) = (&self.steps.slug(unit), self.sources.get(unit.module)?);
-                let table = harness::table(tests, slug, &source, &self.defined(unit, build_dir)?);
+                let text = build_dir.read(ir).ok_or(Hitch::Lost(ir))?;
+                let (defined, text) = (
+                    self.defined(unit, build_dir)?,
+                    String::from_utf8_lossy(&text),
+                );
+                let table = harness::table(tests, slug, &source, &defined, &text);
                 table.map_err(Hitch::Said)?
             }
         };
@@ -172,6 +177,7 @@ impl<'p> Build<'p> {
             });
         }
         let mut arguments = vec![format!("@{OBJECTS}")];
+        arguments.extend(harness::link_argument(&self.steps.target(target).tests));
         // Like `sfn`, drop what a program does not use, but keep the runtime's interface whole.
         if self.steps.profile == Profile::Release {
             arguments.push("--gc-sections".to_owned());

@@ -5,7 +5,7 @@ use sfnd_runner::Action;
 
 use crate::context::Reach;
 use crate::sources::Sources;
-use crate::{Profile, is_library};
+use crate::{Profile, harness, is_library};
 
 /// `sfn test` lowers a test file in a mode of its own, which accepts some code that the usual one does
 /// not. `sfn emit` uses that mode for a slug that holds either of these.
@@ -126,7 +126,7 @@ impl<'p> Steps<'p> {
         };
         objects.insert(place, Step::Compile(self.entry(target)));
         objects.extend(program.modules.iter().map(compile));
-        if self.profile == Profile::Test && !self.target(target).tests.has_main {
+        if self.profile == Profile::Test && harness::is_used_by(&self.target(target).tests) {
             objects.push(Step::Harness);
         }
         objects

@@ -3,40 +3,53 @@
 //! `sfn emit` lowers tests and hooks to plain functions. The file's IR gains a table of them, and
 //! `main.ll`, compiled once, runs the table. Filters act at run time, so they need no other binary.
 
+mod judge;
+mod marks;
 mod results;
 
 use rustc_hash::FxHashSet;
 use sfnd_protocol::TestFile;
 
+pub use marks::{CLOCK_PATTERN, Token};
 pub use results::{Assertion, HookFailure, Results, Skip, Status, Verdict};
 
 use crate::sources::Source;
 
 pub(crate) const MAIN: &str = include_str!("main.ll");
-/// Matches what differs between two runs of a test program that do the same.
-pub const CLOCK_PATTERN: &str = "\x1fSFND\t\\S+\t\\d+";
 
 const HOOKS: [&str; 4] = ["before_all", "before_each", "after_each", "after_all"];
+/// Starts the name of the function that gives a module's variables their values.
+const INITIALISER: &str = "@sailfin_module_init__";
 
-/// The argument that makes a test program run only some of its tests, given in order.
-pub fn selection(file: &TestFile, selected: &[usize]) -> Option<String> {
-    let flag = |test| {
-        if selected.binary_search(&test).is_ok() {
-            '1'
-        } else {
-            '0'
-        }
-    };
-    (!file.has_main && selected.len() < file.cases.len())
-        .then(|| (0..file.cases.len()).map(flag).collect())
+/// A file with a `main` and no tests is a program, and its exit code is its verdict.
+pub(crate) fn is_used_by(file: &TestFile) -> bool {
+    !file.has_main || !file.cases.is_empty()
 }
 
-/// The IR to add to a test file's, given the functions that this defines.
+/// Has the linker start at the tests, and not at the file's own `main`.
+pub(crate) fn link_argument(file: &TestFile) -> Option<String> {
+    (file.has_main && is_used_by(file)).then(|| "--wrap=main".to_owned())
+}
+
+/// What makes a test program run some of its tests, given in order, and report them.
+pub fn arguments(file: &TestFile, selected: &[usize], token: &Token) -> Vec<String> {
+    if !is_used_by(file) {
+        return Vec::new();
+    }
+    let flag = |test| match selected.binary_search(&test) {
+        Ok(_) => '1',
+        Err(_) => '0',
+    };
+    vec![(0..file.cases.len()).map(flag).collect(), token.0.clone()]
+}
+
+/// The IR to add to a test file's `ir`, given the functions that this defines for others to call.
 pub(crate) fn table(
     file: &TestFile,
     slug: &str,
     source: &Source,
     defined: &str,
+    ir: &str,
 ) -> Result<String, String> {
     let suffix = format!("__{}", symbol_suffix(slug));
     let symbol = |kind: &str, name: &str| {
@@ -71,6 +84,9 @@ pub(crate) fn table(
             "`sfn` finds a test ({symbol}) in syntax that sfnd does not know; run this file with `sfn test`"
         ));
     }
+    if !is_used_by(file) {
+        return Ok(String::new());
+    }
 
     let pointer = |symbol: &str| format!("void ()* @{symbol}");
     let hooks = HOOKS.map(|hook| {
@@ -84,10 +100,28 @@ pub(crate) fn table(
     Ok(format!(
         "\n@sfnd_test_count = constant i64 {count}\n\
          @sfnd_tests = constant [{count} x void ()*] [{}]\n\
-         @sfnd_hooks = constant [4 x void ()*] [{}]\n",
+         @sfnd_hooks = constant [4 x void ()*] [{}]\n{}",
         Vec::from_iter(tests.iter().map(|it| pointer(it))).join(", "),
         hooks.join(", "),
+        entry_point(file, ir),
     ))
+}
+
+/// `sfn` initialises the variables of a module that has a `main` only at the start of that `main`.
+fn entry_point(file: &TestFile, ir: &str) -> String {
+    let mut calls = ir.lines().map(str::trim).filter(|line| {
+        let callee = line.strip_prefix("call void ");
+        callee.is_some_and(|it| it.starts_with(INITIALISER))
+    });
+    let (name, set_up) = match file.has_main {
+        true => ("__wrap_main", calls.next().unwrap_or_default()),
+        false => ("main", ""),
+    };
+    format!(
+        "declare i32 @sfnd_run_tests(i32, i8**)\n\
+         define i32 @{name}(i32 %count, i8** %arguments) {{\n{set_up}\n\
+         %code = call i32 @sfnd_run_tests(i32 %count, i8** %arguments)\nret i32 %code\n}}\n"
+    )
 }
 
 fn is_plain(character: char) -> bool {

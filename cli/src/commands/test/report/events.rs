@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::value::RawValue;
+use sfnd_runner::Receipt;
 use sfnd_testing::{Tally, Tested};
 use sfnd_toolchain::harness::{Skip, Status};
 
@@ -11,6 +12,8 @@ use crate::driving::hit_rate;
 use crate::output;
 
 const SCHEMA_VERSION: u32 = 2;
+/// Of each stream of a first attempt.
+const OUTPUT_LIMIT: u64 = 256 << 10;
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -37,6 +40,14 @@ enum Event<'a> {
         status: &'a str,
         message: &'a str,
     },
+    /// Ours alone: the first attempt of a file that ran twice.
+    Retry {
+        file: &'a str,
+        exit_code: i32,
+        failures: Vec<Failure<'a>>,
+        stdout: String,
+        stderr: String,
+    },
     Summary {
         passed: usize,
         failed: usize,
@@ -51,6 +62,12 @@ struct Place<'a> {
     file: &'a str,
     line: u32,
     col: u32,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Failure<'a> {
+    name: &'a str,
     message: &'a str,
 }
 
@@ -75,7 +92,6 @@ pub fn file(file: &str, tested: &Tested) -> io::Result<()> {
             Status::Passed => ("pass", None),
             Status::Failed => ("fail", None),
             Status::Skipped(Skip::Declared) => ("skip", Some("declared")),
-            Status::Skipped(Skip::NotRun) => ("skip", Some("not_run")),
             Status::Skipped(Skip::AfterFailure) => ("skip", Some("after_failure")),
             Status::Skipped(Skip::SetupFailed) => ("skip", Some("setup_failed")),
         };
@@ -100,12 +116,26 @@ pub fn file(file: &str, tested: &Tested) -> io::Result<()> {
         .hook_failures
         .iter()
         .map(|failure| Event::Hook {
-            hook: &failure.hook,
+            hook: failure.hook,
             test: failure.case.map_or("", |case| &tested.declared[case].name),
             status: "fail",
             message: &failure.message,
         });
     print(tests.chain(hooks))
+}
+
+pub fn retry(file: &str, first: &Receipt) -> io::Result<()> {
+    let failures = first.failed_cases().map(|case| Failure {
+        name: &case.name,
+        message: &case.message,
+    });
+    print([Event::Retry {
+        file,
+        exit_code: first.exit.code(),
+        failures: failures.collect(),
+        stdout: first.stdout.excerpt(OUTPUT_LIMIT)?,
+        stderr: first.stderr.excerpt(OUTPUT_LIMIT)?,
+    }])
 }
 
 pub fn summary(tally: &Tally) -> io::Result<()> {

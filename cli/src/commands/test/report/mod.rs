@@ -63,6 +63,11 @@ impl FilePrinter {
     pub fn print(&mut self, name: &str, receipt: &Receipt) -> io::Result<()> {
         if self.format == Format::Text {
             writeln!(io::stdout(), "test: {}", Inert(name))?;
+        }
+        if let Some(first) = &receipt.first_attempt {
+            self.print_first_attempt(name, first)?;
+        }
+        if self.format == Format::Text {
             copy_lines(&receipt.stdout, io::stdout().lock())?;
         }
         let tested = match Detail::of(receipt) {
@@ -71,20 +76,27 @@ impl FilePrinter {
             None => return Ok(()),
         };
         self.print_errors(receipt, tested)?;
-        if let Some(exit) = &receipt.retried_after {
-            let (name, code) = (Inert(base_name(name)), exit.code());
-            self.format.note(format_args!(
-                "[test] RETRY: {name} (exit code {code}, retrying once)"
-            ))?;
-        }
         match self.format {
             Format::Json => events::file(name, tested)?,
             Format::Text => text::file(name, tested, receipt)?,
         }
-        match &receipt.kept_scratch {
-            Some(scratch) => writeln!(io::stderr(), "[test] scratch kept in {}", scratch.display()),
-            None => Ok(()),
+        print_kept_scratch(receipt)
+    }
+
+    fn print_first_attempt(&self, name: &str, first: &Receipt) -> io::Result<()> {
+        if self.format == Format::Text {
+            copy_lines(&first.stdout, io::stdout().lock())?;
         }
+        copy_lines(&first.stderr, io::stderr().lock())?;
+        match self.format {
+            Format::Json => events::retry(name, first)?,
+            Format::Text => text::first_failures(first)?,
+        }
+        let (name, code) = (Inert(base_name(name)), first.exit.code());
+        self.format.note(format_args!(
+            "[test] RETRY: {name} (exit code {code}, retrying once)"
+        ))?;
+        print_kept_scratch(first)
     }
 
     fn print_errors(&mut self, receipt: &Receipt, tested: &Tested) -> io::Result<()> {
@@ -101,6 +113,13 @@ impl FilePrinter {
             true => Ok(()),
             false => print_excerpts(&tested.diagnostics, &WorkingDirectory::current()),
         }
+    }
+}
+
+fn print_kept_scratch(attempt: &Receipt) -> io::Result<()> {
+    match &attempt.kept_scratch {
+        Some(scratch) => writeln!(io::stderr(), "[test] scratch kept in {}", scratch.display()),
+        None => Ok(()),
     }
 }
 

@@ -20,14 +20,12 @@ pub fn file(name: &str, tested: &Tested, receipt: &Receipt) -> io::Result<()> {
     for (verdict, case) in tested.results.verdicts.iter().zip(&receipt.cases) {
         match verdict.status {
             Status::Failed => line(BAD, "FAIL", &case.name, &case.message)?,
-            Status::Skipped(Skip::Declared | Skip::NotRun) => {
-                line(CAUTION, "SKIP", &case.name, &case.message)?
-            }
+            Status::Skipped(Skip::Declared) => line(CAUTION, "SKIP", &case.name, &case.message)?,
             _ => {}
         }
     }
     for failure in &tested.results.hook_failures {
-        line(BAD, "HOOK FAIL", &failure.hook, &failure.message)?;
+        line(BAD, "HOOK FAIL", failure.hook, &failure.message)?;
     }
     let time = (receipt.duration).map(|time| format!("{:.2}s", time.as_secs_f64()));
     let code = (!receipt.passed()).then(|| format!("exit code {}", receipt.exit.code()));
@@ -35,6 +33,18 @@ pub fn file(name: &str, tested: &Tested, receipt: &Receipt) -> io::Result<()> {
     match receipt.passed() {
         true => line(GOOD, "PASS", base_name(name), &detail)?,
         false => line(BAD, "FAIL", base_name(name), &detail)?,
+    }
+    out.flush()
+}
+
+pub fn first_failures(first: &Receipt) -> io::Result<()> {
+    let mut out = output::styled();
+    for case in first.failed_cases() {
+        let (name, message) = (Inert(&case.name), Inert(&case.message));
+        writeln!(
+            out,
+            "[test] {CAUTION}TRY 1 FAIL{CAUTION:#}: {name} ({message})"
+        )?;
     }
     out.flush()
 }
