@@ -4,9 +4,9 @@ use std::env;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-use sfnd_protocol::{EffectEnforcement, Environment, Query, Question};
+use sfnd_protocol::{EffectEnforcement, Environment, Query};
 
-pub fn query(question: Question) -> anyhow::Result<Query> {
+pub fn query<Q>(question: Q) -> anyhow::Result<Query<Q>> {
     Ok(Query {
         environment: environment()?,
         unsaved: Vec::new(),

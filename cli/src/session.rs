@@ -8,8 +8,8 @@ use std::{panic, thread};
 
 use anyhow::Context;
 use sfnd_client::{Client, Connection, Error, Launcher};
-use sfnd_engine::{Cancellation, Engine, STACK_BYTES};
-use sfnd_protocol::{Answer, BuildId, Endpoint, Home, Query};
+use sfnd_engine::{Answerable, Cancellation, Engine, STACK_BYTES};
+use sfnd_protocol::{BuildId, Endpoint, Home, Query};
 
 use crate::output::{CAUTION, Inert};
 use crate::settings;
@@ -57,7 +57,7 @@ impl Session {
         Ok(session)
     }
 
-    pub fn ask(&self, query: &Query) -> anyhow::Result<Answer> {
+    pub fn ask<Q: Answerable>(&self, query: &Query<Q>) -> anyhow::Result<Q::Answer> {
         while let ([client, others @ ..], None) = (self.clients(), self.engine.get()) {
             match client.ask(query) {
                 Ok(answer) => return Ok(answer),

@@ -10,7 +10,7 @@ use std::error::Error;
 use std::{env, path};
 
 use sfnd_client::Client;
-use sfnd_client::protocol::{Answer, Environment, Purpose, Query, Question, UnsavedFile};
+use sfnd_client::protocol::{Environment, Purpose, Query, UnsavedFile, question};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args().skip(1);
@@ -20,21 +20,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     let import = |specifier| format!("import {{}} from {specifier:?};\n");
 
     let client = Client::from_env().ok_or("SFND_SOCKET is not set; run this under `sfnd each`")?;
-    let answer = client.ask(&Query {
+    let resolution = client.ask(&Query {
         environment: Environment::default(),
         unsaved: vec![UnsavedFile {
             path: entry.clone(),
             text: arguments.map(import).collect(),
         }],
-        question: Question::Resolve {
+        question: question::Resolve {
             purpose: Purpose::Check,
             entries: vec![entry],
         },
     })?;
 
-    let Answer::Resolve(resolution) = answer else {
-        return Err("the daemon answered another question".into());
-    };
     for entry in &resolution.entries {
         if let Some(fault) = entry.diagnostics.iter().find(|it| it.is_error()) {
             return Err(fault.message.clone().into());

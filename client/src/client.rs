@@ -1,12 +1,11 @@
 //! Gets a query answered by some daemon, or says why none will.
 
-use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use sfnd_protocol::frame::{self, MAX_REQUEST_BYTES};
-use sfnd_protocol::{Answer, BuildId, Endpoint, Failure, Query, Request, Response};
+use sfnd_protocol::{Answer, Ask, BuildId, Endpoint, Failure, Query, Request, Response};
 
 use crate::trouble::{Charge, Failures, Quarantine};
 use crate::{Connection, Error, Launcher, Reason, same_tree};
@@ -89,8 +88,8 @@ impl Client {
         Self { insists, ..self }
     }
 
-    pub fn ask(&self, query: &Query) -> Result<Answer, Error> {
-        let request = Request::Query(Cow::Borrowed(query));
+    pub fn ask<Q: Ask>(&self, query: &Query<Q>) -> Result<Q::Answer, Error> {
+        let request = Request::Query(Q::to_wire(query));
         let request = frame::encode(&request, MAX_REQUEST_BYTES).map_err(Error::Unsendable)?;
         let mut ordeal = Ordeal::default();
         loop {
@@ -121,7 +120,7 @@ impl Client {
                     let endpoint = connection.endpoint().clone();
                     self.pool().push(connection);
                     let Some(sighting) = same_tree::difference(&evidence) else {
-                        return Ok(answer);
+                        return typed::<Q>(answer, &endpoint);
                     };
                     ordeal.differences += 1;
                     if ordeal.differences < MAX_DIFFERENCES {
@@ -133,6 +132,7 @@ impl Client {
                     Error::OtherView(connection.endpoint().clone())
                 }
                 Ok(Response::Answer(answer)) => {
+                    let answer = typed::<Q>(answer, connection.endpoint())?;
                     self.pool().push(connection);
                     return Ok(answer);
                 }
@@ -271,4 +271,9 @@ impl Client {
         }
         Ok(())
     }
+}
+
+fn typed<Q: Ask>(answer: Answer, endpoint: &Endpoint) -> Result<Q::Answer, Error> {
+    let garbled = || Error::Garbled(endpoint.clone(), "it answered another question".into());
+    Q::from_wire(answer).ok_or_else(garbled)
 }

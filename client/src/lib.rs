@@ -7,18 +7,20 @@
 //!
 //! ```no_run
 //! use sfnd_client::Client;
-//! use sfnd_client::protocol::{Environment, Query, Question};
+//! use sfnd_client::protocol::{Environment, Query, question};
 //!
 //! // Children of `sfnd test` and `sfnd each` are told the endpoint.
 //! let client = Client::from_env().expect("SFND_SOCKET is not set");
-//! let answer = client.ask(&Query {
+//! let interfaces = client.ask(&Query {
 //!     environment: Environment::default(),
 //!     unsaved: Vec::new(),
-//!     question: Question::Interface { files: vec!["/src/shop/cart.sfn".into()] },
+//!     question: question::Interface { files: vec!["/src/shop/cart.sfn".into()] },
 //! })?;
 //! # Ok::<(), sfnd_client::Error>(())
 //! ```
 //!
+//! The type of the question fixes that of the answer: here, a list of interfaces. A
+//! [`Question`](protocol::Question) gets an [`Answer`](protocol::Answer).
 //! `examples/imports.rs` asks about a list of imports instead of a file.
 
 mod client;

@@ -14,6 +14,7 @@ mod home;
 mod message;
 mod paths;
 mod query;
+pub mod question;
 mod status;
 
 pub use answer::*;
@@ -24,4 +25,5 @@ pub use home::{Home, HomeError};
 pub use message::{Failure, Request, Response};
 pub use paths::MAX_PATHS;
 pub use query::*;
+pub use question::{Answerer, Ask, Question};
 pub use status::{Latency, Status};

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde_json::json;
-use sfnd_protocol::{Answer, Question};
+use sfnd_protocol::question;
 
-use super::asking::{Asking, exit_code, wrong_answer};
+use super::asking::{Asking, exit_code};
 use crate::diagnostics::print_excerpts;
 use crate::git;
 use crate::output::{self, Inert, WorkingDirectory, count};
@@ -37,14 +37,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     {
         changed.extend(git::changed_since(revision)?);
     }
-    let question = Question::Affected {
+    let question = question::Affected {
         near: absolute(Path::new("."))?,
         within: all_absolute(&arguments.within)?,
         changed,
     };
-    let Answer::Affected(affected) = arguments.asking.ask(question)? else {
-        return Err(wrong_answer());
-    };
+    let affected = arguments.asking.ask(question)?;
     let cwd = WorkingDirectory::current();
     let mut out = output::plain();
     for test in &affected.tests {

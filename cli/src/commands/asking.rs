@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anyhow::anyhow;
 use clap::ValueEnum;
 use serde::Serialize;
-use sfnd_protocol::{Answer, Diagnostic, Module, Purpose, Query, Question, Severity, UnsavedFile};
+use sfnd_engine::Answerable;
+use sfnd_protocol::{Diagnostic, Module, Purpose, Query, Severity, UnsavedFile};
 
 use crate::output::WorkingDirectory;
 use crate::query::query;
@@ -28,15 +28,15 @@ pub enum For {
 }
 
 impl Asking {
-    pub fn ask(&self, question: Question) -> anyhow::Result<Answer> {
+    pub fn ask<Q: Answerable>(&self, question: Q) -> anyhow::Result<Q::Answer> {
         self.ask_about(None, question)
     }
 
-    pub fn ask_about(
+    pub fn ask_about<Q: Answerable>(
         &self,
         unsaved: Option<UnsavedFile>,
-        question: Question,
-    ) -> anyhow::Result<Answer> {
+        question: Q,
+    ) -> anyhow::Result<Q::Answer> {
         let unsaved = Vec::from_iter(unsaved);
         Session::open(&self.daemon)?.ask(&Query {
             unsaved,
@@ -53,10 +53,6 @@ impl From<For> for Purpose {
             For::Build => Self::Build,
         }
     }
-}
-
-pub fn wrong_answer() -> anyhow::Error {
-    anyhow!("the daemon answered another question; run `sfnd restart`")
 }
 
 pub fn exit_code<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> ExitCode {

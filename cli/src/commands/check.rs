@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use sfnd_protocol::{Answer, CheckReport, Query, Question};
+use sfnd_protocol::{CheckReport, Query, question};
 
-use super::asking::wrong_answer;
 use crate::diagnostics::{
     Selection, Tally, UNKNOWN_LANGUAGE, github, is_of_setup, json, print_excerpts,
 };
@@ -63,7 +62,7 @@ enum Format {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let session = Session::open(&arguments.daemon)?;
     let paths = all_absolute(&arguments.paths)?;
-    let mut query = query(Question::Check {
+    let mut query = query(question::Check {
         paths,
         allow_bare_assert: arguments.allow_bare_assert,
     })?;
@@ -92,7 +91,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 fn keep_checking(
     arguments: &Arguments,
     session: &Session,
-    query: &Query,
+    query: &Query<question::Check>,
 ) -> anyhow::Result<ExitCode> {
     let mut alarm = Alarm::new();
     let mut shown = None;
@@ -113,10 +112,12 @@ fn keep_checking(
 }
 
 impl Arguments {
-    fn check(&self, session: &Session, query: &Query) -> anyhow::Result<CheckReport> {
-        let Answer::Check(mut report) = session.ask(query)? else {
-            return Err(wrong_answer());
-        };
+    fn check(
+        &self,
+        session: &Session,
+        query: &Query<question::Check>,
+    ) -> anyhow::Result<CheckReport> {
+        let mut report = session.ask(query)?;
         if self.skip_toolchain_check {
             report.diagnostics.retain(|it| it.code != UNKNOWN_LANGUAGE);
         }

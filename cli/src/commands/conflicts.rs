@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde::Serialize;
-use sfnd_protocol::{Answer, Conflict, Question};
+use sfnd_protocol::{Conflict, question};
 
-use super::asking::{Asking, JsonModule, exit_code, wrong_answer};
+use super::asking::{Asking, JsonModule, exit_code};
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, WorkingDirectory, count};
 use crate::query::all_absolute;
@@ -38,9 +38,7 @@ struct JsonMeaning<'a> {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let paths = all_absolute(&arguments.paths)?;
-    let Answer::Conflicts(conflicts) = arguments.asking.ask(Question::Conflicts { paths })? else {
-        return Err(wrong_answer());
-    };
+    let conflicts = arguments.asking.ask(question::Conflicts { paths })?;
     let cwd = WorkingDirectory::current();
     match arguments.asking.json {
         true => print_json(&conflicts.names, &cwd)?,

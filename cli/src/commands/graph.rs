@@ -7,9 +7,9 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use serde::Serialize;
-use sfnd_protocol::{Answer, GraphNode, Question};
+use sfnd_protocol::{GraphNode, question};
 
-use super::asking::{Asking, JsonDiagnostic, exit_code, wrong_answer};
+use super::asking::{Asking, JsonDiagnostic, exit_code};
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, Inert, WorkingDirectory};
 use crate::query::all_absolute;
@@ -67,9 +67,7 @@ struct Edge {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let paths = all_absolute(&arguments.paths)?;
-    let Answer::Graph(graph) = arguments.asking.ask(Question::Graph { paths })? else {
-        return Err(wrong_answer());
-    };
+    let graph = arguments.asking.ask(question::Graph { paths })?;
     let cwd = WorkingDirectory::current();
     let (nodes, edges) = match arguments.by {
         Unit::Module => by_module(&graph.nodes, &cwd),

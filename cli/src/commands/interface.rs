@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde::Serialize;
-use sfnd_protocol::{Answer, Declaration, Import, Module, ModuleInterface, Purpose, Question};
+use sfnd_protocol::{Declaration, Import, Module, ModuleInterface, Purpose, question};
 
-use super::asking::{Asking, JsonDiagnostic, exit_code, wrong_answer};
+use super::asking::{Asking, JsonDiagnostic, exit_code};
 use crate::column::Column;
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, DIM, Inert, WorkingDirectory};
@@ -43,9 +43,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         .iter()
         .map(|it| locate(it, &arguments.asking));
     let files = files.collect::<anyhow::Result<_>>()?;
-    let Answer::Interface(interfaces) = arguments.asking.ask(Question::Interface { files })? else {
-        return Err(wrong_answer());
-    };
+    let interfaces = arguments.asking.ask(question::Interface { files })?;
     let cwd = WorkingDirectory::current();
     if arguments.asking.json {
         let mut out = output::plain();
@@ -83,13 +81,11 @@ fn locate(argument: &Path, asking: &Asking) -> anyhow::Result<String> {
         && let Ok(import) = unsaved::Import::parse(name)
     {
         let importer = unsaved::from_imports(Path::new(IMPORTER), &[import])?;
-        let question = Question::Resolve {
+        let question = question::Resolve {
             purpose: Purpose::Check,
             entries: vec![importer.path.clone()],
         };
-        let Answer::Resolve(resolution) = asking.ask_about(Some(importer), question)? else {
-            return Err(wrong_answer());
-        };
+        let resolution = asking.ask_about(Some(importer), question)?;
         let is_named = |it: &Module| matches!(it.slug.strip_prefix(name), Some("" | "/mod"));
         if let Some(module) = resolution.modules.into_iter().find(is_named) {
             return Ok(module.path);

@@ -29,8 +29,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-pub use asking::wrong_answer;
-
 /// A resident frontend for the Sailfin language.
 #[derive(Parser)]
 #[command(name = "sfnd", version)]

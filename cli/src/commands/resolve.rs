@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use serde_json::value::to_raw_value;
-use sfnd_protocol::{Answer, Binding, Module, Question, Resolution, ResolvedEntry};
+use sfnd_protocol::{Binding, Module, Resolution, ResolvedEntry, question};
 
-use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code, wrong_answer};
+use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code};
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, NAME, WorkingDirectory, count};
 use crate::query::all_absolute;
@@ -39,7 +39,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let question = Question::Resolve {
+    let question = question::Resolve {
         purpose: arguments.purpose.into(),
         entries: all_absolute(&arguments.entries)?,
     };
@@ -49,9 +49,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         (false, []) => None,
         (false, imports) => Some(unsaved::from_imports(entry("--import")?, imports)?),
     };
-    let Answer::Resolve(resolution) = arguments.asking.ask_about(text, question)? else {
-        return Err(wrong_answer());
-    };
+    let resolution = arguments.asking.ask_about(text, question)?;
     let cwd = WorkingDirectory::current();
     if arguments.asking.json {
         print_json(&resolution, &cwd)?;

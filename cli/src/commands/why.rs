@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde::Serialize;
-use sfnd_protocol::{Answer, Explanation, Import, Origin, Question};
+use sfnd_protocol::{Explanation, Import, Origin, question};
 
-use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code, wrong_answer};
+use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code};
 use super::interface::statement;
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, WorkingDirectory};
@@ -47,15 +47,13 @@ struct JsonLink<'a> {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let entry = absolute(&arguments.entry)?;
-    let question = Question::Why {
+    let question = question::Why {
         purpose: arguments.purpose.into(),
         entry: entry.clone(),
         slug: arguments.module.clone(),
         path: absolute(Path::new(&arguments.module))?,
     };
-    let Answer::Why(explanation) = arguments.asking.ask(question)? else {
-        return Err(wrong_answer());
-    };
+    let explanation = arguments.asking.ask(question)?;
     let cwd = WorkingDirectory::current();
     let (entry, module) = (cwd.shorten(&entry), &arguments.module);
     if arguments.asking.json {

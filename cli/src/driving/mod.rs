@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::{bail, ensure};
 use serde_json::value::RawValue;
 use sfnd_cache::Cache;
-use sfnd_protocol::{Answer, Diagnostic, Goal, Plan, Question};
+use sfnd_protocol::{Diagnostic, Goal, Plan, question};
 use sfnd_runner::Action;
 use sfnd_toolchain::{BuildError, Failure, Observer, Options, Setup, Toolchain, is_switched_on};
 
@@ -21,7 +21,6 @@ pub use handover::become_program;
 pub use programs::CacheArgs;
 pub use remote::KEPT_FROM_TESTS;
 
-use crate::commands::wrong_answer;
 use crate::diagnostics::print_excerpts;
 use crate::output::{CAUTION, DIM, Inert, WorkingDirectory};
 use crate::query::{absolute, all_absolute, query};
@@ -76,16 +75,14 @@ impl Driver {
         paths: &[PathBuf],
         with_modules: bool,
     ) -> anyhow::Result<(Plan, Option<PathBuf>)> {
-        let query = query(Question::Plan {
+        let query = query(question::Plan {
             goal: self.goal,
             near: absolute(Path::new("."))?,
             paths: all_absolute(paths)?,
             with_modules,
         })?;
-        match self.session.ask(&query)? {
-            Answer::Plan(plan) => Ok((plan, query.environment.toolchain.map(PathBuf::from))),
-            _ => Err(wrong_answer()),
-        }
+        let plan = self.session.ask(&query)?;
+        Ok((plan, query.environment.toolchain.map(PathBuf::from)))
     }
 
     /// Tries `work` on a plan without modules, which is all that an unchanged target needs. It is
@@ -225,17 +222,17 @@ impl Observer for Driver {
     }
 
     fn diagnose(&self, path: &str) -> Vec<Diagnostic> {
-        let question = Question::Check {
+        let question = question::Check {
             paths: vec![path.to_owned()],
             allow_bare_assert: true,
         };
         match query(question).and_then(|it| self.session.ask(&it)) {
-            Ok(Answer::Check(report)) => report
+            Ok(report) => report
                 .diagnostics
                 .into_iter()
                 .filter(Diagnostic::is_error)
                 .collect(),
-            _ => Vec::new(),
+            Err(_) => Vec::new(),
         }
     }
 }

@@ -20,9 +20,10 @@ mod view;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sfnd_protocol::{Answer, Query};
+use sfnd_protocol::Query;
 
 pub use host::{Moment, confine};
+pub use questions::Answerable;
 pub use store::{BadSnapshot, Statistics};
 use store::{Memo, Store};
 use view::{Texts, View};
@@ -58,7 +59,11 @@ impl Engine {
         self
     }
 
-    pub fn answer(&self, query: &Query, cancellation: &Cancellation) -> Result<Answer, Cancelled> {
+    pub fn answer<Q: Answerable>(
+        &self,
+        query: &Query<Q>,
+        cancellation: &Cancellation,
+    ) -> Result<Q::Answer, Cancelled> {
         let (answer, _) = self.compute(query, cancellation)?;
         self.store.tidy();
         Ok(answer)
@@ -108,16 +113,16 @@ impl Engine {
         self.store.restore(snapshot)
     }
 
-    fn compute<'a>(
+    fn compute<'a, Q: Answerable>(
         &'a self,
-        query: &'a Query,
+        query: &'a Query<Q>,
         cancellation: &'a Cancellation,
-    ) -> Result<(Answer, View<'a>), Cancelled> {
+    ) -> Result<(Q::Answer, View<'a>), Cancelled> {
         let attempt = |texts| {
             let view = View::new(&self.store, &query.unsaved, cancellation, texts);
             (questions::answer(&view, query), view)
         };
-        let mut result = attempt(questions::texts_needed(&query.question));
+        let mut result = attempt(query.question.texts_needed());
         if result.1.is_torn() {
             result = attempt(Texts::All);
         }

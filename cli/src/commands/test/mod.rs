@@ -9,11 +9,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use sfnd_protocol::{Answer, Goal, Plan, Question, Target};
+use sfnd_protocol::{Goal, Plan, Target, question};
 use sfnd_runner::{History, Stopper, SuiteFile};
 use sfnd_testing::{Filter, Tally};
 
-use super::wrong_answer;
 use crate::driving::{Driver, DriverArgs};
 use crate::git;
 use crate::output::{Inert, count};
@@ -114,15 +113,13 @@ fn affected(
     driver: &Driver,
     plan: &Plan,
 ) -> anyhow::Result<HashSet<String>> {
-    let question = Question::Affected {
+    let question = question::Affected {
         near: absolute(Path::new("."))?,
         within: plan.groups.iter().map(|group| group.path.clone()).collect(),
         changed: git::changed_since(arguments.since.as_deref().unwrap_or("HEAD"))?,
     };
-    match driver.session.ask(&query(question)?)? {
-        Answer::Affected(affected) => Ok(affected.tests.into_iter().map(|it| it.path).collect()),
-        _ => Err(wrong_answer()),
-    }
+    let affected = driver.session.ask(&query(question)?)?;
+    Ok(affected.tests.into_iter().map(|it| it.path).collect())
 }
 
 /// Filters drop the files with no test that matches; shards and `--failed` come after.

@@ -12,7 +12,7 @@ mod surroundings;
 mod survey;
 mod why;
 
-use sfnd_protocol::{self as wire, Answer, Query, Question};
+use sfnd_protocol::{self as wire, Answerer, Ask, Query, Question, question};
 use sfnd_resolve::{Purpose, Resolver, Setup};
 
 pub use check::Checked;
@@ -28,7 +28,95 @@ pub struct Context<'a> {
     environment: &'a wire::Environment,
 }
 
-pub fn answer(view: &View, query: &Query) -> Answer {
+/// A question that the engine answers.
+pub trait Answerable: Ask<Answer: Send> + Sync {
+    #[doc(hidden)]
+    fn answer(&self, context: Context) -> Self::Answer;
+
+    #[doc(hidden)]
+    fn texts_needed(&self) -> Texts {
+        Texts::None
+    }
+}
+
+impl Answerable for question::Resolve {
+    fn answer(&self, context: Context) -> Self::Answer {
+        resolve::answer(context, self.purpose, &self.entries)
+    }
+}
+
+impl Answerable for question::Interface {
+    fn answer(&self, context: Context) -> Self::Answer {
+        interface::answer(context, &self.files)
+    }
+}
+
+impl Answerable for question::Check {
+    fn answer(&self, context: Context) -> Self::Answer {
+        check::answer(context, &self.paths, self.allow_bare_assert)
+    }
+
+    fn texts_needed(&self) -> Texts {
+        Texts::Read
+    }
+}
+
+impl Answerable for question::Why {
+    fn answer(&self, context: Context) -> Self::Answer {
+        why::answer(context, self)
+    }
+}
+
+impl Answerable for question::Graph {
+    fn answer(&self, context: Context) -> Self::Answer {
+        graph::answer(context, &self.paths)
+    }
+}
+
+impl Answerable for question::Conflicts {
+    fn answer(&self, context: Context) -> Self::Answer {
+        conflicts::answer(context, &self.paths)
+    }
+}
+
+impl Answerable for question::Affected {
+    fn answer(&self, context: Context) -> Self::Answer {
+        affected::answer(context, &self.near, &self.within, &self.changed)
+    }
+}
+
+impl Answerable for question::Plan {
+    fn answer(&self, context: Context) -> Self::Answer {
+        plan::answer(
+            context,
+            self.goal,
+            &self.near,
+            &self.paths,
+            self.with_modules,
+        )
+    }
+}
+
+impl Answerable for Question {
+    fn answer(&self, context: Context) -> Self::Answer {
+        self.clone().answer_with(context)
+    }
+
+    fn texts_needed(&self) -> Texts {
+        match self {
+            Self::Check { .. } => Texts::Read,
+            _ => Texts::None,
+        }
+    }
+}
+
+impl<Q: Answerable> Answerer<Q> for Context<'_> {
+    fn answer(self, question: &Q) -> Q::Answer {
+        question.answer(self)
+    }
+}
+
+pub fn answer<Q: Answerable>(view: &View, query: &Query<Q>) -> Q::Answer {
     let environment = &query.environment;
     let setup = Setup {
         home: environment.home.as_deref().map(portable),
@@ -37,47 +125,11 @@ pub fn answer(view: &View, query: &Query) -> Answer {
         keep_unreachable: environment.keep_unreachable,
         full_runtime: environment.full_runtime,
     };
-    let context = Context {
+    query.question.answer(Context {
         view,
         setup: &setup,
         environment,
-    };
-    match &query.question {
-        Question::Resolve { purpose, entries } => {
-            Answer::Resolve(resolve::answer(context, *purpose, entries))
-        }
-        Question::Interface { files } => Answer::Interface(interface::answer(context, files)),
-        Question::Check {
-            paths,
-            allow_bare_assert,
-        } => Answer::Check(check::answer(context, paths, *allow_bare_assert)),
-        Question::Why {
-            purpose,
-            entry,
-            slug,
-            path,
-        } => Answer::Why(why::answer(context, *purpose, entry, slug, path)),
-        Question::Graph { paths } => Answer::Graph(graph::answer(context, paths)),
-        Question::Conflicts { paths } => Answer::Conflicts(conflicts::answer(context, paths)),
-        Question::Affected {
-            near,
-            within,
-            changed,
-        } => Answer::Affected(affected::answer(context, near, within, changed)),
-        Question::Plan {
-            goal,
-            near,
-            paths,
-            with_modules,
-        } => Answer::Plan(plan::answer(context, *goal, near, paths, *with_modules)),
-    }
-}
-
-pub fn texts_needed(question: &Question) -> Texts {
-    match question {
-        Question::Check { .. } => Texts::Read,
-        _ => Texts::None,
-    }
+    })
 }
 
 impl<'a> Context<'a> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sfnd_protocol::{Explanation, Link, Origin, Purpose};
+use sfnd_protocol::{Explanation, Link, Origin, question};
 use sfnd_resolve::{Edge, EntryId, Files, Graph, NodeId, Root, SourceSet, Wanted, discover, path};
 use sfnd_syntax::closest;
 
@@ -22,15 +22,10 @@ enum Step {
 }
 
 /// Of a directory's entries, the first whose set holds the module is explained.
-pub fn answer(
-    context: Context,
-    purpose: Purpose,
-    entry: &str,
-    slug: &str,
-    path: &str,
-) -> Explanation {
-    let survey = Survey::new(context, purpose, &[entry.to_owned()], Empty::IsAFault);
-    let sought = Sought::new(context, slug, path);
+pub fn answer(context: Context, question: &question::Why) -> Explanation {
+    let entries = std::slice::from_ref(&question.entry);
+    let survey = Survey::new(context, question.purpose, entries, Empty::IsAFault);
+    let sought = Sought::new(context, &question.slug, &question.path);
     let mut sets = (survey.entries()).map(|entry| (entry, survey.graph.source_set(entry)));
     let mut slugs = BTreeSet::new();
     let found = sets.find_map(|(entry, set)| {
