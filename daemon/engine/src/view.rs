@@ -11,7 +11,7 @@ use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use sfnd_protocol::UnsavedFile;
 use sfnd_resolve::{
-    Digest, DirectoryEntry, FileError, Files, Identity, Kind, Manifest, Source, path,
+    AbsolutePath, Digest, DirectoryEntry, FileError, Files, Identity, Kind, Manifest, Source, path,
 };
 
 use crate::host::{self, Fact, Stat, State};
@@ -174,9 +174,12 @@ impl Files for View<'_> {
             .clone()
     }
 
-    fn canonical(&self, directory: &str) -> Outcome<Arc<str>> {
+    fn canonical(&self, directory: &str) -> Outcome<AbsolutePath> {
         let entry = self.canonical.entry(directory.into());
-        entry.or_insert_with(|| host::canonical(directory)).clone()
+        let canonical = entry
+            .or_insert_with(|| host::canonical(directory))
+            .clone()?;
+        AbsolutePath::new(&canonical).ok_or(FileError::Missing)
     }
 
     fn source(&self, path: &str) -> Outcome<Arc<Source>> {
@@ -188,7 +191,7 @@ impl Files for View<'_> {
         seen.source.get_or_init(|| self.load_source(&seen)).clone()
     }
 
-    fn sources(&self, paths: &[Arc<str>]) -> Vec<Outcome<Arc<Source>>> {
+    fn sources(&self, paths: &[AbsolutePath]) -> Vec<Outcome<Arc<Source>>> {
         parallel::map(paths, |path| self.source(path))
     }
 

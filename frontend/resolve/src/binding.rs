@@ -28,47 +28,47 @@ pub enum Meaning<'g> {
 }
 
 /// Told of every module that a look-up reads, so that its result can be cached against them.
-pub type Witness<'w> = &'w mut dyn FnMut(NodeId);
+pub type OnRead<'w> = &'w mut dyn FnMut(NodeId);
 
 impl Graph<'_> {
     /// What a name means at the top level of a module. `None` if nothing brings it there.
-    pub fn lookup(&self, module: NodeId, name: &str, witness: Witness<'_>) -> Option<Meaning<'_>> {
-        witness(module);
+    pub fn lookup(&self, module: NodeId, name: &str, on_read: OnRead<'_>) -> Option<Meaning<'_>> {
+        on_read(module);
         let source = self[module].source.as_ref().ok()?;
         match source.names().get_key_value(name) {
             Some((_, Item::ExportAlias(_))) | None => {}
             // A re-export passes a name on without bringing it into scope.
             Some((_, Item::Import { import, .. }))
                 if source.interface().imports[*import as usize].reexport => {}
-            Some((name, _)) => return Some(self.follow(module, name, witness)),
+            Some((name, _)) => return Some(self.follow(module, name, on_read)),
         }
         self.scope(module).providers.iter().find_map(|&provider| {
-            witness(provider);
+            on_read(provider);
             let source = self[provider].source.as_ref().ok()?;
             let (name, _) = source
                 .names()
                 .get_key_value(name)
                 .filter(|it| is_offered(source, *it.1))?;
-            Some(self.follow(provider, name, witness))
+            Some(self.follow(provider, name, on_read))
         })
     }
 
     /// What a name in one of a module's import statements is bound to.
-    pub fn imported<'g>(&'g self, edge: &Edge, name: &'g str, witness: Witness<'_>) -> Meaning<'g> {
+    pub fn imported<'g>(&'g self, edge: &Edge, name: &'g str, on_read: OnRead<'_>) -> Meaning<'g> {
         match edge {
-            Edge::Relative(target) | Edge::Capsule(target) => self.follow(*target, name, witness),
+            Edge::Relative(target) | Edge::Capsule(target) => self.follow(*target, name, on_read),
             Edge::Builtin => Meaning::Builtin,
             Edge::Broken(_) => Meaning::Unknown,
         }
     }
 
-    fn follow<'g>(&'g self, module: NodeId, name: &'g str, witness: Witness<'_>) -> Meaning<'g> {
+    fn follow<'g>(&'g self, module: NodeId, name: &'g str, on_read: OnRead<'_>) -> Meaning<'g> {
         let mut here = (module, name);
         // Brent's method: re-exports may run in a circle, and most trails are a step or two.
         let mut marker = here;
         for step in 1_usize.. {
             let (module, name) = here;
-            witness(module);
+            on_read(module);
             let Ok(source) = &self[module].source else {
                 return Meaning::Unknown;
             };

@@ -5,41 +5,41 @@ use std::sync::Arc;
 use sfnd_syntax::{Diagnostic, Name};
 
 use crate::manifest::CAPSULE_MANIFEST;
-use crate::{Fault, Manifest, path};
+use crate::{AbsolutePath, Fault, Manifest, Slug, path};
 
 #[derive(Debug)]
 pub struct Capsule {
     pub name: Name,
-    pub root: Arc<str>,
-    pub source_root: Arc<str>,
+    pub root: AbsolutePath,
+    pub source_root: AbsolutePath,
     pub manifest: Arc<Manifest>,
 }
 
 impl Capsule {
     /// `None` if the manifest gives no name.
-    pub(crate) fn named(root: &str, manifest: Arc<Manifest>) -> Option<Arc<Self>> {
+    pub(crate) fn named(root: &AbsolutePath, manifest: Arc<Manifest>) -> Option<Arc<Self>> {
         Some(Self::new(manifest.name()?.clone(), root, manifest))
     }
 
-    pub(crate) fn new(name: Name, root: &str, manifest: Arc<Manifest>) -> Arc<Self> {
+    pub(crate) fn new(name: Name, root: &AbsolutePath, manifest: Arc<Manifest>) -> Arc<Self> {
         let sources = match &manifest.build.sfn_source_root {
             Some(sources) if manifest.is_kind("runtime") => sources,
             _ => "src",
         };
         Arc::new(Self {
             name,
-            root: root.into(),
-            source_root: path::join(root, sources).into(),
+            root: root.clone(),
+            source_root: root.join(sources),
             manifest,
         })
     }
 
-    pub fn manifest_path(&self) -> String {
-        path::join(&self.root, CAPSULE_MANIFEST)
+    pub fn manifest_path(&self) -> AbsolutePath {
+        self.root.join(CAPSULE_MANIFEST)
     }
 
-    pub fn entry_path(&self) -> String {
-        path::join(&self.root, self.manifest.entry())
+    pub fn entry_path(&self) -> AbsolutePath {
+        self.root.join(self.manifest.entry())
     }
 
     pub fn is_runtime(&self) -> bool {
@@ -51,27 +51,28 @@ impl Capsule {
     }
 
     /// The slug of a file of this capsule that was reached by its path.
-    pub fn own_slug(&self, file: &str) -> Option<String> {
-        if !self.is_binary() && !self.is_runtime() {
+    pub fn own_slug(&self, file: &AbsolutePath) -> Option<Slug> {
+        if self.is_binary() {
+            return Slug::new(None, &self.source_root, file);
+        }
+        if !self.is_runtime() {
             return self.library_slug(file);
         }
         let build = &self.manifest.build;
-        let Some(rest) = path::below(&self.source_root, file).map(path::without_extension) else {
-            let prelude = build.prelude_entry.as_ref().filter(|_| self.is_runtime())?;
-            let rest = path::below(path::directory(&self.source_root), file)?;
-            return (path::join(&self.root, prelude) == file)
-                .then(|| format!("runtime/{}", path::without_extension(rest)));
-        };
-        match self.is_binary() {
-            true => Some(rest.to_owned()),
-            false => Some(format!("{}/{rest}", build.sfn_module_prefix.as_ref()?)),
+        if path::below(&self.source_root, file).is_some() {
+            return Slug::new(
+                Some(build.sfn_module_prefix.as_ref()?),
+                &self.source_root,
+                file,
+            );
         }
+        let slug = Slug::new(Some("runtime"), path::directory(&self.source_root), file)?;
+        (self.root.join(build.prelude_entry.as_ref()?) == *file).then_some(slug)
     }
 
     /// The slug of a file of this capsule that was reached by the capsule's name.
-    pub(crate) fn library_slug(&self, file: &str) -> Option<String> {
-        let rest = path::below(&self.source_root, file)?;
-        Some([&self.name, "/", path::without_extension(rest)].concat())
+    pub(crate) fn library_slug(&self, file: &AbsolutePath) -> Option<Slug> {
+        Slug::new(Some(&self.name), &self.source_root, file)
     }
 
     /// Puts a diagnostic at the capsule's name in its manifest.

@@ -9,13 +9,15 @@ use semver::{Version, VersionReq};
 use sfnd_syntax::Name;
 
 use crate::manifest::{CAPSULE_MANIFEST, Dependency};
-use crate::{BrokenImport, Capsule, Fault, FileError, Files, Project, Setup, Workspace, path};
+use crate::{
+    AbsolutePath, BrokenImport, Capsule, Fault, FileError, Files, Project, Setup, Workspace, path,
+};
 
 pub(crate) type Located = Result<Arc<Capsule>, BrokenImport>;
 
 /// Which lists of dependencies an entry draws on, beside `[dependencies]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Draws {
+pub(crate) struct DependencyKinds {
     pub dev_dependencies: bool,
     pub runtime: bool,
 }
@@ -30,8 +32,8 @@ pub(crate) struct Locator<'a> {
 
 impl Locator<'_> {
     /// The project's dependencies, breadth-first. The first request for a name picks its version.
-    pub fn declared(&self, draws: Draws) -> Vec<(Name, Located)> {
-        let mut queue: VecDeque<_> = self.seeds(draws).collect();
+    pub fn declared(&self, dependency_kinds: DependencyKinds) -> Vec<(Name, Located)> {
+        let mut queue: VecDeque<_> = self.seeds(dependency_kinds).collect();
         let mut visited = FxHashSet::default();
         let mut declared = Vec::new();
         while let Some(dependency) = queue.pop_front() {
@@ -50,9 +52,9 @@ impl Locator<'_> {
     }
 
     /// Those of [`declared`](Self::declared) that are no members, by name.
-    pub fn external(&self, draws: Draws) -> Vec<(Name, Located)> {
-        let mut external =
-            (self.external_in_any_order(draws)).unwrap_or_else(|| self.declared(draws));
+    pub fn external(&self, dependency_kinds: DependencyKinds) -> Vec<(Name, Located)> {
+        let mut external = (self.external_in_any_order(dependency_kinds))
+            .unwrap_or_else(|| self.declared(dependency_kinds));
         external.retain(|(name, _)| !self.workspace.by_name.contains_key(name));
         external.sort_by(|left, right| left.0.cmp(&right.0));
         external
@@ -60,17 +62,20 @@ impl Locator<'_> {
 
     /// Skips the members, since a walk through them for each project costs their number squared.
     /// `None` if order matters, because two requests for one name lead to different places.
-    fn external_in_any_order(&self, draws: Draws) -> Option<Vec<(Name, Located)>> {
+    fn external_in_any_order(
+        &self,
+        dependency_kinds: DependencyKinds,
+    ) -> Option<Vec<(Name, Located)>> {
         let Workspace {
             by_name,
             outside_requests,
             ..
         } = self.workspace;
-        let host = self.project.and_then(Project::outsider);
+        let host = self.project.and_then(Project::non_member);
         if host.is_some_and(|host| by_name.contains_key(&host.name)) {
             return None;
         }
-        let mut pending = Vec::from_iter(self.seeds(draws));
+        let mut pending = Vec::from_iter(self.seeds(dependency_kinds));
         let mut visited = FxHashSet::default();
         let mut external = FxHashMap::<Name, Located>::default();
         while let Some(request) = pending.pop() {
@@ -89,7 +94,9 @@ impl Locator<'_> {
             }
             let located = self.locate(&request);
             match external.entry(request.name) {
-                Entry::Occupied(first) if place(first.get()) != place(&located) => return None,
+                Entry::Occupied(first) if location(first.get()) != location(&located) => {
+                    return None;
+                }
                 Entry::Occupied(_) => {}
                 Entry::Vacant(slot) => {
                     let linked = slot.insert(located).iter().filter(|it| !it.is_runtime());
@@ -101,10 +108,13 @@ impl Locator<'_> {
         Some(external.into_iter().collect())
     }
 
-    fn seeds(&self, draws: Draws) -> impl Iterator<Item = Dependency> {
+    fn seeds(&self, dependency_kinds: DependencyKinds) -> impl Iterator<Item = Dependency> {
         let manifest = self.project.map(|project| &project.manifest);
-        let dev = manifest.filter(|_| draws.dev_dependencies);
-        let runtime = self.workspace.runtime_capsule().filter(|_| draws.runtime);
+        let dev = manifest.filter(|_| dependency_kinds.dev_dependencies);
+        let runtime = self
+            .workspace
+            .runtime_capsule()
+            .filter(|_| dependency_kinds.runtime);
         let providers = self
             .workspace
             .providers
@@ -132,7 +142,7 @@ impl Locator<'_> {
         let mut locks = self.workspace.lock.iter().chain(project_lock);
         let locked = locks.find_map(|lock| lock.locked_version(name));
         let version = locked.or(dependency.version.as_deref());
-        let project_root = self.project.and_then(|project| project.root.as_deref());
+        let project_root = self.project.and_then(|project| project.root.as_ref());
         (project_root.and_then(|root| self.vendored(root, name)))
             .or_else(|| self.cached(name, version?))
             .or_else(|| self.beside_runtime(name))
@@ -141,7 +151,7 @@ impl Locator<'_> {
                 let range = version.filter(|it| Version::parse(it).is_err())?;
                 self.newest_cached(name, Some(&VersionReq::parse(range).ok()?))
             })
-            .or_else(|| self.workspace.excuse(name).map(Err))
+            .or_else(|| self.workspace.reason_not_found(name).map(Err))
             .unwrap_or_else(|| {
                 Err(BrokenImport::NotInstalled {
                     capsule: name.clone(),
@@ -152,7 +162,7 @@ impl Locator<'_> {
 
     pub fn beside_runtime(&self, name: &Name) -> Option<Located> {
         let runtime = self.workspace.runtime.as_ref()?;
-        self.vendored(path::directory(&runtime.root), name)
+        self.vendored(&runtime.root.directory(), name)
     }
 
     pub fn newest_cached(&self, name: &Name, range: Option<&VersionReq>) -> Option<Located> {
@@ -165,8 +175,8 @@ impl Locator<'_> {
         (versions.iter().rev()).find_map(|(_, version)| self.cached(name, version))
     }
 
-    fn vendored(&self, root: &str, name: &Name) -> Option<Located> {
-        let root = path::join(&path::join(root, "capsules"), scoped(name)?);
+    fn vendored(&self, root: &AbsolutePath, name: &Name) -> Option<Located> {
+        let root = root.join("capsules").join(scoped(name)?);
         self.open(name, &root)
     }
 
@@ -174,7 +184,7 @@ impl Locator<'_> {
         if !path::is_contained(version) || version.contains('/') {
             return None;
         }
-        let located = self.open(name, &path::join(&self.cache_directory(name)?, version))?;
+        let located = self.open(name, &self.cache_directory(name)?.join(version))?;
         Some(
             located.and_then(|capsule| match capsule.manifest.is_public() {
                 true => Ok(capsule),
@@ -185,15 +195,12 @@ impl Locator<'_> {
         )
     }
 
-    fn cache_directory(&self, name: &Name) -> Option<String> {
+    fn cache_directory(&self, name: &Name) -> Option<AbsolutePath> {
         let home = self.files.canonical(self.setup.home.as_ref()?).ok()?;
-        Some(path::join(
-            &path::join(&home, ".sfn/cache/capsules"),
-            scoped(name)?,
-        ))
+        Some(home.join(".sfn/cache/capsules").join(scoped(name)?))
     }
 
-    fn open(&self, name: &Name, root: &str) -> Option<Located> {
+    fn open(&self, name: &Name, root: &AbsolutePath) -> Option<Located> {
         if !self.files.has_directory(&path::join(root, "src")) {
             return None;
         }
@@ -210,7 +217,7 @@ impl Locator<'_> {
 }
 
 /// What tells one outcome of a look-up from another.
-pub(crate) fn place(located: &Located) -> Result<Arc<str>, BrokenImport> {
+pub(crate) fn location(located: &Located) -> Result<AbsolutePath, BrokenImport> {
     located.clone().map(|capsule| capsule.root.clone())
 }
 

@@ -1,9 +1,8 @@
 //! From the paths that a user names to source files.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
-use crate::{EntryKind, Fault, FileError, Files, Kind, path};
+use crate::{AbsolutePath, EntryKind, Fault, FileError, Files, Kind, path};
 
 /// Which files of a directory count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,17 +13,17 @@ pub enum Wanted {
 
 #[derive(Debug)]
 pub enum Discovered {
-    File(Arc<str>),
+    File(AbsolutePath),
     Directory {
-        path: Arc<str>,
+        path: AbsolutePath,
         /// Breadth-first, and by name within a directory.
-        files: Vec<Result<Arc<str>, Fault>>,
+        files: Vec<Result<AbsolutePath, Fault>>,
     },
     Fault(Fault),
 }
 
 impl Discovered {
-    pub fn into_files(self) -> Vec<Result<Arc<str>, Fault>> {
+    pub fn into_files(self) -> Vec<Result<AbsolutePath, Fault>> {
         match self {
             Self::File(path) => vec![Ok(path)],
             Self::Directory { files, .. } => files,
@@ -59,18 +58,21 @@ pub fn discover(files: &dyn Files, argument: &str, wanted: Wanted) -> Discovered
         Err(error) => Err(error),
     };
     found.unwrap_or_else(|error| {
-        let path = canonical_file(files, argument).unwrap_or_else(|_| argument.into());
-        Discovered::Fault(Fault::unreadable(&path, &error))
+        let path = canonical_file(files, argument).ok();
+        Discovered::Fault(Fault::unreadable(
+            path.as_deref().unwrap_or(argument),
+            &error,
+        ))
     })
 }
 
-fn canonical_file(files: &dyn Files, file: &str) -> Result<Arc<str>, FileError> {
+fn canonical_file(files: &dyn Files, file: &str) -> Result<AbsolutePath, FileError> {
     let directory = files.canonical(path::directory(file))?;
-    Ok(path::join(&directory, path::file_name(file)).into())
+    Ok(directory.join(path::file_name(file)))
 }
 
 /// The sources of a capsule, in link order. They keep the paths by which they are imported.
-pub(crate) fn sources_below(files: &dyn Files, directory: &str) -> Vec<Arc<str>> {
+pub(crate) fn sources_below(files: &dyn Files, directory: &AbsolutePath) -> Vec<AbsolutePath> {
     let found = walk(files, directory).into_iter().flatten();
     found.map(|file| file.path).collect()
 }
@@ -89,13 +91,13 @@ pub(crate) fn runs_through_loop(files: &dyn Files, directory: &str) -> bool {
 }
 
 struct Walked {
-    path: Arc<str>,
+    path: AbsolutePath,
     behind_link: bool,
 }
 
-fn walk(files: &dyn Files, root: &str) -> Vec<Result<Walked, Fault>> {
+fn walk(files: &dyn Files, root: &AbsolutePath) -> Vec<Result<Walked, Fault>> {
     let mut found = Vec::new();
-    let mut queue = VecDeque::from([(root.to_owned(), false)]);
+    let mut queue = VecDeque::from([(root.clone(), false)]);
     // Each linked directory is entered once, or a mesh of links would take for ever.
     let mut linked = rustc_hash::FxHashSet::default();
     while let Some((directory, behind_link)) = queue.pop_front() {
@@ -112,7 +114,7 @@ fn walk(files: &dyn Files, root: &str) -> Vec<Result<Walked, Fault>> {
             if entry.kind == EntryKind::File && !is_source {
                 continue;
             }
-            let path = path::join(&directory, &entry.name);
+            let path = directory.join(&entry.name);
             let target = (entry.kind == EntryKind::Link).then(|| files.kind(&path));
             match (entry.kind, target) {
                 (EntryKind::Directory, _) => queue.push_back((path, behind_link)),
@@ -122,10 +124,7 @@ fn walk(files: &dyn Files, root: &str) -> Vec<Result<Walked, Fault>> {
                 }
                 // Editors lock a file with a dangling link that is named after it.
                 (_, Some(Ok(Kind::Missing))) => {}
-                _ if is_source => found.push(Ok(Walked {
-                    path: path.into(),
-                    behind_link,
-                })),
+                _ if is_source => found.push(Ok(Walked { path, behind_link })),
                 _ => {}
             }
         }

@@ -69,7 +69,7 @@ impl Fault {
         self.diagnostic.is_error()
     }
 
-    pub(crate) fn softened(mut self) -> Self {
+    pub(crate) fn into_warning(mut self) -> Self {
         self.diagnostic.severity = Severity::Warning;
         self
     }

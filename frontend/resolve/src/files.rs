@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sfnd_syntax::{Name, Span};
 
-use crate::{Identity, Manifest, Source};
+use crate::{AbsolutePath, Identity, Manifest, Source};
 
 /// The files as one query sees them: asked twice, it gives the same answer. Links are followed.
 pub trait Files: Sync {
@@ -14,12 +14,12 @@ pub trait Files: Sync {
     fn list(&self, directory: &str) -> Result<Arc<[DirectoryEntry]>, FileError>;
 
     /// The one spelling of a directory: absolute, with no link, `.` or `..` in it.
-    fn canonical(&self, directory: &str) -> Result<Arc<str>, FileError>;
+    fn canonical(&self, directory: &str) -> Result<AbsolutePath, FileError>;
 
     fn source(&self, path: &str) -> Result<Arc<Source>, FileError>;
 
     /// Several sources at once, so that they can be read in parallel.
-    fn sources(&self, paths: &[Arc<str>]) -> Vec<Result<Arc<Source>, FileError>>;
+    fn sources(&self, paths: &[AbsolutePath]) -> Vec<Result<Arc<Source>, FileError>>;
 
     fn manifest(&self, path: &str) -> Result<Arc<Manifest>, FileError>;
 

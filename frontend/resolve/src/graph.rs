@@ -6,8 +6,11 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use sfnd_syntax::{Import, Name};
 
-use crate::dependencies::{Draws, Located};
-use crate::{Capsule, Digest, Fault, FileError, Files, Project, Purpose, Setup, Source, Workspace};
+use crate::dependencies::{DependencyKinds, Located};
+use crate::{
+    AbsolutePath, Capsule, Digest, Fault, FileError, Files, Project, Purpose, Setup, Slug, Source,
+    Workspace,
+};
 
 pub struct Graph<'f> {
     pub(crate) files: &'f dyn Files,
@@ -19,7 +22,7 @@ pub struct Graph<'f> {
     /// Each node's place in a breadth-first walk of the file system.
     pub(crate) walk_order: OnceLock<Vec<u32>>,
     /// For each node, whether some other node could have its slug.
-    pub(crate) contested: OnceLock<Vec<bool>>,
+    pub(crate) colliding: OnceLock<Vec<bool>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,14 +37,14 @@ pub struct ScopeId(pub(crate) u32);
 /// One file, as seen from one [`Scope`].
 #[derive(Debug)]
 pub struct Node {
-    pub path: Arc<str>,
+    pub path: AbsolutePath,
     /// The capsule whose source root holds it.
     pub capsule: Option<Arc<Capsule>>,
     pub source: Result<Arc<Source>, FileError>,
     /// One for each of the source's imports.
     pub edges: Vec<Edge>,
     /// `None` outside every source root, where the slug depends on the rest of the set.
-    pub(crate) slug: Option<Arc<str>>,
+    pub(crate) slug: Option<Slug>,
     pub scope: ScopeId,
     /// Reached by the name of a capsule that would give it another slug if reached by path.
     pub(crate) by_name: bool,
@@ -93,7 +96,7 @@ pub struct Scope {
     /// The entry module of each implicit provider.
     pub providers: Vec<NodeId>,
     /// A project that is not a member of the workspace.
-    pub(crate) outsider: Option<Arc<Capsule>>,
+    pub(crate) non_member: Option<Arc<Capsule>>,
     /// Declared capsules that are not members.
     pub(crate) external: FxHashMap<Name, Located>,
     /// Of its members and its external capsules, for "did you mean".
@@ -124,7 +127,7 @@ pub struct Entry {
     pub node: NodeId,
     pub project: Arc<Project>,
     pub(crate) roots: Vec<Root>,
-    pub(crate) draws: Draws,
+    pub(crate) dependency_kinds: DependencyKinds,
     pub(crate) declared: Arc<OnceLock<Vec<(Name, Located)>>>,
 }
 
@@ -152,7 +155,7 @@ impl<'f> Graph<'f> {
     }
 
     /// The nodes that `starts` reach by imports, breadth-first. A start is there only if imported.
-    pub fn imported_by(&self, starts: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+    pub fn reachable_from(&self, starts: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
         let mut queue = Vec::from_iter(starts);
         let start_count = queue.len();
         let mut seen = rustc_hash::FxHashSet::default();
@@ -202,7 +205,7 @@ impl Node {
     }
 
     /// Its slug, if that is the same in every source set.
-    pub fn fixed_slug(&self) -> Option<&Arc<str>> {
+    pub fn fixed_slug(&self) -> Option<&Slug> {
         self.slug.as_ref()
     }
 
@@ -242,8 +245,8 @@ impl Root {
 impl Scope {
     /// The capsule that a name means to every module, whatever that module declares.
     pub(crate) fn capsule(&self, name: &str) -> Option<Located> {
-        let outsider = self.outsider.as_ref().filter(|it| it.name == name);
-        let member = outsider.or_else(|| self.workspace.by_name.get(name));
+        let non_member = self.non_member.as_ref().filter(|it| it.name == name);
+        let member = non_member.or_else(|| self.workspace.by_name.get(name));
         (member.cloned().map(Ok)).or_else(|| self.external.get(name).cloned())
     }
 
@@ -253,13 +256,13 @@ impl Scope {
     }
 
     /// The member or project with the deepest source root above a file.
-    pub(crate) fn owner(&self, file: &str) -> Option<&Arc<Capsule>> {
+    pub(crate) fn owner(&self, file: &AbsolutePath) -> Option<&Arc<Capsule>> {
         let by_source_root = crate::path::ancestors(file).skip(1).find_map(|directory| {
-            let outsider = self
-                .outsider
+            let non_member = self
+                .non_member
                 .as_ref()
                 .filter(|it| &*it.source_root == directory);
-            outsider.or_else(|| self.workspace.by_source_root.get(directory))
+            non_member.or_else(|| self.workspace.by_source_root.get(directory))
         });
         // The prelude lies beside the runtime's source root.
         let runtime = self.workspace.runtime_capsule();

@@ -12,6 +12,7 @@
 
 mod binding;
 mod capsule;
+mod conflicts;
 mod dependencies;
 mod discovery;
 mod fault;
@@ -20,18 +21,20 @@ mod graph;
 mod import_faults;
 mod language;
 mod manifest;
+mod manifest_warnings;
 pub mod path;
 mod prelude;
 mod project;
 mod resolver;
-mod slips;
 mod slugs;
 mod source;
 mod source_set;
+mod why;
 mod workspace;
 
 pub use binding::{Meaning, Symbol};
 pub use capsule::Capsule;
+pub use conflicts::{Conflicts, Namesake};
 pub use discovery::{Discovered, Wanted, discover, is_test_file};
 pub use fault::Fault;
 pub use files::{DirectoryEntry, EntryKind, FileError, Files, Kind};
@@ -40,10 +43,13 @@ pub use import_faults::{ImportFault, ImportFaultKind};
 pub use manifest::{
     CAPSULE_LOCK, CAPSULE_MANIFEST, Envelope, Manifest, WORKSPACE_LOCK, WORKSPACE_MANIFEST,
 };
+pub use path::AbsolutePath;
 pub use prelude::Prelude;
 pub use project::Project;
 pub use resolver::{Purpose, Resolver, Setup};
 pub use sfnd_fingerprint::{Digest, Identity};
+pub use slugs::Slug;
 pub use source::Source;
 pub use source_set::SourceSet;
+pub use why::{ImportChain, NotReached, Origin, SoughtModule};
 pub use workspace::{Runtime, Workspace};

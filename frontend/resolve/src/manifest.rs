@@ -7,7 +7,7 @@ use sfnd_syntax::{Diagnostic, Name, Span};
 use toml::de::{self, DeTable};
 use toml::{Spanned, Value};
 
-use crate::{FileError, slips};
+use crate::{FileError, manifest_warnings};
 
 pub const CAPSULE_MANIFEST: &str = "capsule.toml";
 pub const CAPSULE_LOCK: &str = "capsule.lock";
@@ -110,7 +110,7 @@ impl Manifest {
         };
         let document = DeTable::parse(text).map_err(bad)?;
         Ok(Self {
-            misspelt_keys: slips::misspelt_keys(document.get_ref()),
+            misspelt_keys: manifest_warnings::misspelt_keys(document.get_ref()),
             ..Self::deserialize(de::Deserializer::from(document)).map_err(bad)?
         })
     }

@@ -3,7 +3,87 @@
 //! Sailfin resolves `..` in an import textually and builds slugs from paths, so a path is a string
 //! here, and cheap to hash.
 
+use std::borrow::Borrow;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
 pub const EXTENSION: &str = ".sfn";
+
+/// A path that begins at a root and has no empty, `.` or `..` component. All that the resolver
+/// holds is one; a path as the user spelt it is a `str` until [`Files`](crate::Files) has found it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AbsolutePath(Arc<str>);
+
+impl AbsolutePath {
+    /// Resolves `.` and `..` without looking at any file. `None` if the path is relative.
+    pub fn new(path: &str) -> Option<Self> {
+        let root_length = match path.as_bytes() {
+            // Where a network path begins on Windows.
+            [b'/', b'/', next, ..] if *next != b'/' => 2,
+            [b'/', ..] => 1,
+            [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => 3,
+            _ => return None,
+        };
+        let (root, rest) = path.split_at(root_length);
+        Some(Self(join(root, rest).into()))
+    }
+
+    /// For one of the [`ancestors`] of another.
+    pub(crate) fn of_ancestor(ancestor: &str) -> Self {
+        Self(ancestor.into())
+    }
+
+    pub fn join(&self, relative: &str) -> Self {
+        Self(join(self, relative).into())
+    }
+
+    /// Appends a relative path to the directory that holds this one.
+    pub fn sibling(&self, relative: &str) -> Self {
+        Self(join(directory(self), relative).into())
+    }
+
+    pub fn directory(&self) -> Self {
+        Self::of_ancestor(directory(self))
+    }
+
+    /// The two files that an import of this path may mean, in the order in which they are tried.
+    pub(crate) fn module_files(stem: &str) -> impl Iterator<Item = Self> {
+        let file = std::iter::once_with(move || [stem, EXTENSION].concat());
+        let in_directory = std::iter::once_with(move || join(stem, "mod.sfn"));
+        file.chain(in_directory).map(|path| Self(path.into()))
+    }
+
+    pub fn as_shared(&self) -> &Arc<str> {
+        &self.0
+    }
+}
+
+impl Deref for AbsolutePath {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for AbsolutePath {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl From<AbsolutePath> for Arc<str> {
+    fn from(path: AbsolutePath) -> Self {
+        path.0
+    }
+}
+
+impl fmt::Display for AbsolutePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
 
 /// `None` for a root.
 pub fn parent(path: &str) -> Option<&str> {
@@ -79,6 +159,15 @@ mod tests {
     fn joining_is_textual_and_stops_at_the_root() {
         assert_eq!(join("/a/b", "./c/../d//e"), "/a/b/d/e");
         assert_eq!(join("/a", "../../../b"), "/b");
+    }
+
+    #[test]
+    fn an_absolute_path_has_a_root_and_one_spelling() {
+        let spelt = |path| AbsolutePath::new(path).map(|it| it.to_string());
+        assert_eq!(spelt("/a/./b//../c/").as_deref(), Some("/a/c"));
+        assert_eq!(spelt("C:/a/../..").as_deref(), Some("C:/"));
+        assert_eq!(spelt("//host/a/.").as_deref(), Some("//host/a"));
+        assert_eq!([spelt(""), spelt("a/b"), spelt("C:a")], [None, None, None]);
     }
 
     #[test]

@@ -6,13 +6,14 @@ use rustc_hash::FxHashMap;
 use sfnd_syntax::{Declaration, Name};
 
 use crate::discovery::sources_below;
-use crate::{Digest, Files, Source, Workspace, path};
+use crate::{AbsolutePath, Digest, Files, Slug, Source, Workspace};
 
 #[derive(Debug)]
 pub struct Prelude {
     /// Of the interfaces, so that an edit to a body of the runtime changes nothing.
     pub digest: Digest,
-    pub modules: Vec<(Arc<str>, Arc<Source>)>,
+    pub modules: Vec<(AbsolutePath, Arc<Source>)>,
+    root: AbsolutePath,
     /// The first module that declares each name.
     names: OnceLock<FxHashMap<Name, usize>>,
 }
@@ -21,12 +22,12 @@ impl Prelude {
     /// `None` if the workspace has no runtime with a prelude.
     pub fn load(files: &dyn Files, workspace: &Workspace) -> Option<Self> {
         let root = &workspace.runtime.as_ref()?.root;
-        let prelude = path::join(root, "prelude.sfn");
+        let prelude = root.join("prelude.sfn");
         if !files.has_file(&prelude) {
             return None;
         }
-        let mut paths = vec![prelude.into()];
-        paths.extend(sources_below(files, &path::join(root, "sfn")));
+        let mut paths = vec![prelude];
+        paths.extend(sources_below(files, &root.join("sfn")));
         let sources = files.sources(&paths);
         let modules: Vec<_> = (paths.into_iter().zip(sources))
             .filter_map(|(path, source)| Some((path, source.ok()?)))
@@ -35,12 +36,18 @@ impl Prelude {
         Some(Self {
             digest: Digest::of_value(&interfaces),
             modules,
+            root: root.clone(),
             names: OnceLock::new(),
         })
     }
 
+    /// The slug of one of its modules.
+    pub(crate) fn slug(&self, file: &AbsolutePath) -> Slug {
+        Slug::new(Some("runtime"), &self.root, file).unwrap_or_else(|| Slug::of_whole_path(file))
+    }
+
     /// A name's declaration, and the path of its module.
-    pub fn get(&self, name: &str) -> Option<(&Arc<str>, &Declaration)> {
+    pub fn get(&self, name: &str) -> Option<(&AbsolutePath, &Declaration)> {
         let names = self.names.get_or_init(|| {
             let modules = self.modules.iter().enumerate().rev();
             let declared = modules.flat_map(|(index, (_, source))| {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use crate::language::unknown_language;
 use crate::manifest::{CAPSULE_LOCK, CAPSULE_MANIFEST};
 use crate::workspace::read_optional;
-use crate::{Capsule, Fault, Files, Manifest, Workspace, path, slips};
+use crate::{AbsolutePath, Capsule, Fault, Files, Manifest, Workspace, manifest_warnings};
 
 /// A file with no `capsule.toml` above it has one too, with no root.
 #[derive(Debug)]
 pub struct Project {
-    pub root: Option<Arc<str>>,
+    pub root: Option<AbsolutePath>,
     pub manifest: Arc<Manifest>,
     /// `None` if the manifest gives no name.
     pub capsule: Option<Arc<Capsule>>,
@@ -23,26 +23,35 @@ pub struct Project {
 }
 
 impl Project {
-    pub(crate) fn load(files: &dyn Files, root: Option<&str>, workspace: Arc<Workspace>) -> Self {
+    pub(crate) fn load(
+        files: &dyn Files,
+        root: Option<&AbsolutePath>,
+        workspace: Arc<Workspace>,
+    ) -> Self {
         let mut own_faults = Vec::new();
         let mut read = |name| read_optional(files, root?, name, &mut own_faults);
         let manifest = read(CAPSULE_MANIFEST).unwrap_or_default();
         let lock = read(CAPSULE_LOCK);
         if let Some(root) = root {
-            own_faults.extend(slips::of(files, root, CAPSULE_MANIFEST, &manifest));
+            own_faults.extend(manifest_warnings::of(
+                files,
+                root,
+                CAPSULE_MANIFEST,
+                &manifest,
+            ));
         }
         let member = (manifest.name())
             .and_then(|name| workspace.by_name.get(name))
-            .filter(|member| Some(&*member.root) == root);
+            .filter(|member| Some(&member.root) == root);
         let capsule = (member.cloned()).or_else(|| Capsule::named(root?, manifest.clone()));
         let (pinned_in, pinning) = match manifest.toolchain.sfn {
-            Some(_) => (root.map(|it| path::join(it, CAPSULE_MANIFEST)), &manifest),
+            Some(_) => (root.map(|it| it.join(CAPSULE_MANIFEST)), &manifest),
             None => (workspace.manifest_path(), &workspace.manifest),
         };
         let pinned = pinned_in.as_deref().map(|path| (path, &**pinning));
         let unknown_language = unknown_language(pinned, workspace.release.as_ref());
         Self {
-            root: root.map(Arc::from),
+            root: root.cloned(),
             manifest,
             capsule,
             workspace,
@@ -56,11 +65,11 @@ impl Project {
     pub fn faults(&self) -> impl Iterator<Item = &Fault> {
         let is_own = |fault: &Fault| self.own_faults.iter().any(|own| own.path == fault.path);
         let inherited = self.workspace.faults.iter().filter(move |it| !is_own(it));
-        (self.own_faults.iter().chain(inherited)).chain(&self.workspace.slips)
+        (self.own_faults.iter().chain(inherited)).chain(&self.workspace.warnings)
     }
 
     /// The outermost directory that a manifest claims.
-    pub fn outer_root(&self) -> Option<&Arc<str>> {
+    pub fn outer_root(&self) -> Option<&AbsolutePath> {
         self.workspace.root.as_ref().or(self.root.as_ref())
     }
 
@@ -69,7 +78,7 @@ impl Project {
     }
 
     /// Its own capsule, unless the workspace has it already.
-    pub(crate) fn outsider(&self) -> Option<&Arc<Capsule>> {
+    pub(crate) fn non_member(&self) -> Option<&Arc<Capsule>> {
         self.capsule.as_ref().filter(|capsule| {
             let member = self.workspace.by_name.get(&capsule.name);
             !member.is_some_and(|member| Arc::ptr_eq(member, capsule))

@@ -1,22 +1,60 @@
 //! The names under which modules are linked, and what happens when two have the same.
 
+use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 use sfnd_syntax::Diagnostic;
 
 use crate::fault::{PRODUCER, code};
-use crate::{EntryId, Fault, Graph, NodeId, SourceSet, path};
+use crate::{AbsolutePath, EntryId, Fault, Graph, NodeId, SourceSet, path};
+
+/// A module's name in the linked program: its path below some directory, without the extension,
+/// and after its capsule's prefix if that has one.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Slug(Arc<str>);
+
+impl Slug {
+    /// `None` unless the file lies below the directory.
+    pub fn new(prefix: Option<&str>, directory: &str, file: &AbsolutePath) -> Option<Self> {
+        let rest = path::without_extension(path::below(directory, file)?);
+        Some(Self(match prefix {
+            Some(prefix) => [prefix, "/", rest].concat().into(),
+            None => rest.into(),
+        }))
+    }
+
+    /// For a file that shares no directory with the rest, as on another drive.
+    pub(crate) fn of_whole_path(file: &AbsolutePath) -> Self {
+        Self(path::without_extension(file.trim_start_matches('/')).into())
+    }
+}
+
+impl Deref for Slug {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Slug {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
 
 impl Graph<'_> {
-    pub fn slug(&self, set: &SourceSet, node: NodeId) -> Arc<str> {
+    pub fn slug(&self, set: &SourceSet, node: NodeId) -> Slug {
         self.slug_below(&set.slug_base, node)
     }
 
     /// A module's slug where no one source set is meant.
-    pub fn usual_slug(&self, node: NodeId) -> Arc<str> {
+    pub fn usual_slug(&self, node: NodeId) -> Slug {
         let scope = self.scope(node);
-        let project_root = scope.outsider.as_ref().map(|capsule| &capsule.root);
+        let project_root = scope.non_member.as_ref().map(|capsule| &capsule.root);
         let root = scope.workspace.root.as_ref().or(project_root);
         self.slug_below(
             root.map_or(path::directory(&self[node].path), |root| root),
@@ -39,24 +77,24 @@ impl Graph<'_> {
                 )
             })
         };
-        let contested = set.modules.iter().filter(|node| self.is_contested(**node));
-        contested.filter_map(collision).collect()
+        let colliding = set.modules.iter().filter(|node| self.may_collide(**node));
+        colliding.filter_map(collision).collect()
     }
 
     /// Only a set with such a node can hold a collision, and most graphs have none.
-    pub fn is_contested(&self, node: NodeId) -> bool {
-        let contested = self.contested.get_or_init(|| {
-            let mut contested = vec![false; self.nodes.len()];
+    pub fn may_collide(&self, node: NodeId) -> bool {
+        let colliding = self.colliding.get_or_init(|| {
+            let mut colliding = vec![false; self.nodes.len()];
             let mut first_with = FxHashMap::default();
-            let mut contest = |first: NodeId, second: NodeId| {
+            let mut collide = |first: NodeId, second: NodeId| {
                 if first != second {
-                    contested[first.index()] = true;
-                    contested[second.index()] = true;
+                    colliding[first.index()] = true;
+                    colliding[second.index()] = true;
                 }
             };
             for (id, node) in self.nodes() {
                 if let Some(slug) = &node.slug {
-                    contest(*first_with.entry((node.scope, &**slug)).or_insert(id), id);
+                    collide(*first_with.entry((node.scope, &**slug)).or_insert(id), id);
                 }
             }
             for (id, node) in self.nodes().filter(|(_, node)| node.slug.is_none()) {
@@ -66,16 +104,16 @@ impl Graph<'_> {
                     .map(|(at, _)| (node.scope, &stem[at + 1..]));
                 slugs
                     .filter_map(|slug| first_with.get(&slug))
-                    .for_each(|first| contest(*first, id));
+                    .for_each(|first| collide(*first, id));
             }
-            contested
+            colliding
         });
-        contested[node.index()]
+        colliding[node.index()]
     }
 
     /// The workspace root, else the project root, else the entry's directory, or as far above as
     /// it takes to hold every file that has no capsule.
-    pub(crate) fn slug_base(&self, entry: EntryId, set: &[NodeId]) -> Arc<str> {
+    pub(crate) fn slug_base(&self, entry: EntryId, set: &[NodeId]) -> AbsolutePath {
         let entry = &self[entry];
         let root = entry.project.outer_root().map(|root| &**root);
         let mut base = root.unwrap_or(path::directory(&self[entry.node].path));
@@ -87,14 +125,13 @@ impl Graph<'_> {
             let holds = |directory: &&str| path::below(directory, &node.path).is_some();
             base = path::ancestors(base).find(holds).unwrap_or(base);
         }
-        base.into()
+        AbsolutePath::of_ancestor(base)
     }
 
-    fn slug_below(&self, base: &str, node: NodeId) -> Arc<str> {
+    fn slug_below(&self, base: &str, node: NodeId) -> Slug {
         let node = &self[node];
         node.slug.clone().unwrap_or_else(|| {
-            let rest = path::below(base, &node.path).unwrap_or(node.path.trim_start_matches('/'));
-            path::without_extension(rest).into()
+            Slug::new(None, base, &node.path).unwrap_or_else(|| Slug::of_whole_path(&node.path))
         })
     }
 }

@@ -17,7 +17,7 @@ pub struct Source {
     #[serde(skip)]
     names: OnceLock<FxHashMap<Name, Item>>,
     #[serde(skip)]
-    listings: OnceLock<FxHashMap<Name, Listing>>,
+    listed: OnceLock<FxHashMap<Name, ListedAs>>,
     #[serde(skip)]
     interface_digest: OnceLock<Digest>,
 }
@@ -36,7 +36,7 @@ pub(crate) enum Item {
 
 /// How a name stands in the lists of `import` and `export` statements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Listing {
+pub(crate) enum ListedAs {
     Mentioned,
     Exported,
 }
@@ -48,7 +48,7 @@ impl Source {
             outline: sfnd_syntax::outline(text),
             mentioned_effects: mentioned_effects(text),
             names: OnceLock::new(),
-            listings: OnceLock::new(),
+            listed: OnceLock::new(),
             interface_digest: OnceLock::new(),
         }
     }
@@ -84,8 +84,8 @@ impl Source {
         let interface = self.interface();
         let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();
         let index = 2 * size_of::<(Name, Item)>() * (imported + interface.declarations.len());
-        let listings = 2 * size_of::<(Name, Listing)>() * (imported + interface.exports.len());
-        size_of::<Self>() + self.outline.heap_size() + index + listings
+        let listed = 2 * size_of::<(Name, ListedAs)>() * (imported + interface.exports.len());
+        size_of::<Self>() + self.outline.heap_size() + index + listed
     }
 
     pub(crate) fn mentions_effect(&self, root: &str) -> bool {
@@ -96,8 +96,8 @@ impl Source {
         self.names().get(name).copied()
     }
 
-    pub(crate) fn listing(&self, name: &str) -> Option<Listing> {
-        let listings = self.listings.get_or_init(|| {
+    pub(crate) fn listed_as(&self, name: &str) -> Option<ListedAs> {
+        let listed = self.listed.get_or_init(|| {
             let interface = self.interface();
             let imported = interface.imports.iter().flat_map(|it| &it.names);
             let reexports = interface.imports.iter().filter(|it| it.reexport);
@@ -105,11 +105,11 @@ impl Source {
             let mentioned = imported
                 .chain(&interface.exports)
                 .flat_map(|it| [&it.name, it.local()]);
-            (mentioned.map(|name| (name.clone(), Listing::Mentioned)))
-                .chain(exported.map(|it| (it.local().clone(), Listing::Exported)))
+            (mentioned.map(|name| (name.clone(), ListedAs::Mentioned)))
+                .chain(exported.map(|it| (it.local().clone(), ListedAs::Exported)))
                 .collect()
         });
-        listings.get(name).copied()
+        listed.get(name).copied()
     }
 
     /// A declaration hides an import, and the first of a kind hides the later ones.

@@ -8,7 +8,7 @@ use sfnd_syntax::Name;
 
 use crate::dependencies::Locator;
 use crate::discovery::sources_below;
-use crate::{Capsule, Edge, EntryId, Graph, NodeId, Purpose, Root};
+use crate::{AbsolutePath, Capsule, Edge, EntryId, Graph, NodeId, Purpose, Root};
 
 #[derive(Debug)]
 pub struct SourceSet {
@@ -17,7 +17,7 @@ pub struct SourceSet {
     /// The runtime's sources that are linked with it.
     pub runtime: Vec<NodeId>,
     /// Files outside every source root take their slugs from their paths below this directory.
-    pub slug_base: Arc<str>,
+    pub slug_base: AbsolutePath,
 }
 
 /// Nodes in the order in which they were first reached.
@@ -92,7 +92,9 @@ impl Graph<'_> {
             workspace: &entry.project.workspace,
             project: Some(&entry.project),
         };
-        let declared = entry.declared.get_or_init(|| locator.declared(entry.draws));
+        let declared = entry
+            .declared
+            .get_or_init(|| locator.declared(entry.dependency_kinds));
         declared
             .iter()
             .filter_map(|(_, located)| located.as_ref().ok())

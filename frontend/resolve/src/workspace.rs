@@ -12,13 +12,14 @@ use crate::fault::{PRODUCER, code};
 use crate::language::Release;
 use crate::manifest::{CAPSULE_MANIFEST, Dependency, WORKSPACE_LOCK, WORKSPACE_MANIFEST};
 use crate::{
-    BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup, path, slips,
+    AbsolutePath, BrokenImport, Capsule, EntryKind, Fault, FileError, Files, Manifest, Setup,
+    manifest_warnings, path,
 };
 
 /// A file with no `workspace.toml` above it has one too, with no root and only the library.
 #[derive(Debug, Default)]
 pub struct Workspace {
-    pub root: Option<Arc<str>>,
+    pub root: Option<AbsolutePath>,
     pub manifest: Arc<Manifest>,
     /// Its own members, in the order listed.
     pub members: Vec<Arc<Capsule>>,
@@ -28,12 +29,12 @@ pub struct Workspace {
     /// The providers and the members that they depend on.
     pub provider_closure: FxHashSet<Name>,
     pub faults: Vec<Fault>,
-    pub(crate) slips: Vec<Fault>,
+    pub(crate) warnings: Vec<Fault>,
     pub(crate) release: Option<Release>,
     pub(crate) lock: Option<Arc<Manifest>>,
     /// Its own members, then those of the toolchain that none of them hides.
     pub(crate) by_name: FxHashMap<Name, Arc<Capsule>>,
-    pub(crate) by_source_root: FxHashMap<Arc<str>, Arc<Capsule>>,
+    pub(crate) by_source_root: FxHashMap<AbsolutePath, Arc<Capsule>>,
     /// For each member, what it and the members below it ask for that is no member.
     pub(crate) outside_requests: FxHashMap<Name, Vec<Dependency>>,
     /// Whether there is a toolchain to say which `sfn/…` capsules exist.
@@ -42,15 +43,15 @@ pub struct Workspace {
 
 #[derive(Debug)]
 pub struct Runtime {
-    pub root: Arc<str>,
+    pub root: AbsolutePath,
     /// `None` if it has no manifest. It then gives prelude names, but no modules.
     pub capsule: Option<Arc<Capsule>>,
 }
 
 impl Workspace {
-    pub(crate) fn load(files: &dyn Files, setup: &Setup, root: Option<&str>) -> Self {
+    pub(crate) fn load(files: &dyn Files, setup: &Setup, root: Option<&AbsolutePath>) -> Self {
         let mut workspace = Self {
-            root: root.map(Arc::from),
+            root: root.cloned(),
             release: setup.toolchain.as_deref().and_then(Release::of),
             ..Self::default()
         };
@@ -58,7 +59,8 @@ impl Workspace {
         if let Some(root) = root {
             let manifest = read_optional(files, root, WORKSPACE_MANIFEST, &mut faults);
             workspace.manifest = manifest.unwrap_or_default();
-            workspace.slips = slips::of(files, root, WORKSPACE_MANIFEST, &workspace.manifest);
+            workspace.warnings =
+                manifest_warnings::of(files, root, WORKSPACE_MANIFEST, &workspace.manifest);
             workspace.lock = read_optional(files, root, WORKSPACE_LOCK, &mut faults);
             workspace.members = members(files, root, &workspace.manifest, &mut faults);
         }
@@ -66,7 +68,7 @@ impl Workspace {
 
         let library_root = library_root(files, setup);
         workspace.has_library = library_root.is_some() || workspace.runtime.is_some();
-        let library = (library_root.as_deref())
+        let library = (library_root.as_ref())
             .filter(|library_root| Some(*library_root) != root)
             .and_then(|library_root| {
                 let manifest = read_optional(files, library_root, WORKSPACE_MANIFEST, &mut faults)?;
@@ -94,8 +96,8 @@ impl Workspace {
         workspace
     }
 
-    pub fn manifest_path(&self) -> Option<String> {
-        Some(path::join(self.root.as_ref()?, WORKSPACE_MANIFEST))
+    pub fn manifest_path(&self) -> Option<AbsolutePath> {
+        Some(self.root.as_ref()?.join(WORKSPACE_MANIFEST))
     }
 
     /// What a bare `build` or `test` in the root takes.
@@ -108,7 +110,7 @@ impl Workspace {
         else {
             return self.members.clone();
         };
-        let chosen: FxHashSet<String> = (table.default_members.iter())
+        let chosen: FxHashSet<AbsolutePath> = (table.default_members.iter())
             .flat_map(|pattern| expand(files, root, pattern.get_ref(), &table.exclude))
             .collect();
         let is_chosen = |member: &&Arc<Capsule>| chosen.contains(&*member.root);
@@ -121,7 +123,7 @@ impl Workspace {
 
     /// Why a capsule that was not found may exist all the same. A member whose manifest is broken
     /// has no name, so it could be any; and without a toolchain the standard ones are unknown.
-    pub(crate) fn excuse(&self, capsule: &Name) -> Option<BrokenImport> {
+    pub(crate) fn reason_not_found(&self, capsule: &Name) -> Option<BrokenImport> {
         let capsule = capsule.clone();
         match self
             .faults
@@ -190,7 +192,7 @@ pub(crate) fn read_optional(
 
 fn members(
     files: &dyn Files,
-    root: &str,
+    root: &AbsolutePath,
     manifest: &Manifest,
     faults: &mut Vec<Fault>,
 ) -> Vec<Arc<Capsule>> {
@@ -236,7 +238,7 @@ fn members(
                     faults.push(skipped(pattern, member, "it has no `capsule.toml`", help));
                 }
                 // It is an error for the entries that belong to it or import it.
-                Err(error) => faults.push(Fault::unreadable(&manifest_path, &error).softened()),
+                Err(error) => faults.push(Fault::unreadable(&manifest_path, &error).into_warning()),
             }
         }
     }
@@ -251,16 +253,21 @@ fn duplicate(capsule: &Capsule, first: &str, second: &str) -> Fault {
 }
 
 /// The directories that one element of `members` stands for.
-fn expand(files: &dyn Files, root: &str, pattern: &str, exclude: &[String]) -> Vec<String> {
+fn expand(
+    files: &dyn Files,
+    root: &AbsolutePath,
+    pattern: &str,
+    exclude: &[String],
+) -> Vec<AbsolutePath> {
     let Some(parent) = pattern.strip_suffix("/*") else {
-        return vec![path::join(root, pattern)];
+        return vec![root.join(pattern)];
     };
     let listing = files.list(&path::join(root, parent)).unwrap_or_default();
     (listing.iter())
         .filter(|entry| entry.kind != EntryKind::File)
         .map(|entry| format!("{parent}/{}", entry.name))
         .filter(|member| !exclude.contains(member))
-        .map(|member| path::join(root, &member))
+        .map(|member| root.join(&member))
         .filter(|directory| files.has_file(&path::join(directory, CAPSULE_MANIFEST)))
         .collect()
 }
@@ -284,9 +291,7 @@ fn find_runtime(
     } else {
         let beside = path::ancestors(path::directory(setup.toolchain.as_ref()?)).take(3);
         let mut candidates = beside.map(|directory| path::join(directory, "runtime"));
-        candidates
-            .find(|candidate| files.has_directory(candidate))?
-            .into()
+        AbsolutePath::new(&candidates.find(|candidate| files.has_directory(candidate))?)?
     };
     let manifest = read_optional(files, &root, CAPSULE_MANIFEST, faults);
     let capsule = manifest.and_then(|manifest| Capsule::named(&root, manifest));
@@ -294,11 +299,11 @@ fn find_runtime(
 }
 
 /// The workspace in which the toolchain ships its standard library.
-fn library_root(files: &dyn Files, setup: &Setup) -> Option<Arc<str>> {
+fn library_root(files: &dyn Files, setup: &Setup) -> Option<AbsolutePath> {
     let runtime = || files.canonical(setup.runtime_root.as_ref()?).ok();
     let toolchain = setup.toolchain.as_deref().map(path::directory);
-    let start = toolchain.map(Arc::from).or_else(runtime)?;
+    let start = toolchain.and_then(AbsolutePath::new).or_else(runtime)?;
     let mut ancestors = path::ancestors(&start);
     let root = ancestors.find(|it| files.has_file(&path::join(it, WORKSPACE_MANIFEST)))?;
-    Some(root.into())
+    Some(AbsolutePath::of_ancestor(root))
 }

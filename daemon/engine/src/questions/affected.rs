@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::{AffectedTest, AffectedTests, Purpose};
 use sfnd_resolve::{
-    BrokenImport, CAPSULE_LOCK, CAPSULE_MANIFEST, Edge, EntryId, Files, Graph, Identity, Kind,
-    Node, Root, WORKSPACE_LOCK, WORKSPACE_MANIFEST, path,
+    AbsolutePath, BrokenImport, CAPSULE_LOCK, CAPSULE_MANIFEST, Edge, EntryId, Files, Graph,
+    Identity, Kind, Node, Root, WORKSPACE_LOCK, WORKSPACE_MANIFEST, path,
 };
 
 use super::Context;
@@ -234,7 +234,14 @@ fn respell(files: &dyn Files, given: &str) -> String {
 fn roots_around(context: Context, near: &str, changed: &[String]) -> Vec<String> {
     let near = respell(context.view, &portable(near));
     let mut resolver = context.resolver(Purpose::Test);
-    let mut root_of = |path: &str| resolver.project(path).outer_root().map(|it| it.to_string());
+    let mut root_of = |path: &str| {
+        Some(
+            resolver
+                .project(&AbsolutePath::new(path)?)
+                .outer_root()?
+                .to_string(),
+        )
+    };
     let mut roots = BTreeSet::from([root_of(&near).unwrap_or(near)]);
     roots.extend(
         changed

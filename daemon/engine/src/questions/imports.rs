@@ -84,7 +84,8 @@ impl Grader<'_> {
             // A test is lowered against its whole set, and any other file against its own imports.
             ImportFaultKind::Borrowed(imported) => {
                 let is_in_sight = || {
-                    let find = || graph.in_sight(node, &mut |it| self.surroundings.witness(it));
+                    let find =
+                        || graph.visible_sources(node, &mut |it| self.surroundings.witness(it));
                     let mut sources = self.in_sight.get_or_init(find).iter();
                     sources.any(|it| it.declaration(&imported.name).is_some())
                 };

@@ -1,10 +1,8 @@
 //! Each entry's own source set, and what its imports are bound to.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use sfnd_protocol::{self as wire, Binding, BindingTarget, Purpose, Resolution, ResolvedEntry};
-use sfnd_resolve::{EntryId, Graph, Meaning, NodeId, SourceSet};
+use sfnd_resolve::{EntryId, Graph, Meaning, NodeId, Slug, SourceSet};
 use sfnd_syntax::{Arena, Severity};
 
 use super::survey::{Empty, Survey};
@@ -106,7 +104,7 @@ struct ModuleTable<'a> {
     survey: &'a Survey<'a>,
     modules: Vec<wire::Module>,
     with_fixed_slug: Vec<Option<u32>>,
-    others: FxHashMap<(NodeId, Arc<str>), u32>,
+    others: FxHashMap<(NodeId, Slug), u32>,
 }
 
 impl<'a> ModuleTable<'a> {

@@ -78,7 +78,7 @@ impl<'a> Surroundings<'a> {
             let providers = &self.graph.scope(self.node).providers;
             let mut reached = self
                 .graph
-                .imported_by([self.node].into_iter().chain(providers.clone()));
+                .reachable_from([self.node].into_iter().chain(providers.clone()));
             reached.retain(|node| !providers.contains(node));
             reached.extend(providers);
             reached.retain(|node| *node != self.node);

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::{self as wire, Purpose};
 use sfnd_resolve::{
-    Discovered, EntryId, Fault, FileError, Graph, NodeId, Prelude, Project, SourceSet, Wanted,
-    Workspace, discover,
+    AbsolutePath, Discovered, EntryId, Fault, FileError, Graph, NodeId, Prelude, Project, Slug,
+    SourceSet, Wanted, Workspace, discover,
 };
 use sfnd_syntax::{Arena, Diagnostic};
 
@@ -23,7 +23,7 @@ pub struct Survey<'a> {
     pub named: Vec<Result<EntryId, Fault>>,
     node_faults: Vec<OnceLock<Vec<wire::Diagnostic>>>,
     /// By the runtime's root.
-    preludes: FxHashMap<Arc<str>, OnceLock<Option<Prelude>>>,
+    preludes: FxHashMap<AbsolutePath, OnceLock<Option<Prelude>>>,
 }
 
 /// What to make of a directory that holds no file of the kind wanted.
@@ -78,7 +78,7 @@ impl<'a> Survey<'a> {
         };
         survey
             .roots()
-            .for_each(|root| view.store.note_workspace(root));
+            .for_each(|root| view.store.note_workspace(root.as_shared()));
         survey
     }
 
@@ -109,7 +109,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The workspaces of the entries, and the projects that are in none. Each once.
-    pub fn roots(&self) -> impl Iterator<Item = &Arc<str>> {
+    pub fn roots(&self) -> impl Iterator<Item = &AbsolutePath> {
         let mut seen = FxHashSet::default();
         let roots = self.projects().filter_map(|project| project.outer_root());
         roots.filter(move |root| seen.insert(*root))
@@ -192,7 +192,7 @@ impl<'a> Survey<'a> {
         diagnostics
     }
 
-    pub fn module(&self, node: NodeId, slug: Arc<str>) -> wire::Module {
+    pub fn module(&self, node: NodeId, slug: Slug) -> wire::Module {
         wire::Module {
             slug: slug.to_string(),
             path: self.graph[node].path.to_string(),

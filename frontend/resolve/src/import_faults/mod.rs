@@ -7,10 +7,10 @@ use sfnd_syntax::{
     Declaration, DeclarationKind, Diagnostic, Import, ImportedName, Name, Producer, Span, Speller,
 };
 
-use crate::binding::Witness;
+use crate::binding::OnRead;
 use crate::fault::code;
 use crate::resolver::is_relative;
-use crate::source::{Item, Listing};
+use crate::source::{Item, ListedAs};
 use crate::{BrokenImport, Edge, Graph, Meaning, NodeId, Source};
 
 /// An error as it stands. Whether the program can still be built depends on how the names are
@@ -67,8 +67,8 @@ impl Graph<'_> {
     }
 
     /// All of a module's faults: those of its exports, then those of its imports in source order.
-    pub fn import_faults(&self, module: NodeId, witness: Witness<'_>) -> Vec<ImportFault<'_>> {
-        witness(module);
+    pub fn import_faults(&self, module: NodeId, on_read: OnRead<'_>) -> Vec<ImportFault<'_>> {
+        on_read(module);
         let node = &self[module];
         let Ok(source) = &node.source else {
             return Vec::new();
@@ -84,7 +84,7 @@ impl Graph<'_> {
                         module,
                         name: &imported.name,
                     },
-                    _ => self.imported(edge, &imported.name, witness),
+                    _ => self.imported(edge, &imported.name, on_read),
                 };
                 let (diagnostic, kind) = match meaning {
                     Meaning::Absent { module: last, name } => (
@@ -99,14 +99,19 @@ impl Graph<'_> {
                         wording::not_built_in(import, imported),
                         ImportFaultKind::Builtin(imported),
                     ),
-                    Meaning::Declared(symbol) if self.withholds(edge, &imported.name) => {
+                    Meaning::Declared(symbol) if self.lacks_export(edge, &imported.name) => {
                         let is_own = edge.target() == Some(symbol.module);
                         let kind = match is_own {
                             true => ImportFaultKind::Unexported(import, imported),
                             false => ImportFaultKind::Borrowed(imported),
                         };
                         (
-                            wording::withheld(import, imported, &self[symbol.module].path, is_own),
+                            wording::not_exported(
+                                import,
+                                imported,
+                                &self[symbol.module].path,
+                                is_own,
+                            ),
                             kind,
                         )
                     }
@@ -135,17 +140,17 @@ impl Graph<'_> {
     /// module that it has loaded mentions it.
     pub fn mentions(&self, module: NodeId, name: &str) -> bool {
         self[module].source.as_ref().is_ok_and(|source| {
-            source.declaration(name).is_some_and(is_importable) || source.listing(name).is_some()
+            source.declaration(name).is_some_and(is_importable) || source.listed_as(name).is_some()
         })
     }
 
     /// The modules in which `sfn` looks for declarations when it lowers `importer`: the direct
     /// imports, and all that they re-export.
-    pub fn in_sight(&self, importer: NodeId, witness: Witness<'_>) -> Vec<&Source> {
+    pub fn visible_sources(&self, importer: NodeId, on_read: OnRead<'_>) -> Vec<&Source> {
         let mut seen = FxHashSet::from_iter(self[importer].targets());
         let mut pending = Vec::from_iter(seen.iter().copied());
         while let Some(next) = pending.pop() {
-            witness(next);
+            on_read(next);
             let passed_on = self[next].imports().filter(|(import, _)| import.reexport);
             pending.extend(
                 passed_on
@@ -158,7 +163,7 @@ impl Graph<'_> {
     }
 
     /// Whether the module at the end of an edge knows a name and yet does not offer it.
-    fn withholds(&self, edge: &Edge, name: &str) -> bool {
+    fn lacks_export(&self, edge: &Edge, name: &str) -> bool {
         let source = edge
             .target()
             .and_then(|target| self[target].source.as_ref().ok());
@@ -171,7 +176,7 @@ impl Graph<'_> {
                 Some(Item::Import { import, .. }) => interface.imports[import as usize].reexport,
                 _ => true,
             };
-            !is_offered && source.listing(name) != Some(Listing::Exported)
+            !is_offered && source.listed_as(name) != Some(ListedAs::Exported)
         })
     }
 

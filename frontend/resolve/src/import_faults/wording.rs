@@ -31,7 +31,7 @@ pub fn undeclared(
     ))
 }
 
-pub fn withheld(
+pub fn not_exported(
     import: &Import,
     imported: &ImportedName,
     declared_in: &str,

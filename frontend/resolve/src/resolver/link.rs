@@ -9,11 +9,18 @@ use super::Resolver;
 use crate::dependencies::{Located, Locator};
 use crate::discovery::runs_through_loop;
 use crate::graph::ScopeId;
-use crate::{BrokenImport, Capsule, Edge, FileError, Files, Graph, Node, NodeId, Scope, path};
+use crate::{
+    AbsolutePath, BrokenImport, Capsule, Edge, FileError, Files, Graph, Node, NodeId, Scope, path,
+};
 
 impl Resolver<'_> {
     /// The node for a file, reached by its path or else by the name of `capsule`.
-    pub(super) fn node(&mut self, scope: ScopeId, file: &str, by: Option<&Arc<Capsule>>) -> NodeId {
+    pub(super) fn node(
+        &mut self,
+        scope: ScopeId,
+        file: &AbsolutePath,
+        by: Option<&Arc<Capsule>>,
+    ) -> NodeId {
         let view = &self.graph.scopes[scope.0 as usize];
         let by = by.filter(|capsule| view.names_differently(capsule));
         let known = &mut self.nodes[scope.0 as usize][usize::from(by.is_some())];
@@ -26,14 +33,13 @@ impl Resolver<'_> {
             None => capsule.and_then(|capsule| capsule.own_slug(file)),
         };
         let id = NodeId(self.graph.nodes.len() as u32);
-        let path: Arc<str> = file.into();
-        known.insert(path.clone(), id);
+        known.insert(file.clone(), id);
         self.graph.nodes.push(Node {
-            path,
+            path: file.clone(),
             capsule: capsule.cloned(),
             source: Err(FileError::Missing),
             edges: Vec::new(),
-            slug: slug.map(Arc::from),
+            slug,
             scope,
             by_name: by.is_some(),
             link_digest: OnceLock::new(),
@@ -153,8 +159,11 @@ impl Graph<'_> {
         locator.beside_runtime(&name).unwrap_or_else(|| {
             let known = around(scope.capsule_names(), |known| *known < name);
             let similar = closest(&name, known.map(Name::as_str)).map(Name::from);
-            let excuse = similar.is_none().then(|| workspace.excuse(&name)).flatten();
-            Err(excuse.unwrap_or(BrokenImport::UnknownCapsule {
+            let reason_not_found = similar
+                .is_none()
+                .then(|| workspace.reason_not_found(&name))
+                .flatten();
+            Err(reason_not_found.unwrap_or(BrokenImport::UnknownCapsule {
                 capsule: name,
                 similar,
             }))
@@ -176,7 +185,7 @@ impl Scope {
     fn names_differently(&self, capsule: &Arc<Capsule>) -> bool {
         let member = self.workspace.by_name.get(&capsule.name);
         let is_owner = self
-            .outsider
+            .non_member
             .iter()
             .chain(member)
             .any(|it| Arc::ptr_eq(it, capsule));
@@ -188,9 +197,8 @@ pub(crate) fn is_relative(specifier: &str) -> bool {
     specifier.starts_with("./") || specifier.starts_with("../")
 }
 
-fn module_file(files: &dyn Files, stem: &str) -> Option<String> {
-    let candidates = [path::EXTENSION, "/mod.sfn"].into_iter();
-    (candidates.map(|suffix| [stem, suffix].concat())).find(|file| files.has_file(file))
+fn module_file(files: &dyn Files, stem: &str) -> Option<AbsolutePath> {
+    AbsolutePath::module_files(stem).find(|file| files.has_file(file))
 }
 
 fn no_module(files: &dyn Files, stem: &str, specifier: &str) -> Edge {

@@ -9,12 +9,12 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use sfnd_syntax::Name;
 
-use crate::dependencies::{Draws, Located, Locator, place};
+use crate::dependencies::{DependencyKinds, Located, Locator, location};
 use crate::discovery::sources_below;
 use crate::manifest::{CAPSULE_MANIFEST, WORKSPACE_MANIFEST};
 use crate::{
-    BrokenImport, Capsule, Entry, EntryId, Files, Graph, NodeId, Project, Root, Scope, ScopeId,
-    Workspace, is_test_file, path,
+    AbsolutePath, BrokenImport, Capsule, Entry, EntryId, Files, Graph, NodeId, Project, Root,
+    Scope, ScopeId, Workspace, is_test_file, path,
 };
 
 /// The part of the user's environment that resolution reads.
@@ -40,12 +40,12 @@ pub struct Resolver<'f> {
     graph: Graph<'f>,
     project_roots: Nearest,
     workspace_roots: Nearest,
-    workspaces: FxHashMap<Option<Arc<str>>, Arc<Workspace>>,
+    workspaces: FxHashMap<Option<AbsolutePath>, Arc<Workspace>>,
     projects: FxHashMap<Roots, Arc<Project>>,
-    outlooks: FxHashMap<(Roots, Draws), Outlook>,
+    project_scopes: FxHashMap<(Roots, DependencyKinds), ProjectScope>,
     scopes: FxHashMap<ScopeKey, ScopeId>,
     /// For each scope, and each way of reaching a file, its node.
-    nodes: Vec<[FxHashMap<Arc<str>, NodeId>; 2]>,
+    nodes: Vec<[FxHashMap<AbsolutePath, NodeId>; 2]>,
     /// Nodes from here on have been named but not read.
     unread: usize,
 }
@@ -53,26 +53,26 @@ pub struct Resolver<'f> {
 /// The nearest directories with a `capsule.toml` and with a `workspace.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 struct Roots {
-    project: Option<Arc<str>>,
-    workspace: Option<Arc<str>>,
+    project: Option<AbsolutePath>,
+    workspace: Option<AbsolutePath>,
 }
 
 /// For each directory asked about, the nearest at or above it that holds a certain file.
 #[derive(Default)]
-struct Nearest(FxHashMap<Arc<str>, Option<Arc<str>>>);
+struct Nearest(FxHashMap<AbsolutePath, Option<AbsolutePath>>);
 
 /// What the entries of one project have in common.
 #[derive(Clone)]
-struct Outlook {
+struct ProjectScope {
     scope: ScopeId,
     declared: Arc<OnceLock<Vec<(Name, Located)>>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 struct ScopeKey {
-    workspace: Option<Arc<str>>,
-    outsider: Option<Arc<str>>,
-    external: Vec<(Name, Result<Arc<str>, BrokenImport>)>,
+    workspace: Option<AbsolutePath>,
+    non_member: Option<AbsolutePath>,
+    external: Vec<(Name, Result<AbsolutePath, BrokenImport>)>,
     is_loose: bool,
 }
 
@@ -87,13 +87,13 @@ impl<'f> Resolver<'f> {
                 scopes: Vec::new(),
                 entries: Vec::new(),
                 walk_order: OnceLock::new(),
-                contested: OnceLock::new(),
+                colliding: OnceLock::new(),
             },
             project_roots: Nearest::default(),
             workspace_roots: Nearest::default(),
             workspaces: FxHashMap::default(),
             projects: FxHashMap::default(),
-            outlooks: FxHashMap::default(),
+            project_scopes: FxHashMap::default(),
             scopes: FxHashMap::default(),
             nodes: Vec::new(),
             unread: 0,
@@ -101,7 +101,7 @@ impl<'f> Resolver<'f> {
     }
 
     /// Adds a file, spelt as [`discover`](crate::discover) spells it.
-    pub fn add_entry(&mut self, file: &str) -> EntryId {
+    pub fn add_entry(&mut self, file: &AbsolutePath) -> EntryId {
         let roots = self.roots_of(path::directory(file));
         let project = self.project_at(&roots);
         let in_tests = (project
@@ -110,16 +110,17 @@ impl<'f> Resolver<'f> {
             .and_then(|root| path::below(root, file)))
         .is_some_and(|rest| rest.starts_with("tests/"));
         let purpose = self.graph.purpose;
-        let draws = Draws {
+        let dependency_kinds = DependencyKinds {
             dev_dependencies: purpose == Purpose::Test || in_tests || is_test_file(file),
             runtime: purpose != Purpose::Check,
         };
-        let Outlook { scope, declared } = self.outlook(roots, &project, draws);
+        let ProjectScope { scope, declared } =
+            self.project_scope(roots, &project, dependency_kinds);
         let entry = Entry {
             node: self.node(scope, file, None),
             project,
             roots: Vec::new(),
-            draws,
+            dependency_kinds,
             declared,
         };
         self.graph.entries.push(entry);
@@ -139,13 +140,13 @@ impl<'f> Resolver<'f> {
     }
 
     /// Adds the capsule in a canonical directory, as `build -p` takes it.
-    pub fn add_package(&mut self, directory: &str) -> EntryId {
+    pub fn add_package(&mut self, directory: &AbsolutePath) -> EntryId {
         let project = self.project(directory);
-        let root = project.root.as_deref().unwrap_or(directory);
-        let id = self.add_entry(&path::join(root, project.manifest.entry()));
+        let root = project.root.as_ref().unwrap_or(directory);
+        let id = self.add_entry(&root.join(project.manifest.entry()));
         if !project.manifest.is_kind("library") && !project.manifest.is_kind("runtime") {
             let scope = self.graph[self.graph[id].node].scope;
-            for file in sources_below(self.graph.files, &path::join(root, "src")) {
+            for file in sources_below(self.graph.files, &root.join("src")) {
                 let node = self.node(scope, &file, None);
                 self.add_roots(id, [Root::Package(node)]);
             }
@@ -154,7 +155,7 @@ impl<'f> Resolver<'f> {
     }
 
     /// The project that holds a canonical directory.
-    pub fn project(&mut self, directory: &str) -> Arc<Project> {
+    pub fn project(&mut self, directory: &AbsolutePath) -> Arc<Project> {
         let roots = self.roots_of(directory);
         self.project_at(&roots)
     }
@@ -189,18 +190,22 @@ impl<'f> Resolver<'f> {
     fn project_at(&mut self, roots: &Roots) -> Arc<Project> {
         let Graph { files, setup, .. } = self.graph;
         let project = self.projects.entry(roots.clone()).or_insert_with(|| {
-            let workspace = (self.workspaces.entry(roots.workspace.clone())).or_insert_with(|| {
-                Workspace::load(files, setup, roots.workspace.as_deref()).into()
-            });
-            Project::load(files, roots.project.as_deref(), workspace.clone()).into()
+            let workspace = (self.workspaces.entry(roots.workspace.clone()))
+                .or_insert_with(|| Workspace::load(files, setup, roots.workspace.as_ref()).into());
+            Project::load(files, roots.project.as_ref(), workspace.clone()).into()
         });
         project.clone()
     }
 
-    fn outlook(&mut self, roots: Roots, project: &Project, draws: Draws) -> Outlook {
-        let key = (roots, draws);
-        if let Some(outlook) = self.outlooks.get(&key) {
-            return outlook.clone();
+    fn project_scope(
+        &mut self,
+        roots: Roots,
+        project: &Project,
+        dependency_kinds: DependencyKinds,
+    ) -> ProjectScope {
+        let key = (roots, dependency_kinds);
+        if let Some(project_scope) = self.project_scopes.get(&key) {
+            return project_scope.clone();
         }
         let locator = Locator {
             files: self.graph.files,
@@ -208,20 +213,23 @@ impl<'f> Resolver<'f> {
             workspace: &project.workspace,
             project: Some(project),
         };
-        let outlook = Outlook {
-            scope: self.scope(project, locator.external(draws)),
+        let project_scope = ProjectScope {
+            scope: self.scope(project, locator.external(dependency_kinds)),
             declared: Arc::default(),
         };
-        self.outlooks.insert(key, outlook.clone());
-        outlook
+        self.project_scopes.insert(key, project_scope.clone());
+        project_scope
     }
 
     fn scope(&mut self, project: &Project, external: Vec<(Name, Located)>) -> ScopeId {
         let workspace = &project.workspace;
         let key = ScopeKey {
             workspace: workspace.root.clone(),
-            outsider: project.outsider().map(|capsule| capsule.root.clone()),
-            external: (external.iter().map(|(name, it)| (name.clone(), place(it)))).collect(),
+            non_member: project.non_member().map(|capsule| capsule.root.clone()),
+            external: (external
+                .iter()
+                .map(|(name, it)| (name.clone(), location(it))))
+            .collect(),
             is_loose: project.is_loose(),
         };
         let new = ScopeId(self.graph.scopes.len() as u32);
@@ -231,7 +239,7 @@ impl<'f> Resolver<'f> {
             self.graph.scopes.push(Scope {
                 workspace: workspace.clone(),
                 providers: Vec::new(),
-                outsider: project.outsider().cloned(),
+                non_member: project.non_member().cloned(),
                 external: external.into_iter().collect(),
                 sorted_names: OnceLock::new(),
                 is_loose: project.is_loose(),
@@ -250,7 +258,7 @@ impl<'f> Resolver<'f> {
         for provider in &workspace.providers {
             let entry_path = provider.entry_path();
             for node in self.whole_capsule(scope, provider) {
-                let is_entry = *self.graph[node].path == *entry_path;
+                let is_entry = self.graph[node].path == entry_path;
                 let scope = &mut self.graph.scopes[scope.0 as usize];
                 scope.roots.push(Root::Provider(node));
                 scope.providers.extend(is_entry.then_some(node));
@@ -267,7 +275,7 @@ impl<'f> Resolver<'f> {
             let mut gates = manifest.sfn_source_gates.iter();
             let gate = gates.find_map(|(effect, gated)| gated.contains(source).then_some(effect));
             let root = Root::Runtime {
-                node: self.node(scope, &path::join(&runtime.root, source), None),
+                node: self.node(scope, &runtime.root.join(source), None),
                 gate: gate.cloned(),
             };
             self.graph.scopes[scope.0 as usize].roots.push(root);
@@ -288,19 +296,22 @@ impl<'f> Resolver<'f> {
 
 impl Nearest {
     /// Looks no higher than it must, since each look is one more thing for a warm query to confirm.
-    fn find(&mut self, files: &dyn Files, directory: &str, name: &str) -> Option<Arc<str>> {
+    fn find(&mut self, files: &dyn Files, directory: &str, name: &str) -> Option<AbsolutePath> {
         let mut passed = Vec::new();
         let found = path::ancestors(directory).find_map(|ancestor| {
             self.0.get(ancestor).cloned().or_else(|| {
                 passed.push(ancestor);
                 files
                     .has_file(&path::join(ancestor, name))
-                    .then(|| Some(ancestor.into()))
+                    .then(|| Some(AbsolutePath::of_ancestor(ancestor)))
             })
         });
         let found = found.flatten();
-        self.0
-            .extend(passed.into_iter().map(|it| (it.into(), found.clone())));
+        self.0.extend(
+            passed
+                .into_iter()
+                .map(|it| (AbsolutePath::of_ancestor(it), found.clone())),
+        );
         found
     }
 }

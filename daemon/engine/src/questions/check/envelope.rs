@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use sfnd_analysis::{effect_covers, is_known_effect};
-use sfnd_resolve::{Capsule, Fault, Files, Manifest, Wanted, Workspace, discover, path};
+use sfnd_resolve::{Capsule, Fault, Files, Manifest, Wanted, Workspace, discover};
 use sfnd_syntax::{Arena, Diagnostic, Name, Producer, Severity};
 
 use crate::parallel;
@@ -86,8 +86,10 @@ pub fn audit(view: &View, workspace: &Workspace) -> Vec<Fault> {
 
 /// Those that its manifest requires, and those that its sources use.
 fn effects_of(view: &View, member: &Capsule) -> BTreeSet<Name> {
-    let files = discover(view, &path::join(&member.root, "src"), Wanted::Sources).into_files();
-    let used = parallel::map(&files, |file| effects_used(view, file.as_ref().ok()?));
+    let files = discover(view, &member.root.join("src"), Wanted::Sources).into_files();
+    let used = parallel::map(&files, |file| {
+        effects_used(view, file.as_ref().ok()?.as_shared())
+    });
     let used = used.iter().flatten().flat_map(|effects| effects.iter());
     member
         .manifest

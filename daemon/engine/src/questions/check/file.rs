@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
     pub fn check(&self, node: NodeId, settings: &Settings) -> Option<Arc<Checked>> {
         let Survey { view, graph, .. } = self.survey;
         let store = view.store;
-        let path = &graph[node].path;
+        let path = graph[node].path.as_shared();
         let text = graph[node].source.as_ref().ok()?.digest;
         let surroundings = self.survey.surroundings(node);
         let fingerprint = |it: &Dependencies| self.fingerprint(&surroundings, text, settings, it);

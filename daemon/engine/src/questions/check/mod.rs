@@ -137,7 +137,8 @@ fn jobs(
         .flat_map(|entry| graph.roots(*entry))
         .map(Root::node);
     let roots: Vec<_> = roots.filter(|root| taken.insert(*root)).collect();
-    let imported = graph.imported_by(jobs.iter().map(|job| job.node).chain(roots.iter().copied()));
+    let imported =
+        graph.reachable_from(jobs.iter().map(|job| job.node).chain(roots.iter().copied()));
     for node in roots
         .into_iter()
         .chain(imported.into_iter().filter(|it| !taken.contains(it)))
@@ -189,7 +190,7 @@ fn linking_faults(survey: &Survey, entries: &[EntryId]) -> Vec<Fault> {
         graph
             .nodes()
             .map(|it| it.0)
-            .filter(|it| graph.is_contested(*it)),
+            .filter(|it| graph.may_collide(*it)),
     );
     if pending.is_empty() {
         return faults;
@@ -206,7 +207,7 @@ fn linking_faults(survey: &Survey, entries: &[EntryId]) -> Vec<Fault> {
     let is_at_risk = |entry: &&EntryId| {
         let mut roots = graph.roots(**entry).map(Root::node);
         at_risk.contains(&graph[**entry].node)
-            || roots.any(|root| at_risk.contains(&root) || graph.is_contested(root))
+            || roots.any(|root| at_risk.contains(&root) || graph.may_collide(root))
     };
     let entries: Vec<_> = entries.iter().filter(is_at_risk).collect();
     let collisions = parallel::map(&entries, |it| {

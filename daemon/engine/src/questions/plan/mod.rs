@@ -4,12 +4,11 @@ mod findings;
 mod table;
 mod test_file;
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashSet;
 use sfnd_protocol::{Goal, Group, Package, Plan, Purpose, RuntimeNeeds, Target};
 use sfnd_resolve::{
-    CAPSULE_MANIFEST, Discovered, EntryId, Fault, FileError, Files, Project, Wanted, discover, path,
+    AbsolutePath, CAPSULE_MANIFEST, Discovered, EntryId, Fault, FileError, Files, Project, Wanted,
+    discover, path,
 };
 
 use super::check::audit_envelope;
@@ -105,11 +104,16 @@ fn groups(context: Context, goal: Goal, near: &str, paths: &[String]) -> Vec<Gro
         path: portable(path),
         member: None,
     };
-    let near = match paths {
-        [] => view
-            .canonical(&portable(near))
-            .unwrap_or_else(|_| near.into()),
-        _ => return paths.iter().map(|path| plain(path)).collect(),
+    if !paths.is_empty() {
+        return paths.iter().map(|path| plain(path)).collect();
+    }
+    let near = portable(near);
+    let Some(near) = view
+        .canonical(&near)
+        .ok()
+        .or_else(|| AbsolutePath::new(&near))
+    else {
+        return Vec::new();
     };
     if goal != Goal::Test && view.has_file(&path::join(&near, CAPSULE_MANIFEST)) {
         return vec![plain(&near)];
@@ -135,7 +139,7 @@ fn groups(context: Context, goal: Goal, near: &str, paths: &[String]) -> Vec<Gro
 fn subjects(context: Context, goal: Goal, groups: &[Group]) -> (Vec<Subject>, Vec<Fault>) {
     let view = context.view;
     let (mut subjects, mut faults) = (Vec::new(), Vec::new());
-    let mut seen = FxHashSet::<Arc<str>>::default();
+    let mut seen = FxHashSet::<AbsolutePath>::default();
     let mut projects = context.resolver(Purpose::Check);
     for (group, Group { path, .. }) in (0..).zip(groups) {
         let mut add = |path: String, package| {

@@ -1,11 +1,11 @@
 //! Numbers the modules of all targets, and digests each target.
 
-use std::sync::Arc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_analysis::is_helper;
 use sfnd_protocol::{PlannedBinding, PlannedImport, PlannedModule, Program};
-use sfnd_resolve::{Digest, EntryId, Meaning, NodeId, Prelude, SourceSet, Workspace};
+use sfnd_resolve::{
+    AbsolutePath, Digest, EntryId, Meaning, NodeId, Prelude, Slug, SourceSet, Workspace,
+};
 use sfnd_syntax::DeclarationKind;
 
 use crate::parallel;
@@ -15,20 +15,20 @@ pub struct Table<'a> {
     survey: &'a Survey<'a>,
     rows: Vec<Row>,
     /// A file outside every capsule has a slug for each base, and so have those that import it.
-    numbers: FxHashMap<Arc<str>, FxHashMap<NodeId, u32>>,
+    numbers: FxHashMap<AbsolutePath, FxHashMap<NodeId, u32>>,
     preludes: Vec<Names>,
 }
 
 struct Row {
     node: NodeId,
-    base: Arc<str>,
-    slug: Arc<str>,
+    base: AbsolutePath,
+    slug: Slug,
     prelude: u32,
     digest: Digest,
 }
 
 struct Names {
-    runtime: Option<Arc<str>>,
+    runtime: Option<AbsolutePath>,
     names: Vec<String>,
     digest: Digest,
 }
@@ -71,7 +71,7 @@ impl<'a> Table<'a> {
         };
         // The runtime imports declarations from files that are not linked.
         let starts = set.runtime.iter().chain(&set.modules).chain([&node]);
-        let read = Vec::from_iter(graph.imported_by(starts.copied()).iter().map(number));
+        let read = Vec::from_iter(graph.reachable_from(starts.copied()).iter().map(number));
 
         let mut transcript = self.preludes[prelude as usize].digest.0.to_vec();
         for rows in [

@@ -34,22 +34,22 @@ fn misspelt_in(table: &DeTable, known: &[&str]) -> Vec<Diagnostic> {
     let unknown = table
         .keys()
         .filter(|it| !known.contains(&it.get_ref().as_ref()));
-    let slips = unknown.filter_map(|key| {
+    let warnings = unknown.filter_map(|key| {
         let absent = known.iter().copied().filter(|it| !table.contains_key(*it));
         let meant = closest(key.get_ref(), absent)?;
         let message = format!("`{}` means nothing here, and is ignored", key.get_ref());
         let span = Manifest::span_of(key);
         Some(warning(message, span).with_edit(format!("did you mean `{meant}`?"), span, meant))
     });
-    slips.collect()
+    warnings.collect()
 }
 
 /// Those of the manifest called `name` in `root`.
 pub(crate) fn of(files: &dyn Files, root: &str, name: &str, manifest: &Manifest) -> Vec<Fault> {
-    let slips = (manifest.misspelt_keys.iter().cloned())
+    let warnings = (manifest.misspelt_keys.iter().cloned())
         .chain(unknown_kind(manifest))
         .chain(missing_entry(files, root, manifest));
-    slips
+    warnings
         .map(|it| Fault::new(path::join(root, name), it))
         .collect()
 }
