@@ -4,11 +4,9 @@ mod affected;
 mod check;
 mod conflicts;
 mod graph;
-mod imports;
 mod interface;
 mod plan;
 mod resolve;
-mod surroundings;
 mod survey;
 mod why;
 

@@ -1,12 +1,13 @@
 //! Each entry's own source set, and what its imports are bound to.
 
 use rustc_hash::FxHashMap;
+use sfnd_program::imports;
 use sfnd_protocol::{self as wire, Binding, BindingTarget, Purpose, Resolution, ResolvedEntry};
 use sfnd_resolve::{EntryId, Graph, Meaning, NodeId, Slug, SourceSet};
 use sfnd_syntax::{Arena, Severity};
 
 use super::survey::{Empty, Survey};
-use super::{Context, imports, strings};
+use super::{Context, strings};
 use crate::parallel;
 use crate::render::Renderer;
 
@@ -63,10 +64,10 @@ fn own_faults(survey: &Survey, node: NodeId) -> Vec<wire::Diagnostic> {
     };
     let arena = Arena::new();
     let module = sfnd_syntax::parse(&arena, &text).module;
-    let graded = imports::grade(&survey.surroundings(node), faults, module).into_iter();
+    let graded = imports::grade(&survey.module_context(node), faults, module).into_iter();
     let renderer = Renderer::new(&graph[node].path, &text);
     // A set that lacks a module is at fault even if the program does without it.
-    let diagnostics = graded.map(|graded| match graded.is_of_a_module {
+    let diagnostics = graded.map(|graded| match graded.is_missing_module {
         true => graded.diagnostic.with_severity(Severity::Error),
         false => graded.diagnostic,
     });

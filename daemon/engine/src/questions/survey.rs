@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_program::ModuleContext;
 use sfnd_protocol::{self as wire, Purpose};
 use sfnd_resolve::{
     AbsolutePath, Discovered, EntryId, Fault, FileError, Graph, NodeId, Prelude, Project, Slug,
@@ -11,7 +12,6 @@ use sfnd_resolve::{
 use sfnd_syntax::{Arena, Diagnostic};
 
 use super::Context;
-use super::surroundings::Surroundings;
 use crate::host::portable;
 use crate::render;
 use crate::view::View;
@@ -93,8 +93,8 @@ impl<'a> Survey<'a> {
             .as_ref()
     }
 
-    pub fn surroundings(&self, node: NodeId) -> Surroundings<'_> {
-        Surroundings::new(
+    pub fn module_context(&self, node: NodeId) -> ModuleContext<'_> {
+        ModuleContext::new(
             &self.graph,
             node,
             self.prelude(&self.graph.scope(node).workspace),

@@ -6,12 +6,11 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use sfnd_analysis::Settings;
+use sfnd_program::{ModuleContext, imports};
 use sfnd_protocol as wire;
 use sfnd_resolve::{Digest, Node, NodeId, ScopeId};
 use sfnd_syntax::{Arena, Diagnostic, Name, Producer};
 
-use crate::questions::imports;
-use crate::questions::surroundings::Surroundings;
 use crate::questions::survey::Survey;
 use crate::render::Renderer;
 use crate::store::{lock, packed};
@@ -72,8 +71,8 @@ impl<'a> Checker<'a> {
         let store = view.store;
         let path = graph[node].path.as_shared();
         let text = graph[node].source.as_ref().ok()?.digest;
-        let surroundings = self.survey.surroundings(node);
-        let fingerprint = |it: &Dependencies| self.fingerprint(&surroundings, text, settings, it);
+        let context = self.survey.module_context(node);
+        let fingerprint = |it: &Dependencies| self.fingerprint(&context, text, settings, it);
 
         let cell = store.checks.get_or_default(path, store.tick());
         let mut results = lock(&cell);
@@ -88,8 +87,8 @@ impl<'a> Checker<'a> {
             return None;
         }
         store.counters.files_checked.add();
-        let findings = analyse(&surroundings, &view.text(path)?, settings);
-        let reads = surroundings.reads.take();
+        let findings = analyse(&context, &view.text(path)?, settings);
+        let reads = context.reads.take();
         let dependencies = Dependencies {
             modules: reads
                 .modules
@@ -121,13 +120,13 @@ impl<'a> Checker<'a> {
 
     fn fingerprint(
         &self,
-        surroundings: &Surroundings,
+        context: &ModuleContext,
         text: Digest,
         settings: &Settings,
         dependencies: &Dependencies,
     ) -> Option<Digest> {
         let graph = &self.survey.graph;
-        let this = &graph[surroundings.node];
+        let this = &graph[context.node];
         let link = |handle| Some(graph.link_digest(*self.by_handle.get(&(this.scope, handle))?));
         let modules: Vec<_> = dependencies
             .modules
@@ -137,24 +136,24 @@ impl<'a> Checker<'a> {
             .collect::<Option<_>>()?;
         let declaring = |name: &Name| {
             Vec::from_iter(
-                surroundings
+                context
                     .declaring(name)
                     .map(|(node, _)| graph.link_digest(node)),
             )
         };
-        let providers = graph.scope(surroundings.node).providers.iter();
+        let providers = graph.scope(context.node).providers.iter();
         Some(Digest::of_value(&(
             (text, this.key(), settings),
-            surroundings.prelude.map(|prelude| prelude.digest),
+            context.prelude.map(|prelude| prelude.digest),
             Vec::from_iter(providers.map(|provider| graph[*provider].key())),
             modules,
-            !dependencies.mentioned.is_empty() && surroundings.is_in_cycle(),
+            !dependencies.mentioned.is_empty() && context.is_in_cycle(),
             Vec::from_iter(dependencies.declared.iter().map(declaring)),
             Vec::from_iter(
                 dependencies
                     .mentioned
                     .iter()
-                    .map(|it| surroundings.is_mentioned(it)),
+                    .map(|it| context.is_mentioned(it)),
             ),
         )))
     }
@@ -183,8 +182,8 @@ fn handle(node: &Node) -> u64 {
 }
 
 /// In `sfn`'s order: the parser's findings, the resolver's, then the analysis's.
-fn analyse(surroundings: &Surroundings, text: &str, settings: &Settings) -> Vec<Finding> {
-    let Surroundings { graph, node, .. } = *surroundings;
+fn analyse(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Finding> {
+    let ModuleContext { graph, node, .. } = *context;
     let arena = Arena::new();
     let parsed = sfnd_syntax::parse(&arena, text);
     let plain = |diagnostic: Diagnostic| (diagnostic.is_error(), diagnostic);
@@ -193,14 +192,14 @@ fn analyse(surroundings: &Surroundings, text: &str, settings: &Settings) -> Vec<
         .iter()
         .filter(|it| it.producer == Producer::Parse);
     let mut found: Vec<_> = of_parser.cloned().map(plain).collect();
-    let of_imports = imports::grade(surroundings, imports::faults(surroundings), parsed.module);
+    let of_imports = imports::grade(context, imports::faults(context), parsed.module);
     found.extend(
         of_imports
             .into_iter()
             .map(|it| (it.stops_a_build, it.diagnostic)),
     );
     found.extend(
-        sfnd_analysis::check(&parsed, surroundings, settings)
+        sfnd_analysis::check(&parsed, context, settings)
             .into_iter()
             .map(plain),
     );

@@ -1,6 +1,6 @@
 //! `check`: the findings in each named file, and the errors in all that they import.
 
-mod envelope;
+mod effects;
 mod file;
 
 use std::ops::Range;
@@ -11,7 +11,7 @@ use sfnd_analysis::Settings;
 use sfnd_protocol::{self as wire, CheckReport, EffectEnforcement, Purpose};
 use sfnd_resolve::{EntryId, Fault, Files, Kind, Manifest, NodeId, Root, path};
 
-pub use envelope::audit as audit_envelope;
+pub use effects::audit_envelope;
 pub use file::Checked;
 use file::Checker;
 
@@ -59,7 +59,7 @@ pub fn answer(context: Context, paths: &[String], allow_bare_assert: bool) -> Ch
     let mut audited = FxHashSet::default();
     for workspace in survey.projects().map(|project| &project.workspace) {
         if audited.insert(&workspace.root) {
-            faults.extend(envelope::audit(view, workspace));
+            faults.extend(audit_envelope(view, workspace));
         }
     }
 

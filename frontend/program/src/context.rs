@@ -7,7 +7,7 @@ use sfnd_analysis::{Lookup, ModuleId, Program, Symbol};
 use sfnd_resolve::{Graph, Meaning, NodeId, Prelude};
 use sfnd_syntax::{Declaration, Name};
 
-pub struct Surroundings<'a> {
+pub struct ModuleContext<'a> {
     pub graph: &'a Graph<'a>,
     pub node: NodeId,
     pub prelude: Option<&'a Prelude>,
@@ -25,7 +25,7 @@ pub struct Reads {
     pub mentioned: FxHashSet<Name>,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> ModuleContext<'a> {
     pub fn new(graph: &'a Graph<'a>, node: NodeId, prelude: Option<&'a Prelude>) -> Self {
         Self {
             graph,
@@ -37,7 +37,7 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    pub fn witness(&self, module: NodeId) {
+    pub fn note_read(&self, module: NodeId) {
         self.reads.borrow_mut().modules.insert(module);
     }
 
@@ -87,7 +87,7 @@ impl<'a> Surroundings<'a> {
     }
 }
 
-impl Program for Surroundings<'_> {
+impl Program for ModuleContext<'_> {
     fn this(&self) -> ModuleId {
         ModuleId(self.node.0)
     }
@@ -95,7 +95,7 @@ impl Program for Surroundings<'_> {
     fn lookup(&self, module: ModuleId, name: &str) -> Lookup<'_> {
         match self
             .graph
-            .lookup(NodeId(module.0), name, &mut |read| self.witness(read))
+            .lookup(NodeId(module.0), name, &mut |read| self.note_read(read))
         {
             Some(Meaning::Declared(symbol)) => Lookup::Found(Symbol {
                 module: ModuleId(symbol.module.0),

@@ -1,21 +1,20 @@
 //! The audit of a workspace's members against `[workspace.capabilities]`.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use sfnd_analysis::{effect_covers, is_known_effect};
-use sfnd_resolve::{Capsule, Fault, Files, Manifest, Wanted, Workspace, discover};
+use sfnd_resolve::{AbsolutePath, Capsule, Fault, Files, Manifest, Wanted, Workspace, discover};
 use sfnd_syntax::{Arena, Diagnostic, Name, Producer, Severity};
-
-use crate::parallel;
-use crate::view::View;
 
 const PRODUCER: Producer = Producer::Effect;
 const BEYOND_ENVELOPE: &str = "E0405";
 const BAD_ENVELOPE: &str = "E0406";
 
 /// Every member counts, imported or not. An empty `allow` turns the audit off.
-pub fn audit(view: &View, workspace: &Workspace) -> Vec<Fault> {
+pub fn audit(
+    workspace: &Workspace,
+    mut effects_used_by: impl FnMut(&Capsule) -> BTreeSet<Name>,
+) -> Vec<Fault> {
     let envelope = &workspace.manifest.workspace.capabilities;
     let Some(manifest_path) = workspace
         .manifest_path()
@@ -57,7 +56,9 @@ pub fn audit(view: &View, workspace: &Workspace) -> Vec<Fault> {
         }
     }
     for member in &workspace.members {
-        for effect in effects_of(view, member) {
+        let mut effects = effects_used_by(member);
+        effects.extend(member.manifest.required_capabilities().cloned());
+        for effect in effects {
             let is_in = |list: &[_]| {
                 list.iter()
                     .any(|it: &_| effect_covers(AsRef::<Name>::as_ref(it), &effect))
@@ -84,41 +85,13 @@ pub fn audit(view: &View, workspace: &Workspace) -> Vec<Fault> {
     faults
 }
 
-/// Those that its manifest requires, and those that its sources use.
-fn effects_of(view: &View, member: &Capsule) -> BTreeSet<Name> {
-    let files = discover(view, &member.root.join("src"), Wanted::Sources).into_files();
-    let used = parallel::map(&files, |file| {
-        effects_used(view, file.as_ref().ok()?.as_shared())
-    });
-    let used = used.iter().flatten().flat_map(|effects| effects.iter());
-    member
-        .manifest
-        .required_capabilities()
-        .chain(used)
-        .cloned()
-        .collect()
+/// The files whose effects count as a member's.
+pub fn sources(files: &dyn Files, member: &Capsule) -> Vec<AbsolutePath> {
+    let found = discover(files, &member.root.join("src"), Wanted::Sources);
+    found.into_files().into_iter().flatten().collect()
 }
 
-fn effects_used(view: &View, file: &Arc<str>) -> Option<Arc<[Name]>> {
-    let store = view.store;
-    let digest = view.source(file).ok()?.digest;
-    if let Some((_, effects)) = store
-        .effects
-        .get(file, store.tick())
-        .filter(|it| it.0 == digest)
-    {
-        return Some(effects);
-    }
-    let (arena, text) = (Arena::new(), view.text(file)?);
-    let effects = Arc::<[Name]>::from(sfnd_analysis::effects_used(&sfnd_syntax::parse(
-        &arena, &text,
-    )));
-    let weight = size_of_val(&*effects) + file.len();
-    store.effects.insert(
-        file.clone(),
-        (digest, effects.clone()),
-        weight,
-        store.tick(),
-    );
-    Some(effects)
+/// The effects that one of those [`sources`] uses.
+pub fn effects_used(text: &str) -> Vec<Name> {
+    sfnd_analysis::effects_used(&sfnd_syntax::parse(&Arena::new(), text))
 }

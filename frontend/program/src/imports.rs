@@ -11,38 +11,42 @@ use sfnd_resolve::{ImportFault, ImportFaultKind, Source, is_test_file};
 use sfnd_syntax::ast::Module;
 use sfnd_syntax::{Diagnostic, ImportedName, Severity};
 
-use super::surroundings::Surroundings;
+use crate::ModuleContext;
 
-pub struct Graded {
+pub struct GradedFault {
     pub diagnostic: Diagnostic,
     /// So it is also reported when the file is only imported.
     pub stops_a_build: bool,
-    pub is_of_a_module: bool,
+    pub is_missing_module: bool,
 }
 
 struct Grader<'a> {
-    surroundings: &'a Surroundings<'a>,
+    context: &'a ModuleContext<'a>,
     called: FxHashSet<&'a str>,
     evaluated: FxHashSet<&'a str>,
-    in_sight: OnceCell<Vec<&'a Source>>,
+    visible: OnceCell<Vec<&'a Source>>,
 }
 
 /// The faults of a file's imports that need a verdict. Most files have none.
-pub fn faults<'a>(surroundings: &Surroundings<'a>) -> Vec<ImportFault<'a>> {
-    let Surroundings { graph, node, .. } = *surroundings;
-    graph.import_faults(node, &mut |read| surroundings.witness(read))
+pub fn faults<'a>(context: &ModuleContext<'a>) -> Vec<ImportFault<'a>> {
+    let ModuleContext { graph, node, .. } = *context;
+    graph.import_faults(node, &mut |read| context.note_read(read))
 }
 
-pub fn grade(surroundings: &Surroundings, faults: Vec<ImportFault>, module: Module) -> Vec<Graded> {
+pub fn grade(
+    context: &ModuleContext,
+    faults: Vec<ImportFault>,
+    module: Module,
+) -> Vec<GradedFault> {
     if faults.is_empty() {
         return Vec::new();
     }
     let uses = module.uses();
     let grader = Grader {
-        surroundings,
+        context,
         called: uses.called.into_iter().collect(),
         evaluated: uses.evaluated.into_iter().collect(),
-        in_sight: OnceCell::new(),
+        visible: OnceCell::new(),
     };
     faults
         .into_iter()
@@ -57,13 +61,17 @@ impl Grader<'_> {
             mut diagnostic,
             kind,
         }: ImportFault,
-    ) -> Option<Graded> {
-        let Surroundings { graph, node, .. } = *self.surroundings;
+    ) -> Option<GradedFault> {
+        let ModuleContext { graph, node, .. } = *self.context;
         let (stops_a_build, is_known_to_sfn) = match kind {
             ImportFaultKind::Plain => (diagnostic.is_error(), false),
-            ImportFaultKind::Module(import) => {
-                (import.names.iter().any(|name| self.is_missed(name)), true)
-            }
+            ImportFaultKind::Module(import) => (
+                import
+                    .names
+                    .iter()
+                    .any(|name| self.is_needed_and_missing(name)),
+                true,
+            ),
             ImportFaultKind::Name(_, imported) => {
                 if self.is_global(imported) {
                     diagnostic.suggestion = None;
@@ -73,30 +81,32 @@ impl Grader<'_> {
                 // In a cycle, `sfn` loads the file for its neighbours and then takes its own import
                 // as proof of the name. So it accepts the directory, though not the file alone.
                 let passes_in_company =
-                    || diagnostic.suggestion.is_none() && self.surroundings.is_in_cycle();
-                let is_nowhere = !self.surroundings.seek_mention(&imported.name);
-                (self.is_missed(imported), is_nowhere && !passes_in_company())
+                    || diagnostic.suggestion.is_none() && self.context.is_in_cycle();
+                let is_nowhere = !self.context.seek_mention(&imported.name);
+                (
+                    self.is_needed_and_missing(imported),
+                    is_nowhere && !passes_in_company(),
+                )
             }
             ImportFaultKind::Unexported(_, imported) => (
                 self.evaluated.contains(imported.local().as_str()),
-                !self.surroundings.seek_mention(&imported.name),
+                !self.context.seek_mention(&imported.name),
             ),
             // A test is lowered against its whole set, and any other file against its own imports.
             ImportFaultKind::Borrowed(imported) => {
-                let is_in_sight = || {
-                    let find =
-                        || graph.visible_sources(node, &mut |it| self.surroundings.witness(it));
-                    let mut sources = self.in_sight.get_or_init(find).iter();
+                let is_visible = || {
+                    let find = || graph.visible_sources(node, &mut |it| self.context.note_read(it));
+                    let mut sources = self.visible.get_or_init(find).iter();
                     sources.any(|it| it.declaration(&imported.name).is_some())
                 };
-                let needs_sight = self.is_called(imported) && !is_test_file(&graph[node].path);
+                let must_be_visible = self.is_called(imported) && !is_test_file(&graph[node].path);
                 (
-                    needs_sight && !self.is_global(imported) && !is_in_sight(),
+                    must_be_visible && !self.is_global(imported) && !is_visible(),
                     false,
                 )
             }
             ImportFaultKind::Builtin(imported)
-                if self.is_called(imported) && self.is_missed(imported) =>
+                if self.is_called(imported) && self.is_needed_and_missing(imported) =>
             {
                 (true, false)
             }
@@ -106,16 +116,16 @@ impl Grader<'_> {
         if !stops_a_build && !fails_sfn_check {
             diagnostic.severity = Severity::Warning;
         }
-        Some(Graded {
+        Some(GradedFault {
             diagnostic,
             stops_a_build,
-            is_of_a_module: matches!(kind, ImportFaultKind::Module(_)),
+            is_missing_module: matches!(kind, ImportFaultKind::Module(_)),
         })
     }
 
     /// Whether code needs the name and nothing else can supply it.
-    fn is_missed(&self, imported: &ImportedName) -> bool {
-        let Surroundings { graph, node, .. } = *self.surroundings;
+    fn is_needed_and_missing(&self, imported: &ImportedName) -> bool {
+        let ModuleContext { graph, node, .. } = *self.context;
         let local = imported.local().as_str();
         let is_own = graph[node]
             .source
@@ -123,8 +133,7 @@ impl Grader<'_> {
             .is_ok_and(|it| it.declaration(local).is_some());
         let is_needed = || {
             self.is_called(imported)
-                || self.evaluated.contains(local)
-                    && self.surroundings.seek(&imported.name).is_empty()
+                || self.evaluated.contains(local) && self.context.seek(&imported.name).is_empty()
         };
         !is_own && !self.is_global(imported) && is_needed()
     }
@@ -134,6 +143,6 @@ impl Grader<'_> {
     }
 
     fn is_global(&self, imported: &ImportedName) -> bool {
-        sfnd_analysis::is_global(self.surroundings, &imported.name)
+        sfnd_analysis::is_global(self.context, &imported.name)
     }
 }

@@ -1,0 +1,12 @@
+//! The rules that need both the resolver's graph and the code of a module: what a module sees of
+//! the others, how much a faulty import matters, and the workspace's envelope of effects.
+//!
+//! Invariants:
+//! - Nothing is kept between calls. What to keep, and on which thread to work, is the caller's choice.
+//! - A [`ModuleContext`] notes all that is read through it, so that a result can be kept against that.
+
+mod context;
+pub mod envelope;
+pub mod imports;
+
+pub use context::{ModuleContext, Reads};
