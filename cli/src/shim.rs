@@ -55,7 +55,7 @@ pub fn command(real: &Path) -> anyhow::Result<Command> {
 }
 
 /// Whether the real `sfn` knows a later language than we do.
-pub fn is_outrun(real: Option<&str>) -> anyhow::Result<bool> {
+pub fn is_real_sfn_newer(real: Option<&str>) -> anyhow::Result<bool> {
     let cache = settings::build_cache()?;
     Ok(real.is_some_and(|real| sfnd_toolchain::is_newer(&cache, Path::new(real))))
 }

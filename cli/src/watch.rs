@@ -21,54 +21,54 @@ const QUIET: Duration = Duration::from_millis(15);
 /// A stream of events must not put off the answer for ever.
 const LONGEST_BURST: Duration = Duration::from_millis(250);
 
-pub struct Alarm {
+pub struct ChangeWatcher {
     watcher: Option<RecommendedWatcher>,
     roots: BTreeSet<PathBuf>,
     events: Receiver<()>,
     /// Also keeps the channel open without a watcher, so that a wait still takes its time.
-    bell: Bell,
+    waker: Waker,
     has_warned: bool,
 }
 
-/// Ends an alarm's wait, or else its next one.
+/// Ends a watcher's wait, or else its next one.
 #[derive(Clone)]
-pub struct Bell(SyncSender<()>);
+pub struct Waker(SyncSender<()>);
 
-impl Bell {
-    pub fn ring(&self) {
+impl Waker {
+    pub fn wake(&self) {
         let _ = self.0.try_send(());
     }
 }
 
-impl Alarm {
+impl ChangeWatcher {
     pub fn new() -> Self {
         let (sender, events) = mpsc::sync_channel(1);
-        let bell = Bell(sender);
-        let watchers_bell = bell.clone();
-        // Reads raise no event, or looking would wake us. An error, such as an overflow, rings too.
+        let waker = Waker(sender);
+        let events_waker = waker.clone();
+        // Reads raise no event, or looking would wake us. An error, such as an overflow, wakes it too.
         let config = Config::default()
             .with_event_kinds(EventKindMask::CORE)
             .with_follow_symlinks(false);
-        let watcher = RecommendedWatcher::new(move |_| watchers_bell.ring(), config);
-        let mut alarm = Self {
+        let watcher = RecommendedWatcher::new(move |_| events_waker.wake(), config);
+        let mut this = Self {
             watcher: None,
             roots: BTreeSet::new(),
             events,
-            bell,
+            waker,
             has_warned: false,
         };
         match watcher {
-            Ok(watcher) => alarm.watcher = Some(watcher),
-            Err(error) => alarm.warn_once(error),
+            Ok(watcher) => this.watcher = Some(watcher),
+            Err(error) => this.warn_once(error),
         }
-        alarm
+        this
     }
 
-    pub fn bell(&self) -> Bell {
-        self.bell.clone()
+    pub fn waker(&self) -> Waker {
+        self.waker.clone()
     }
 
-    /// Listens below these directories too. A new one rings at once, as it may have changed unheard.
+    /// Listens below these directories too. A new one wakes it at once, as it may have changed unheard.
     pub fn listen(&mut self, roots: impl IntoIterator<Item: AsRef<Path>>) {
         for root in roots {
             let root = root.as_ref();
@@ -86,7 +86,7 @@ impl Alarm {
                 .map(|it| it.watch(root, RecursiveMode::Recursive))
             {
                 Some(Err(error)) => self.warn_once(error),
-                _ => self.bell.ring(),
+                _ => self.waker.wake(),
             }
         }
     }

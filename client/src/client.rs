@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use sfnd_protocol::frame::{self, MAX_REQUEST_BYTES};
 use sfnd_protocol::{Answer, Ask, BuildId, Endpoint, Failure, Query, Request, Response};
 
-use crate::trouble::{Charge, Failures, Quarantine};
+use crate::failures::{Failures, Quarantine, QuarantineCause};
 use crate::{Connection, Error, Launcher, Reason, same_tree};
 
 /// The silence after which a daemon counts as hung. One at work is heard twice a second.
@@ -38,15 +38,15 @@ enum Daemon {
 
 /// What one query has been through.
 #[derive(Default)]
-struct Ordeal {
+struct Attempts {
     losses: u32,
     crashes: u32,
     differences: u32,
-    charge: Charge,
+    cause: QuarantineCause,
     /// When it was sent to the daemon that was lost last, if the cause is still to be looked up.
     unexplained: Option<SystemTime>,
     /// The daemon that last turned it away, and when it first did.
-    rebuffed: Option<(Option<u32>, Instant)>,
+    refused_by: Option<(Option<u32>, Instant)>,
     /// When it first found no room in the backlog.
     backlogged: Option<Instant>,
     restart: Option<Reason>,
@@ -91,19 +91,19 @@ impl Client {
     pub fn ask<Q: Ask>(&self, query: &Query<Q>) -> Result<Q::Answer, Error> {
         let request = Request::Query(Q::to_wire(query));
         let request = frame::encode(&request, MAX_REQUEST_BYTES).map_err(Error::Unsendable)?;
-        let mut ordeal = Ordeal::default();
+        let mut attempts = Attempts::default();
         loop {
             let pooled = self.pool().pop();
             let was_pooled = pooled.is_some();
-            let mut connection = match pooled.map_or_else(|| self.connect(&mut ordeal), Ok) {
+            let mut connection = match pooled.map_or_else(|| self.connect(&mut attempts), Ok) {
                 Ok(connection) => connection,
                 Err(error @ Error::Lost(_)) => {
-                    ordeal.losses += 1;
-                    self.give_up_starting(&ordeal, error)?;
+                    attempts.losses += 1;
+                    self.give_up_starting(&attempts, error)?;
                     continue;
                 }
                 Err(error @ Error::Busy(_)) if self.insists => {
-                    let since = ordeal.backlogged.get_or_insert_with(Instant::now);
+                    let since = attempts.backlogged.get_or_insert_with(Instant::now);
                     if since.elapsed() > 2 * self.timeout {
                         return Err(error);
                     }
@@ -112,7 +112,7 @@ impl Client {
                 }
                 Err(error) => return Err(error),
             };
-            self.screen(connection.endpoint(), &request, &mut ordeal)?;
+            self.check_quarantine(connection.endpoint(), &request, &mut attempts)?;
 
             let sent = SystemTime::now();
             let error = match connection.exchange(self.build, &request) {
@@ -122,8 +122,8 @@ impl Client {
                     let Some(sighting) = same_tree::difference(&evidence) else {
                         return typed::<Q>(answer, &endpoint);
                     };
-                    ordeal.differences += 1;
-                    if ordeal.differences < MAX_DIFFERENCES {
+                    attempts.differences += 1;
+                    if attempts.differences < MAX_DIFFERENCES {
                         continue;
                     }
                     return Err(Error::OtherTree(endpoint, sighting.path.clone()));
@@ -144,7 +144,7 @@ impl Client {
                 Err(Error::Lost(_)) if was_pooled => continue,
                 Err(error) => error,
             };
-            self.recover(error, &mut connection, sent, &mut ordeal)?;
+            self.recover(error, &mut connection, sent, &mut attempts)?;
         }
     }
 
@@ -164,17 +164,18 @@ impl Client {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn connect(&self, ordeal: &mut Ordeal) -> Result<Connection, Error> {
+    fn connect(&self, attempts: &mut Attempts) -> Result<Connection, Error> {
         match &self.daemon {
             Daemon::Managed(endpoint) => Connection::open(endpoint, self.timeout),
-            Daemon::Own(launcher) => {
-                launcher.connect(ordeal.restart.take().unwrap_or(Reason::Query), self.timeout)
-            }
+            Daemon::Own(launcher) => launcher.connect(
+                attempts.restart.take().unwrap_or(Reason::Query),
+                self.timeout,
+            ),
         }
     }
 
-    fn has_lost_too_many(&self, ordeal: &Ordeal) -> bool {
-        ordeal.losses
+    fn has_lost_too_many(&self, attempts: &Attempts) -> bool {
+        attempts.losses
             >= if self.insists {
                 MAX_LOSSES_INSISTING
             } else {
@@ -183,9 +184,9 @@ impl Client {
     }
 
     /// A daemon vanished before it listened, and said nothing.
-    fn give_up_starting(&self, ordeal: &Ordeal, error: Error) -> Result<(), Error> {
+    fn give_up_starting(&self, attempts: &Attempts, error: Error) -> Result<(), Error> {
         match error {
-            Error::Lost(endpoint) if self.has_lost_too_many(ordeal) => {
+            Error::Lost(endpoint) if self.has_lost_too_many(attempts) => {
                 let cause = "it ended at once without a word";
                 Failures::record(&endpoint, cause);
                 Err(Error::Start(cause.into()))
@@ -195,34 +196,34 @@ impl Client {
     }
 
     /// Keeps a query that ends daemons away from this one, which others are using.
-    fn screen(
+    fn check_quarantine(
         &self,
         endpoint: &Endpoint,
         request: &[u8],
-        ordeal: &mut Ordeal,
+        attempts: &mut Attempts,
     ) -> Result<(), Error> {
         let Daemon::Own(launcher) = &self.daemon else {
             return Ok(());
         };
-        // Whoever started this daemon has recorded the last words of the one before.
-        let sent = ordeal.unexplained.take();
+        // Whoever started this daemon has recorded the standard error of the one before.
+        let sent = attempts.unexplained.take();
         if let Some(cause) = sent.and_then(|sent| Failures::load(endpoint).cause_since(sent)) {
-            ordeal.crashes += 1;
-            ordeal.charge = Charge::Crashed(cause);
+            attempts.crashes += 1;
+            attempts.cause = QuarantineCause::Crashed(cause);
         }
         let quarantine = Quarantine::of(endpoint, request);
-        let charge = if ordeal.crashes >= MAX_CRASHES || self.has_lost_too_many(ordeal) {
-            quarantine.impose(&ordeal.charge);
-            ordeal.charge.clone()
+        let cause = if attempts.crashes >= MAX_CRASHES || self.has_lost_too_many(attempts) {
+            quarantine.record(&attempts.cause);
+            attempts.cause.clone()
         } else {
-            match quarantine.charge() {
-                Some(charge) if charge.is_certain() || !self.insists => charge,
+            match quarantine.cause() {
+                Some(cause) if cause.is_certain() || !self.insists => cause,
                 _ => return Ok(()),
             }
         };
         Err(Error::Quarantined {
-            cause: charge.to_string(),
-            minutes: charge.period().as_secs() / 60,
+            cause: cause.to_string(),
+            minutes: cause.period().as_secs() / 60,
             log: launcher.home().log_file(),
         })
     }
@@ -233,7 +234,7 @@ impl Client {
         error: Error,
         connection: &mut Connection,
         sent: SystemTime,
-        ordeal: &mut Ordeal,
+        attempts: &mut Attempts,
     ) -> Result<(), Error> {
         let is_own = matches!(self.daemon, Daemon::Own(_));
         match error {
@@ -242,9 +243,9 @@ impl Client {
                 if matches!(error, Error::Silent(..)) {
                     connection.kill()?;
                 }
-                ordeal.crashes += 1;
-                ordeal.charge = Charge::Hung;
-                ordeal.restart = Some(Reason::Hung);
+                attempts.crashes += 1;
+                attempts.cause = QuarantineCause::Hung;
+                attempts.restart = Some(Reason::Hung);
                 return Ok(());
             }
             Error::Lost(_) => {}
@@ -254,19 +255,19 @@ impl Client {
         // A dying daemon may drop several connections in a row, and is still only one loss. But the
         // pid of a managed one may be systemd's or hidden, and so does not tell it from the next.
         let (pid, is_lost) = (connection.daemon_pid(), matches!(error, Error::Lost(_)));
-        match ordeal.rebuffed {
-            _ if is_lost && !is_own => ordeal.losses += 1,
+        match attempts.refused_by {
+            _ if is_lost && !is_own => attempts.losses += 1,
             Some((last, since)) if last == pid && since.elapsed() > 2 * self.timeout => {
                 return Err(error);
             }
             Some((last, _)) if last == pid => thread::sleep(RETRY_PAUSE),
             _ => {
-                ordeal.rebuffed = Some((pid, Instant::now()));
-                ordeal.losses += u32::from(is_lost);
+                attempts.refused_by = Some((pid, Instant::now()));
+                attempts.losses += u32::from(is_lost);
             }
         }
-        ordeal.unexplained = Some(sent);
-        if !is_own && self.has_lost_too_many(ordeal) {
+        attempts.unexplained = Some(sent);
+        if !is_own && self.has_lost_too_many(attempts) {
             return Err(error);
         }
         Ok(())

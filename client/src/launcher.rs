@@ -9,7 +9,7 @@ use std::{env, io, path, thread};
 
 use sfnd_protocol::{BuildId, DirectoryError, Endpoint, FileLock, Home};
 
-use crate::trouble::{self, Failures, LastWords};
+use crate::failures::{self, DaemonStderr, Failures};
 use crate::{Connection, Error, os};
 
 /// Where state lies. These may be relative, and a daemon has another working directory.
@@ -116,7 +116,7 @@ impl Launcher {
     /// A connection to this build's daemon, which is started if need be.
     pub fn connect(&self, reason: Reason, timeout: Duration) -> Result<Connection, Error> {
         if matches!(reason, Reason::Start | Reason::Restart) {
-            self.private_candidates().for_each(trouble::forgive);
+            self.private_candidates().for_each(failures::clear_failures);
         }
         if let Some(connection) = self.find(timeout)? {
             return Ok(connection);
@@ -169,8 +169,8 @@ impl Launcher {
         timeout: Duration,
         patience: Duration,
     ) -> Result<Connection, Error> {
-        let last_words = LastWords::of(endpoint);
-        let crash = last_words.take();
+        let stderr = DaemonStderr::of(endpoint);
+        let crash = stderr.take();
         if let Some(cause) = &crash {
             Failures::record(endpoint, cause);
         }
@@ -186,7 +186,7 @@ impl Launcher {
 
         let because = self.explain(reason, crash, endpoint);
         let mut daemon = self
-            .spawn(&because, &last_words)
+            .spawn(&because, &stderr)
             .map_err(|error| Error::Start(error.to_string()))?;
         let began = Instant::now();
         while began.elapsed() < patience {
@@ -196,7 +196,7 @@ impl Launcher {
             }
             if has_exited {
                 let silent = || Error::Lost(endpoint.clone());
-                return Err(last_words.take().map_or_else(silent, Error::Start));
+                return Err(stderr.take().map_or_else(silent, Error::Start));
             }
         }
         Err(Error::Start(format!(
@@ -221,12 +221,12 @@ impl Launcher {
         }
     }
 
-    fn spawn(&self, because: &str, last_words: &LastWords) -> io::Result<os::Detached> {
+    fn spawn(&self, because: &str, stderr: &DaemonStderr) -> io::Result<os::Detached> {
         let mut command = Command::new(os::daemon_program(&self.home, self.build)?);
         command
             .args(["serve", "--started-because", because])
             .args(&self.arguments)
-            .stderr(last_words.create()?)
+            .stderr(stderr.create()?)
             .env_clear();
         let value = |name| env::var_os(name).filter(|value| !value.is_empty());
         command.envs(

@@ -26,12 +26,12 @@
 mod client;
 mod connection;
 mod error;
+mod failures;
 mod launcher;
 #[cfg_attr(unix, path = "os/unix.rs")]
 #[cfg_attr(windows, path = "os/windows.rs")]
 mod os;
 mod same_tree;
-mod trouble;
 
 pub use client::{Client, DEFAULT_TIMEOUT};
 pub use connection::Connection;

@@ -13,11 +13,11 @@ use sfnd_protocol::evidence::{Evidence, Sight, Sighting, Stamp, content_digest, 
 
 /// The first path that is not here as the daemon saw it.
 pub fn difference(evidence: &Evidence) -> Option<&Sighting> {
-    let mut twins = Twins::default();
-    (evidence.sightings.iter()).find(|it| !holds(Path::new(&it.path), &it.sight, &mut twins))
+    let mut same_files = SameFiles::default();
+    (evidence.sightings.iter()).find(|it| !holds(Path::new(&it.path), &it.sight, &mut same_files))
 }
 
-fn holds(path: &Path, sight: &Sight, twins: &mut Twins) -> bool {
+fn holds(path: &Path, sight: &Sight, same_files: &mut SameFiles) -> bool {
     if let Sight::Canonical(theirs) = sight {
         let ours = dunce::canonicalize(path);
         return ours.is_ok_and(|it| it.to_string_lossy().replace(MAIN_SEPARATOR, "/") == *theirs);
@@ -34,19 +34,19 @@ fn holds(path: &Path, sight: &Sight, twins: &mut Twins) -> bool {
         Sight::Missing | Sight::Canonical(_) => false,
         Sight::Unusable if found.is_dir() => fs::read_dir(path).is_err(),
         Sight::Unusable => !found.is_file() || File::open(path).is_err(),
-        Sight::File(stamp) => found.is_file() && twins.pair(stamp, &ours),
-        Sight::Directory(stamp) => found.is_dir() && twins.pair(stamp, &ours),
+        Sight::File(stamp) => found.is_file() && same_files.pair(stamp, &ours),
+        Sight::Directory(stamp) => found.is_dir() && same_files.pair(stamp, &ours),
         Sight::Read { stamp, digest } => {
             let is_copy = || {
                 found.len() == stamp.size
                     && (digest.is_empty()
                         || fs::read(path).is_ok_and(|it| content_digest(&it) == *digest))
             };
-            found.is_file() && twins.pair(stamp, &ours) && (is_same(stamp, &ours) || is_copy())
+            found.is_file() && same_files.pair(stamp, &ours) && (is_same(stamp, &ours) || is_copy())
         }
         Sight::Listed { stamp, digest } => {
             let is_copy = || list(path).is_ok_and(|it| it == *digest);
-            found.is_dir() && twins.pair(stamp, &ours) && (is_same(stamp, &ours) || is_copy())
+            found.is_dir() && same_files.pair(stamp, &ours) && (is_same(stamp, &ours) || is_copy())
         }
     }
 }
@@ -73,12 +73,12 @@ fn list(directory: &Path) -> io::Result<Vec<u8>> {
 
 /// Two paths to one file are one module, so they must be one file on both sides or on neither.
 #[derive(Default)]
-struct Twins {
+struct SameFiles {
     ours_by_theirs: HashMap<(u64, u64), (u64, u64)>,
     theirs_by_ours: HashMap<(u64, u64), (u64, u64)>,
 }
 
-impl Twins {
+impl SameFiles {
     fn pair(&mut self, theirs: &Stamp, ours: &Stamp) -> bool {
         let (theirs, ours) = ((theirs.device, theirs.inode), (ours.device, ours.inode));
         *self.ours_by_theirs.entry(theirs).or_insert(ours) == ours

@@ -13,7 +13,7 @@ use crate::diagnostics::{
 use crate::output::{self, BAD, CAUTION, DIM, GOOD, WorkingDirectory, count};
 use crate::query::{all_absolute, query};
 use crate::session::{DaemonArgs, Session};
-use crate::watch::{self, Alarm, Screen};
+use crate::watch::{self, ChangeWatcher, Screen};
 use crate::{shim, unsaved};
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         paths,
         allow_bare_assert: arguments.allow_bare_assert,
     })?;
-    if shim::is_active() && shim::is_outrun(query.environment.toolchain.as_deref())? {
+    if shim::is_active() && shim::is_real_sfn_newer(query.environment.toolchain.as_deref())? {
         return shim::pass_on();
     }
     if arguments.stdin {
@@ -93,7 +93,7 @@ fn keep_checking(
     session: &Session,
     query: &Query<question::Check>,
 ) -> anyhow::Result<ExitCode> {
-    let mut alarm = Alarm::new();
+    let mut watcher = ChangeWatcher::new();
     let mut shown = None;
     loop {
         let view = (arguments.check(session, query)?, arguments.screen());
@@ -104,10 +104,10 @@ fn keep_checking(
             }
             arguments.print(report)?;
         }
-        alarm.listen(&report.roots);
-        alarm.listen(all_absolute(&arguments.paths)?);
+        watcher.listen(&report.roots);
+        watcher.listen(all_absolute(&arguments.paths)?);
         shown = Some(view);
-        alarm.wait();
+        watcher.wait();
     }
 }
 

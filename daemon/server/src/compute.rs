@@ -34,7 +34,8 @@ pub async fn answer(daemon: &Arc<Daemon>, query: Query, wire: &mut Wire) -> io::
         // Lets in the other queries that have arrived, so that one look at a file serves them all.
         task::yield_now().await;
     }
-    if let Some(outcome) = isolate(daemon, || daemon.engine().recall(&query, asked)).transpose() {
+    if let Some(outcome) = catch_panic(daemon, || daemon.engine().recall(&query, asked)).transpose()
+    {
         return Ok(outcome);
     }
     let cancellation = CancelOnDrop(Cancellation::default());
@@ -74,7 +75,7 @@ async fn compute(daemon: Arc<Daemon>, query: Query, cancellation: Cancellation) 
     running.daemon.restored.wait().await;
     let work = task::spawn_blocking(move || {
         let daemon = &running.daemon;
-        let outcome = isolate(daemon, || {
+        let outcome = catch_panic(daemon, || {
             fault::before_answering(&query, &cancellation);
             daemon.engine().answer_encoded(&query, &cancellation)
         });
@@ -90,7 +91,7 @@ async fn compute(daemon: Arc<Daemon>, query: Query, cancellation: Cancellation) 
 }
 
 /// Turns a panic in the engine into the failure of one request.
-pub fn isolate<T>(daemon: &Daemon, work: impl FnOnce() -> T) -> Result<T, Failure> {
+pub fn catch_panic<T>(daemon: &Daemon, work: impl FnOnce() -> T) -> Result<T, Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         daemon.metrics.panics.fetch_add(1, Relaxed);
         daemon.replace_engine();

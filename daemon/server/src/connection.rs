@@ -18,7 +18,7 @@ use crate::{compute, os};
 pub type DrainGuard = watch::Receiver<()>;
 
 pub async fn serve(daemon: Arc<Daemon>, stream: os::Stream, guard: DrainGuard) {
-    match converse(&daemon, stream, guard).await {
+    match serve_connection(&daemon, stream, guard).await {
         Err(error) if error.kind() == ErrorKind::TimedOut => {
             tracing::debug!("dropped a client that stalled");
         }
@@ -27,7 +27,11 @@ pub async fn serve(daemon: Arc<Daemon>, stream: os::Stream, guard: DrainGuard) {
     }
 }
 
-async fn converse(daemon: &Arc<Daemon>, stream: os::Stream, guard: DrainGuard) -> io::Result<()> {
+async fn serve_connection(
+    daemon: &Arc<Daemon>,
+    stream: os::Stream,
+    guard: DrainGuard,
+) -> io::Result<()> {
     let is_admitted = os::admits(&stream, &daemon.settings.guests);
     let mut wire = Wire::new(stream);
     if !is_admitted {
@@ -44,7 +48,7 @@ async fn converse(daemon: &Arc<Daemon>, stream: os::Stream, guard: DrainGuard) -
         hello = wire.read_hello() => hello?,
         _ = daemon.stopping.wait() => return Ok(()),
     };
-    let intent = match judge(daemon, Hello::from_bytes(hello).ok()) {
+    let intent = match admit_hello(daemon, Hello::from_bytes(hello).ok()) {
         Ok(Intent::Query) if is_full => return refuse(daemon, wire, Verdict::Busy).await,
         Ok(intent) => intent,
         Err(verdict) => return refuse(daemon, wire, verdict).await,
@@ -66,7 +70,7 @@ async fn converse(daemon: &Arc<Daemon>, stream: os::Stream, guard: DrainGuard) -
     }
 }
 
-fn judge(daemon: &Daemon, hello: Option<Hello>) -> Result<Intent, Verdict> {
+fn admit_hello(daemon: &Daemon, hello: Option<Hello>) -> Result<Intent, Verdict> {
     let hello = hello.ok_or(Verdict::Malformed)?;
     match hello.intent {
         Intent::Query if !hello.suits(daemon.settings.build) => Err(Verdict::Mismatch),

@@ -6,12 +6,11 @@
 //! - Every wait on a client has a deadline, and a client that waits on us hears heartbeats.
 //! - A panic costs the request that met it.
 
-mod claim;
 mod compute;
 mod connection;
 mod daemon;
+mod endpoint_lock;
 mod fault;
-mod keeper;
 mod lifecycle;
 mod limits;
 mod log;
@@ -20,6 +19,7 @@ mod metrics;
 #[cfg_attr(windows, path = "os/windows.rs")]
 mod os;
 pub mod snapshot;
+mod snapshot_saver;
 mod wire;
 
 use std::io;

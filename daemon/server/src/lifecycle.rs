@@ -10,11 +10,11 @@ use sfnd_protocol::Endpoint;
 use tokio::sync::watch;
 use tokio::{runtime, select, task, time};
 
-use crate::claim::{self, Claim};
 use crate::connection::{self, DrainGuard};
 use crate::daemon::Daemon;
-use crate::keeper::Keeper;
+use crate::endpoint_lock::{self, EndpointLock};
 use crate::limits::{DRAIN_DEADLINE, MAX_COMPUTING_THREADS, TRANSFER_DEADLINE};
+use crate::snapshot_saver::SnapshotSaver;
 use crate::{ServeError, Settings, log, os};
 
 const MAX_CONNECTION_THREADS: usize = 8;
@@ -47,23 +47,23 @@ pub fn serve(settings: Settings) -> Result<(), ServeError> {
 
 async fn run(settings: Settings) -> Result<(), ServeError> {
     let mut signals = os::StopSignals::install().map_err(ServeError::Setup)?;
-    let (claim, listener) = Claim::take(&settings)?;
+    let (lock, listener) = EndpointLock::take(&settings)?;
     tracing::info!(
         "sfnd {}, build {}",
         env!("CARGO_PKG_VERSION"),
         settings.build
     );
     tracing::info!("starting because {}", settings.started_because);
-    tracing::info!("listens at {}", claim.endpoint());
+    tracing::info!("listens at {}", lock.endpoint());
     if !settings.foreground {
         let _ = io::stderr().write_all(&[Endpoint::LISTENING_MARK]);
     }
-    let daemon = Arc::new(Daemon::new(settings, claim.endpoint().clone()));
+    let daemon = Arc::new(Daemon::new(settings, lock.endpoint().clone()));
     let (connections, guard) = watch::channel(());
     let accepting = task::spawn(accept(Arc::clone(&daemon), listener, guard));
-    let mut keeper = Keeper::restore(&daemon);
+    let mut snapshot_saver = SnapshotSaver::restore(&daemon);
     if !daemon.is_managed() {
-        claim::sweep_beside(claim.endpoint());
+        endpoint_lock::remove_abandoned_beside(lock.endpoint());
     }
 
     os::systemd::announce_ready();
@@ -72,9 +72,9 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
         select! {
             because = daemon.stopping.wait() => break *because,
             () = signals.next() => daemon.stop("a signal arrived"),
-            () = time::sleep(TICK) => match reason_to_stop(&daemon, &claim, &executable) {
+            () = time::sleep(TICK) => match reason_to_stop(&daemon, &lock, &executable) {
                 Some(because) => daemon.stop(because),
-                None => keeper.save_if_quiet(),
+                None => snapshot_saver.save_if_quiet(),
             },
         }
     };
@@ -83,7 +83,7 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
     os::systemd::announce_stopping();
     // In this order, nothing listens here by the time that a successor has the lock.
     let _ = accepting.await;
-    drop(claim);
+    drop(lock);
     let _ = daemon.withdrawn.set(());
     let finish = async {
         if time::timeout(DRAIN_DEADLINE, connections.closed())
@@ -92,7 +92,7 @@ async fn run(settings: Settings) -> Result<(), ServeError> {
         {
             tracing::warn!("left queries unanswered after {DRAIN_DEADLINE:?}");
         }
-        let _ = time::timeout(TRANSFER_DEADLINE, keeper.save_at_exit()).await;
+        let _ = time::timeout(TRANSFER_DEADLINE, snapshot_saver.save_at_exit()).await;
     };
     select! {
         () = finish => tracing::info!("stopped"),
@@ -122,8 +122,12 @@ async fn accept(daemon: Arc<Daemon>, listener: os::Listener, guard: DrainGuard) 
     }
 }
 
-fn reason_to_stop(daemon: &Daemon, claim: &Claim, executable: &Executable) -> Option<&'static str> {
-    if !claim.stands() {
+fn reason_to_stop(
+    daemon: &Daemon,
+    lock: &EndpointLock,
+    executable: &Executable,
+) -> Option<&'static str> {
+    if !lock.is_still_held() {
         return Some("its endpoint was deleted");
     }
     let idle = daemon.metrics.idle_time();

@@ -64,7 +64,7 @@ impl Snapshot {
     pub fn verify(&self) -> Result<Option<usize>, SnapshotError> {
         match read(&self.path) {
             Err(SnapshotError::Io(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
-            bytes => Ok(Some(unseal(&bytes?, self.build)?.len())),
+            bytes => Ok(Some(verified_payload(&bytes?, self.build)?.len())),
         }
     }
 
@@ -78,7 +78,7 @@ impl Snapshot {
             moved => moved?,
         }
         let restored = read(&aside).and_then(|bytes| {
-            let payload = unseal(&bytes, self.build)?;
+            let payload = verified_payload(&bytes, self.build)?;
             engine.restore(payload).map_err(|_| SnapshotError::Damaged)
         });
         let _ = match restored {
@@ -150,7 +150,7 @@ pub fn header(payload: &[u8], build: BuildId) -> Vec<u8> {
 }
 
 /// The payload of a snapshot file that this build wrote and that is whole.
-pub fn unseal(file: &[u8], build: BuildId) -> Result<&[u8], SnapshotError> {
+pub fn verified_payload(file: &[u8], build: BuildId) -> Result<&[u8], SnapshotError> {
     let rest = file.strip_prefix(MAGIC).ok_or(SnapshotError::NotSnapshot)?;
     let (writer, rest) = rest.split_first_chunk().ok_or(SnapshotError::Damaged)?;
     let (digest, payload) = rest.split_first_chunk().ok_or(SnapshotError::Damaged)?;

@@ -21,7 +21,7 @@ const EXPECTED_MEMORY: u64 = 1 << 30;
 
 /// What flags have settled, so that the variables have no say in it.
 #[derive(Debug, Clone, Copy)]
-pub struct Given {
+pub struct SetByFlags {
     pub width: bool,
     pub timeout: bool,
 }
@@ -33,14 +33,17 @@ pub struct Children {
     has_siblings: bool,
 }
 
-pub fn suite_options(mut options: SuiteOptions, given: Given) -> Result<SuiteOptions, TestError> {
-    if !given.width
+pub fn suite_options(
+    mut options: SuiteOptions,
+    flags: SetByFlags,
+) -> Result<SuiteOptions, TestError> {
+    if !flags.width
         && let Some(jobs) = number("SAILFIN_TEST_JOBS")?
     {
         let least = if options.verify.is_some() { 2 } else { 1 };
         options.pool.width = (jobs as usize).clamp(least, MAX_WIDTH);
     }
-    if !given.timeout {
+    if !flags.timeout {
         let seconds = number("SAILFIN_TEST_TIMEOUT")?.unwrap_or(DEFAULT_TIMEOUT);
         options.timeout = (seconds > 0).then(|| Duration::from_secs(seconds));
     }

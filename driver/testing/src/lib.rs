@@ -17,7 +17,7 @@ mod run;
 use std::io;
 use std::path::PathBuf;
 
-pub use children::{Children, Given, suite_options};
+pub use children::{Children, SetByFlags, suite_options};
 pub use filter::Filter;
 pub use outcome::{Detail, GroupTally, Tally, Tested, exit_code};
 pub use run::Run;

@@ -96,7 +96,7 @@ impl Soak<'_> {
                 .into_iter()
                 .try_for_each(|client| client.join().unwrap())
         })?;
-        state.inspect_remains(idle_descriptors);
+        state.check_for_leaks(idle_descriptors);
         Ok(state.report.into_inner().unwrap())
     }
 
@@ -259,7 +259,7 @@ impl State<'_> {
         self.report.lock().unwrap().kills += usize::from(is_killed);
     }
 
-    fn inspect_remains(&self, idle_descriptors: usize) {
+    fn check_for_leaks(&self, idle_descriptors: usize) {
         if let Some(pid) = self.daemon()
             && !comes_true(|| procfs::descriptors(pid).len() <= idle_descriptors)
         {

@@ -85,9 +85,9 @@ fn nesting_that_would_overflow_a_stack_is_a_diagnostic() {
 }
 
 /// A rig whose `SFND_SOCKET` leads to a server that replies with these bytes and hangs up.
-fn impostor(reply: fn(Hello) -> Vec<u8>) -> Rig {
+fn fake_daemon(reply: fn(Hello) -> Vec<u8>) -> Rig {
     let rig = Rig::new().with("SFND_TIMEOUT", "1");
-    let socket = rig.outside("impostor");
+    let socket = rig.outside("fake_daemon");
     let listener = UnixListener::bind(&socket).unwrap();
     std::fs::set_permissions(&socket, Permissions::from_mode(0o600)).unwrap();
     thread::spawn(move || {
@@ -129,7 +129,7 @@ fn a_full_backlog_is_told_from_a_daemon_of_another_user() {
 #[test]
 fn a_query_that_ends_managed_daemons_is_sent_only_three_times() {
     static ASKED: AtomicUsize = AtomicUsize::new(0);
-    let rig = impostor(|_| {
+    let rig = fake_daemon(|_| {
         ASKED.fetch_add(1, SeqCst);
         Vec::new()
     });
@@ -143,7 +143,7 @@ fn a_query_that_ends_managed_daemons_is_sent_only_three_times() {
 #[test]
 fn half_a_reply_is_never_taken_for_an_answer() {
     // Its first bytes would be a whole, empty resolution.
-    let rig = impostor(|hello| accepted_then(hello, &[100, 0, 0, 0, 0, 0, 0, 0]));
+    let rig = fake_daemon(|hello| accepted_then(hello, &[100, 0, 0, 0, 0, 0, 0, 0]));
     rig.falls_back(RESOLVE);
     rig.warm(RESOLVE).exits(2);
 }
@@ -157,6 +157,6 @@ fn a_reply_that_makes_no_sense_is_never_taken_for_an_answer() {
         |hello| accepted_then(hello, &[5, 0, 0, 0, 0, 0, 0, 0, 9]),
     ];
     for reply in replies {
-        impostor(reply).falls_back(RESOLVE);
+        fake_daemon(reply).falls_back(RESOLVE);
     }
 }

@@ -17,9 +17,9 @@ const FILES: &str = "-- a.sfn --\nfn main() {}\n";
 const CHECK: [&str; 3] = ["check", "--require-daemon", "a.sfn"];
 
 /// The end of `NOTIFY_SOCKET` that a service manager holds.
-struct Notices(UnixDatagram);
+struct NotifySocket(UnixDatagram);
 
-impl Notices {
+impl NotifySocket {
     fn listen(sandbox: &Sandbox) -> Self {
         let socket = UnixDatagram::bind(sandbox.path("notices")).unwrap();
         socket
@@ -58,7 +58,7 @@ fn activate(sandbox: &Sandbox, options: &[&str]) -> Process {
 #[ignore = "needs systemd's tools"]
 fn systemd_activates_the_daemon_at_the_first_query_and_hears_from_it() {
     let sandbox = sandbox!(FILES);
-    let notices = Notices::listen(&sandbox);
+    let notices = NotifySocket::listen(&sandbox);
     let daemon = activate(&sandbox, &[]);
     sandbox.run(CHECK).exits(0);
     let status = sandbox.run(["status", "--json"]).json();
@@ -105,7 +105,7 @@ fn a_manager_that_reads_no_notices_holds_up_no_client() {
     processors.set(sched_getcpu());
     sched_setaffinity(None, &processors).unwrap();
     let sandbox = sandbox!(FILES);
-    let notices = Notices::listen(&sandbox);
+    let notices = NotifySocket::listen(&sandbox);
     let mut serve = sandbox.command(["serve"]);
     serve.env("NOTIFY_SOCKET", sandbox.path("notices"));
     let _daemon = Process::spawn(serve.env("WATCHDOG_USEC", "4"));

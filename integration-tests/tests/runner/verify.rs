@@ -19,14 +19,14 @@ fn causes(run: &Run) -> Value {
         .collect()
 }
 
-fn fighters(ending: &str, others: &[(&str, &str)]) -> Sandbox {
+fn racing_scripts(ending: &str, others: &[(&str, &str)]) -> Sandbox {
     let script = format!("{FIGHT}\n{ending}");
     scripts(&[&[("left", &*script), ("right", &*script)], others].concat())
 }
 
 #[test]
 fn a_random_value_is_told_from_a_fight_over_one_path() {
-    let sandbox = fighters("cat shared", &[("random", RANDOM), ("steady", "echo same")]);
+    let sandbox = racing_scripts("cat shared", &[("random", RANDOM), ("steady", "echo same")]);
     let run = each(&sandbox, "-j4 --verify --json").exits(1);
     let files = events(&run, "file");
     let loser = if files[0]["stdout"] == "left\n" {
@@ -69,7 +69,7 @@ fn a_random_value_alone_does_not_fail_the_verification() {
 
 #[test]
 fn random_output_does_not_excuse_a_failure_under_concurrency() {
-    let sandbox = fighters(&format!("{RANDOM}; [ $(cat shared) = $me ]"), &[]);
+    let sandbox = racing_scripts(&format!("{RANDOM}; [ $(cat shared) = $me ]"), &[]);
     let run = each(&sandbox, "-j2 --verify --junit report.xml").exits(1);
     assert_has(
         &run.stderr,

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use sfnd_protocol::Plan;
 use sfnd_runner::{Reporter, Stopper, Suite};
-use sfnd_testing::{Children, Given, Run, suite_options};
+use sfnd_testing::{Children, Run, SetByFlags, suite_options};
 use sfnd_toolchain::{Options, Profile, Reuse, Toolchain};
 
 use super::report::FilePrinter;
@@ -39,7 +39,7 @@ pub fn run(
     }: Selection,
     started: impl Fn(Stopper),
 ) -> anyhow::Result<Ending> {
-    let given = Given {
+    let given = SetByFlags {
         width: arguments.runner.jobs.is_some(),
         timeout: arguments.runner.timeout.is_some(),
     };

@@ -19,7 +19,7 @@ use super::run::Ending;
 use super::{Arguments, once};
 use crate::driving::Driver;
 use crate::output::{BAD, DIM};
-use crate::watch::{self, Alarm, Bell};
+use crate::watch::{self, ChangeWatcher, Waker};
 
 /// Set by the Enter key. It is for changes that no plan shows, such as those to a fixture.
 static WANTS_ALL: AtomicBool = AtomicBool::new(false);
@@ -35,16 +35,16 @@ struct Inputs {
 }
 
 pub fn run(arguments: &Arguments, driver: &Driver) -> anyhow::Result<ExitCode> {
-    let mut alarm = Alarm::new();
+    let mut watcher = ChangeWatcher::new();
     let keys = match io::stdin().is_terminal() && watch::has_screen() {
-        true => listen_for_enter(alarm.bell()).map(|()| "Enter runs every file, Ctrl-C ends")?,
+        true => listen_for_enter(watcher.waker()).map(|()| "Enter runs every file, Ctrl-C ends")?,
         false => "Ctrl-C ends",
     };
     let mut last: Option<Inputs> = None;
     let mut due = HashSet::new();
     let mut scratches = Vec::new();
     loop {
-        let mut inputs = Inputs::now(arguments, driver, &mut alarm)?;
+        let mut inputs = Inputs::now(arguments, driver, &mut watcher)?;
         let wants_all = WANTS_ALL.swap(false, Relaxed);
         let comparable = last
             .as_ref()
@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments, driver: &Driver) -> anyhow::Result<ExitCode> {
         let resumes = WAS_STOPPED.swap(false, Relaxed) && !due.is_empty();
         if comparable.is_some() && changed.is_empty() && !lost_any && !resumes {
             last = Some(inputs);
-            alarm.wait();
+            watcher.wait();
             continue;
         }
         due.extend(changed);
@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments, driver: &Driver) -> anyhow::Result<ExitCode> {
             }
             due.contains(&target.path)
         };
-        match run_until_outdated(arguments, driver, &mut alarm, &inputs, is_due) {
+        match run_until_outdated(arguments, driver, &mut watcher, &inputs, is_due) {
             Ok(ending) if ending.is_cut_short => return Ok(ending.code),
             Ok(ending) => {
                 due.retain(|path| !ending.passed.contains(path));
@@ -101,19 +101,19 @@ pub fn run(arguments: &Arguments, driver: &Driver) -> anyhow::Result<ExitCode> {
 fn run_until_outdated(
     arguments: &Arguments,
     driver: &Driver,
-    alarm: &mut Alarm,
+    watcher: &mut ChangeWatcher,
     inputs: &Inputs,
     is_due: impl Fn(&Target) -> bool,
 ) -> anyhow::Result<Ending> {
-    let (bell, is_over) = (alarm.bell(), &AtomicBool::new(false));
+    let (waker, is_over) = (watcher.waker(), &AtomicBool::new(false));
     let (started, stoppers) = mpsc::channel::<Stopper>();
-    let look_out = move || {
+    let watch_inputs = move || {
         loop {
-            alarm.wait();
+            watcher.wait();
             if is_over.load(Relaxed) {
                 return;
             }
-            let has_changed = Inputs::now(arguments, driver, alarm).is_ok_and(|it| it != *inputs);
+            let has_changed = Inputs::now(arguments, driver, watcher).is_ok_and(|it| it != *inputs);
             if has_changed || WANTS_ALL.load(Relaxed) {
                 WAS_STOPPED.store(true, Relaxed);
                 // The run may be yet to start, and may start over.
@@ -122,29 +122,33 @@ fn run_until_outdated(
         }
     };
     thread::scope(|scope| {
-        thread::Builder::new().spawn_scoped(scope, look_out)?;
+        thread::Builder::new().spawn_scoped(scope, watch_inputs)?;
         let ending = once(arguments, driver, is_due, move |it| _ = started.send(it));
         is_over.store(true, Relaxed);
-        bell.ring();
+        waker.wake();
         ending
     })
 }
 
-fn listen_for_enter(bell: Bell) -> io::Result<()> {
+fn listen_for_enter(waker: Waker) -> io::Result<()> {
     let listen = move || {
         for _ in io::stdin().lines().map_while(Result::ok) {
             WANTS_ALL.store(true, Relaxed);
-            bell.ring();
+            waker.wake();
         }
     };
     thread::Builder::new().spawn(listen).map(drop)
 }
 
 impl Inputs {
-    fn now(arguments: &Arguments, driver: &Driver, alarm: &mut Alarm) -> anyhow::Result<Self> {
+    fn now(
+        arguments: &Arguments,
+        driver: &Driver,
+        watcher: &mut ChangeWatcher,
+    ) -> anyhow::Result<Self> {
         let (plan, sfn) = driver.plan(&arguments.paths, false)?;
-        alarm.listen(&plan.roots);
-        alarm.listen(plan.groups.iter().map(|it| &it.path));
+        watcher.listen(&plan.roots);
+        watcher.listen(plan.groups.iter().map(|it| &it.path));
         // A new member moves the groups after it, and changes none of their files.
         let entry = |target: Target| (target.path.clone(), Target { group: 0, ..target });
         Ok(Self {

@@ -47,14 +47,14 @@ impl Warden {
 pub struct Child<'a> {
     process: process::Child,
     job: OwnedHandle,
-    news: Receiver<News>,
+    news: Receiver<ChildEvent>,
     open_streams: usize,
     exited: bool,
     _warden: &'a Warden,
 }
 
 /// Anonymous pipes cannot be polled, so threads watch them and the process.
-enum News {
+enum ChildEvent {
     Output(usize, Vec<u8>),
     Closed,
     Exited,
@@ -93,7 +93,7 @@ impl<'a> Child<'a> {
         thread::Builder::new().spawn(move || {
             // SAFETY: this thread owns the handle.
             unsafe { WaitForSingleObject(watched.as_raw_handle(), INFINITE) };
-            let _ = sender.send(News::Exited);
+            let _ = sender.send(ChildEvent::Exited);
         })?;
         Ok(Self {
             process,
@@ -113,9 +113,9 @@ impl<'a> Child<'a> {
         output: &mut [Capture; 2],
     ) -> io::Result<()> {
         match self.news.recv_timeout(timeout) {
-            Ok(News::Output(stream, bytes)) => output[stream].write_all(&bytes)?,
-            Ok(News::Closed) => self.open_streams -= 1,
-            Ok(News::Exited) => self.exited = true,
+            Ok(ChildEvent::Output(stream, bytes)) => output[stream].write_all(&bytes)?,
+            Ok(ChildEvent::Closed) => self.open_streams -= 1,
+            Ok(ChildEvent::Exited) => self.exited = true,
             Err(_) => {}
         }
         Ok(())
@@ -173,20 +173,20 @@ fn create_job(memory_cap: Option<u64>) -> io::Result<OwnedHandle> {
 fn forward(
     stream: usize,
     pipe: Option<impl Read + Send + 'static>,
-    news: SyncSender<News>,
+    news: SyncSender<ChildEvent>,
 ) -> io::Result<()> {
     let mut pipe = pipe.ok_or(io::ErrorKind::BrokenPipe)?;
     thread::Builder::new().spawn(move || {
         let mut buffer = vec![0; 64 << 10];
         while let Ok(length @ 1..) = pipe.read(&mut buffer) {
             if news
-                .send(News::Output(stream, buffer[..length].to_vec()))
+                .send(ChildEvent::Output(stream, buffer[..length].to_vec()))
                 .is_err()
             {
                 return;
             }
         }
-        let _ = news.send(News::Closed);
+        let _ = news.send(ChildEvent::Closed);
     })?;
     Ok(())
 }

@@ -3,10 +3,10 @@
 mod compare;
 mod files;
 mod history;
-mod ledger;
 mod receipt;
 mod retry;
 mod shard;
+mod verdicts;
 mod verify;
 
 use std::io;
@@ -24,8 +24,8 @@ pub use verify::{Cause, Finding};
 use crate::report::Stream;
 use crate::{Event, Exit, Job, Outcome, Plan, Pool, PoolError, PoolEvent, PoolOptions};
 use crate::{Reporter, Task};
-use ledger::Ledger;
 use retry::Attempts;
+use verdicts::Verdicts;
 use verify::Verification;
 
 #[derive(Debug, Clone)]
@@ -63,7 +63,7 @@ pub struct Suite<A> {
     stream: Stream,
     attempts: Attempts,
     verification: Option<Verification>,
-    ledger: Ledger,
+    verdicts: Verdicts,
 }
 
 #[derive(Clone)]
@@ -95,7 +95,7 @@ impl<A: Clone> Suite<A> {
             stream: Stream::start(plan.clone(), reporters, pool.stopper())?,
             attempts: Attempts::new(options.retry),
             verification: options.verify.clone().map(Verification::ignoring),
-            ledger: Ledger::new(plan.files.len()),
+            verdicts: Verdicts::new(plan.files.len()),
             pool,
             plan,
             options,
@@ -152,14 +152,14 @@ impl<A: Clone> Suite<A> {
                     continue;
                 }
                 let (file, first) = self.attempts.take_unrepeated()?;
-                self.ledger.summary.retried.retain(|it| *it != file);
-                self.ledger.summary.cancelled.retain(|it| *it != file);
+                self.verdicts.summary.retried.retain(|it| *it != file);
+                self.verdicts.summary.cancelled.retain(|it| *it != file);
                 return Some(Step::File(file, first));
             };
-            self.ledger.summary.work += outcome.duration;
+            self.verdicts.summary.work += outcome.duration;
             let cancelled = outcome.exit == Exit::Cancelled;
             match (tag.task, tag.action) {
-                (Task::File(file), _) if cancelled => self.ledger.summary.cancelled.push(file),
+                (Task::File(file), _) if cancelled => self.verdicts.summary.cancelled.push(file),
                 (Task::File(file), _) => {
                     if let Some(verification) = &mut self.verification {
                         let first = verification.concurrent.entry(file);
@@ -168,7 +168,7 @@ impl<A: Clone> Suite<A> {
                     let Some(job) = self.attempts.finish(file, &outcome) else {
                         return Some(Step::File(file, outcome));
                     };
-                    self.ledger.summary.retried.push(file);
+                    self.verdicts.summary.retried.push(file);
                     self.submit_file(file, job);
                 }
                 (_, Some(action)) if !cancelled => return Some(Step::Action(action, outcome)),
@@ -184,14 +184,14 @@ impl<A: Clone> Suite<A> {
 
     /// Gives a file its verdict, whether or not it ran. Only the first one counts.
     pub fn settle(&mut self, file: usize, mut receipt: Receipt) {
-        if self.ledger.has(file) {
+        if self.verdicts.has(file) {
             return;
         }
         let passed = receipt.passed();
         if let Some(first) = self.take_first_attempt(file) {
             receipt.first_attempt = Some(Box::new(first.into()));
         }
-        self.ledger.enter(file, receipt, &self.stream);
+        self.verdicts.enter(file, receipt, &self.stream);
         if !passed && self.options.fail_fast {
             self.pool.stopper().stop();
         }
@@ -200,9 +200,9 @@ impl<A: Clone> Suite<A> {
     /// Call this once [`Self::next_step`] gives `None`. It replays what still waited behind an
     /// unfinished file, completes a verification, saves the history and waits for the reporters.
     pub fn finish(mut self) -> io::Result<Summary> {
-        let mut summary = self.ledger.close(self.plan.width, &self.stream);
+        let mut summary = self.verdicts.close(self.plan.width, &self.stream);
         summary.wall = self.plan.started.elapsed();
-        if let Err(error) = self.history.save(self.ledger.observations(self.files())) {
+        if let Err(error) = self.history.save(self.verdicts.observations(self.files())) {
             let warning = format!("timings and failures were not recorded: {error}");
             summary.warnings.push(warning);
         }

@@ -88,7 +88,7 @@ impl<A: Clone> Suite<A> {
             let [Some(second), Some(third)] = [(); 2].map(|()| self.run_alone(file, job)) else {
                 return Ok(None);
             };
-            // Each aspect is judged apart: printing the time is no excuse for failing in company.
+            // Each aspect is judged apart: a file that prints the time may still fail only in company.
             let mut verdict = None;
             for (aspect, difference) in suspects {
                 match against_serial(aspect, &second)?.or(against_serial(aspect, &third)?) {

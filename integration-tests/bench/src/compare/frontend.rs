@@ -6,30 +6,34 @@ use std::{fs, hint};
 
 use anyhow::ensure;
 
-use super::{Arena, Row, Targets};
+use super::{Row, Targets, Testbed};
 use crate::measure::{QUICK_ROUNDS, medians, peak_bytes, settle, succeed};
 use crate::subject::sources;
 
 const EMPTY: &str = "an empty process";
 const READING: &str = "reading and hashing the files";
 
-pub fn check(arena: &Arena, targets: &Targets, record: &mut dyn FnMut(Row)) -> anyhow::Result<()> {
+pub fn check(
+    testbed: &Testbed,
+    targets: &Targets,
+    record: &mut dyn FnMut(Row),
+) -> anyhow::Result<()> {
     // No `--json`, with which `sfn` keeps every file in memory and can run out of it.
     let paths = targets.check.iter().map(String::as_str);
     let arguments = Vec::from_iter(["check"].into_iter().chain(paths));
     let mut files = Vec::new();
     for path in &targets.check {
-        files.extend(sources(&arena.workspace.join(path))?);
+        files.extend(sources(&testbed.workspace.join(path))?);
     }
     let name = |state| format!("check {} files, {state}", files.len());
 
     // Its first run stages the interfaces. It keeps nothing else, so one time stands for all rows.
-    let stock_bytes = (arena.stock(&arguments).as_mut().map(peak_bytes)).transpose()?;
-    let stock = arena.time_stock(&arguments)?;
+    let stock_bytes = (testbed.stock(&arguments).as_mut().map(peak_bytes)).transpose()?;
+    let stock = testbed.time_stock(&arguments)?;
 
     // As many findings are printed as `sfn` prints.
     let arguments = [&arguments[..], &["--all-warnings"]].concat();
-    let mut alone = arena.ours_without_daemon(&arguments);
+    let mut alone = testbed.ours_without_daemon(&arguments);
     let [time, floor] = medians(
         QUICK_ROUNDS / 10,
         [&mut || succeed(&mut alone), &mut || read_and_hash(&files)],
@@ -37,7 +41,7 @@ pub fn check(arena: &Arena, targets: &Targets, record: &mut dyn FnMut(Row)) -> a
     let row = Row::new(name("no daemon"), (time, stock)).above(READING, floor);
     record(row.taking(peak_bytes(&mut alone)?, stock_bytes));
 
-    let (mut warm, mut empty) = (arena.ours(&arguments), empty_process(arena)?);
+    let (mut warm, mut empty) = (testbed.ours(&arguments), empty_process(testbed)?);
     succeed(&mut warm)?;
     let [time, floor] = medians(
         QUICK_ROUNDS,
@@ -45,7 +49,7 @@ pub fn check(arena: &Arena, targets: &Targets, record: &mut dyn FnMut(Row)) -> a
     )?;
     record(Row::new(name("unchanged"), (time, stock)).above(EMPTY, floor));
 
-    let edit = targets.edit(arena, targets.check.iter())?;
+    let edit = targets.edit(testbed, targets.check.iter())?;
     let mut edited = || edit.make().and_then(|()| succeed(&mut warm));
     let [time] = medians(QUICK_ROUNDS / 3, [&mut edited])?;
     record(Row::new(name("after a body edit"), (time, stock)).above(EMPTY, floor));
@@ -53,14 +57,17 @@ pub fn check(arena: &Arena, targets: &Targets, record: &mut dyn FnMut(Row)) -> a
 }
 
 pub fn resolve(
-    arena: &Arena,
+    testbed: &Testbed,
     targets: &Targets,
     record: &mut dyn FnMut(Row),
 ) -> anyhow::Result<()> {
-    let test = targets.test(arena)?;
+    let test = targets.test(testbed)?;
     let arguments = |entry| ["resolve", "--json", "--for", "test", entry];
     let name = |state| format!("resolve a test of {} modules, {state}", test.modules.len());
-    let (mut warm, mut empty) = (arena.ours(&arguments(&test.entry)), empty_process(arena)?);
+    let (mut warm, mut empty) = (
+        testbed.ours(&arguments(&test.entry)),
+        empty_process(testbed)?,
+    );
     settle();
     succeed(&mut warm)?;
     let [time, floor] = medians(
@@ -69,8 +76,8 @@ pub fn resolve(
     )?;
     record(Row::new(name("unchanged"), (time, None)).above(EMPTY, floor));
 
-    let files = sources(&arena.workspace)?;
-    let mut alone = arena.ours_without_daemon(&arguments("."));
+    let files = sources(&testbed.workspace)?;
+    let mut alone = testbed.ours_without_daemon(&arguments("."));
     // A workspace may hold fixtures that are meant to be broken.
     let mut every_test = || {
         let status = alone.stdout(Stdio::null()).status()?;
@@ -90,8 +97,8 @@ pub fn resolve(
 }
 
 /// With the same directory and environment as ours, so that both are started the same way.
-fn empty_process(arena: &Arena) -> anyhow::Result<Command> {
-    Ok(arena.by_hand(&which::which("true")?, &arena.workspace))
+fn empty_process(testbed: &Testbed) -> anyhow::Result<Command> {
+    Ok(testbed.by_hand(&which::which("true")?, &testbed.workspace))
 }
 
 fn read_and_hash(files: &[PathBuf]) -> anyhow::Result<()> {

@@ -1,6 +1,5 @@
 //! sfnd, stock `sfn` and the floor, on one workspace in one run.
 
-mod arena;
 mod chart;
 mod driving;
 mod frontend;
@@ -8,6 +7,7 @@ mod ninja;
 mod row;
 mod suite;
 mod targets;
+mod testbed;
 
 use std::path::PathBuf;
 
@@ -15,9 +15,9 @@ use anyhow::Context;
 use clap::ValueEnum;
 
 use crate::subject::SubjectArguments;
-use arena::Arena;
 use row::Row;
 use targets::Targets;
+use testbed::Testbed;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,7 +60,7 @@ enum Workload {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let arena = Arena::new(arguments)?;
+    let testbed = Testbed::new(arguments)?;
     let mut rows = Vec::new();
     // A run is long, so each row is printed as soon as it is known.
     let mut record = |row: Row| {
@@ -76,7 +76,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
             Workload::Build => driving::build,
             Workload::Suite => suite::measure,
         };
-        measure(&arena, &arguments.targets, &mut record)?;
+        measure(&testbed, &arguments.targets, &mut record)?;
     }
     arguments.chart.iter().try_for_each(|path| {
         svg::save(path, &chart::draw(&rows))

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use tempfile::TempDir;
 
-use super::{Arena, Row, Targets};
+use super::{Row, Targets, Testbed};
 
 const JOBS: u32 = 2;
 
 pub fn measure(
-    arena: &Arena,
+    testbed: &Testbed,
     targets: &Targets,
     record: &mut dyn FnMut(Row),
 ) -> anyhow::Result<()> {
@@ -23,32 +23,32 @@ pub fn measure(
     let arguments = Vec::from_iter(["test", "--jobs", &jobs].into_iter().chain(paths));
     let race = |change: &dyn Fn() -> anyhow::Result<()>| {
         let run = |command| change().and_then(|()| time(command));
-        let ours = run(arena.ours(&arguments))?;
-        anyhow::Ok((ours, arena.stock(&arguments).map(run).transpose()?))
+        let ours = run(testbed.ours(&arguments))?;
+        anyhow::Ok((ours, testbed.stock(&arguments).map(run).transpose()?))
     };
 
-    arena.empty_the_caches()?;
+    testbed.empty_the_caches()?;
     let cold = race(&|| Ok(()))?;
-    let programs = arena.programs(&arguments)?;
+    let programs = testbed.programs(&arguments)?;
     let name = |state| format!("suite of {} files, {state}", programs.len());
     record(Row::new(name("cold"), cold));
 
-    let floor = perfectly_packed(arena, &programs)?;
+    let floor = perfectly_packed(testbed, &programs)?;
     let above = |row: Row| row.above("its programs, run by hand", floor);
     record(above(Row::new(name("unchanged"), race(&|| Ok(()))?)));
 
-    let edit = targets.edit(arena, targets.test(arena)?.paths())?;
+    let edit = targets.edit(testbed, targets.test(testbed)?.paths())?;
     let times = race(&|| edit.make())?;
     record(above(Row::new(name("after a body edit"), times)));
     Ok(())
 }
 
 /// Runs the programs, and gives the time that the best order of them could not beat.
-fn perfectly_packed(arena: &Arena, programs: &[PathBuf]) -> anyhow::Result<Duration> {
+fn perfectly_packed(testbed: &Testbed, programs: &[PathBuf]) -> anyhow::Result<Duration> {
     let queue = Mutex::new(programs.iter());
     let run = |program: &PathBuf| {
         let scratch = TempDir::with_prefix("sfnd-bench-")?;
-        time(arena.by_hand(program, scratch.path()))
+        time(testbed.by_hand(program, scratch.path()))
     };
     let work = || Vec::from_iter(std::iter::from_fn(|| queue.lock().ok()?.next()).map(run));
     let times = thread::scope(|scope| {

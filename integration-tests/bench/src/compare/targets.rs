@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use serde::Deserialize;
 
-use super::Arena;
+use super::Testbed;
 use crate::edit::BodyEdit;
 use crate::subject::sources;
 
@@ -42,14 +42,14 @@ pub struct Module {
 }
 
 impl Targets {
-    pub fn test(&self, arena: &Arena) -> anyhow::Result<SourceSet> {
+    pub fn test(&self, testbed: &Testbed) -> anyhow::Result<SourceSet> {
         let entries = [self.test.as_deref().unwrap_or(".")];
-        largest(arena, "test", &entries).context("there is no test file")
+        largest(testbed, "test", &entries).context("there is no test file")
     }
 
     /// The capsule's directory, and its modules.
-    pub fn package(&self, arena: &Arena) -> anyhow::Result<(String, SourceSet)> {
-        let mains = sources(&arena.workspace)?;
+    pub fn package(&self, testbed: &Testbed) -> anyhow::Result<(String, SourceSet)> {
+        let mains = sources(&testbed.workspace)?;
         let found = (mains.iter()).filter_map(|it| it.to_str()?.strip_suffix("/src/main.sfn"));
         let mut packages = Vec::new();
         for directory in self
@@ -57,7 +57,10 @@ impl Targets {
             .as_deref()
             .map_or(found.collect(), |it| vec![it])
         {
-            packages.push((directory.to_owned(), largest(arena, "build", &[directory])?));
+            packages.push((
+                directory.to_owned(),
+                largest(testbed, "build", &[directory])?,
+            ));
         }
         let largest = packages.into_iter().max_by_key(|(_, it)| it.modules.len());
         largest.context("no capsule has a `src/main.sfn`; give --package")
@@ -66,17 +69,17 @@ impl Targets {
     /// An edit to the named module, or else to one at or below `paths`.
     pub fn edit<'a>(
         &'a self,
-        arena: &Arena,
+        testbed: &Testbed,
         paths: impl Iterator<Item = &'a String>,
     ) -> anyhow::Result<BodyEdit> {
         let mut files = Vec::new();
         for path in self.edit.as_ref().map_or(paths.collect(), |it| vec![it]) {
-            files.extend(sources(&arena.workspace.join(path))?);
+            files.extend(sources(&testbed.workspace.join(path))?);
         }
         // A test's set also holds the toolchain's library, which is not ours to edit.
         let is_copy = |file: &Path| {
             file.canonicalize()
-                .is_ok_and(|it| it.starts_with(&arena.workspace))
+                .is_ok_and(|it| it.starts_with(&testbed.workspace))
         };
         files.retain(|file| is_copy(file));
         BodyEdit::of_median(files)
@@ -89,8 +92,8 @@ impl SourceSet {
     }
 }
 
-fn largest(arena: &Arena, purpose: &str, entries: &[&str]) -> anyhow::Result<SourceSet> {
-    let mut resolve = arena.ours_without_daemon(&["resolve", "--json", "--for", purpose]);
+fn largest(testbed: &Testbed, purpose: &str, entries: &[&str]) -> anyhow::Result<SourceSet> {
+    let mut resolve = testbed.ours_without_daemon(&["resolve", "--json", "--for", purpose]);
     let output = resolve.args(entries).output()?;
     let sets = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<SourceSet>();
     let sets = sets.collect::<Result<Vec<_>, _>>()?;

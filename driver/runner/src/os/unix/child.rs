@@ -50,7 +50,7 @@ impl<'a> Child<'a> {
     ) -> io::Result<Self> {
         command.stdin(Stdio::null()).process_group(0);
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        warden.enrol(&mut command, slot);
+        warden.register(&mut command, slot);
         if let Some(bytes) = address_space {
             // SAFETY: the hook only makes system calls, on its own stack.
             unsafe { command.pre_exec(move || cap_address_space(bytes)) };

@@ -56,7 +56,7 @@ impl Warden {
         })
     }
 
-    pub(super) fn enrol(&self, command: &mut Command, slot: usize) {
+    pub(super) fn register(&self, command: &mut Command, slot: usize) {
         let groups = self.groups.clone();
         let file_limit = INHERITED_FILE_LIMIT.get().copied();
         // SAFETY: the hook makes system calls and an atomic store; it neither allocates nor locks.

@@ -12,7 +12,7 @@ use super::Arguments;
 use crate::measure::{Contender, medians, settle, succeed};
 use crate::subject::{Subject, copy_tree};
 
-pub struct Arena {
+pub struct Testbed {
     pub workspace: PathBuf,
     pub rounds: usize,
     subject: Subject,
@@ -22,7 +22,7 @@ pub struct Arena {
     _temporary: TempDir,
 }
 
-impl Arena {
+impl Testbed {
     pub fn new(arguments: &Arguments) -> anyhow::Result<Self> {
         let find = |path: &Path| {
             (path.canonicalize()).with_context(|| format!("cannot find {}", path.display()))

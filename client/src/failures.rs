@@ -19,10 +19,10 @@ const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5 * 60);
 /// Failures further apart than this are not a loop.
 const FAILURE_MEMORY: Duration = Duration::from_secs(10 * 60);
-const MAX_LAST_WORDS_BYTES: usize = 1000;
+const MAX_STDERR_BYTES: usize = 1000;
 
 /// Lifts the pause and every quarantine.
-pub fn forgive(endpoint: &Endpoint) {
+pub fn clear_failures(endpoint: &Endpoint) {
     for prefix in [FAILURES_SUFFIX, QUARANTINE_PREFIX] {
         for path in endpoint.companions(prefix) {
             let _ = fs::remove_file(path);
@@ -31,9 +31,9 @@ pub fn forgive(endpoint: &Endpoint) {
 }
 
 /// A daemon's standard error. It logs elsewhere, so only a failure puts anything here.
-pub struct LastWords(PathBuf);
+pub struct DaemonStderr(PathBuf);
 
-impl LastWords {
+impl DaemonStderr {
     pub fn of(endpoint: &Endpoint) -> Self {
         Self(endpoint.companion(".stderr"))
     }
@@ -51,7 +51,7 @@ impl LastWords {
         let words = bytes
             .rsplit(|&byte| byte == Endpoint::LISTENING_MARK)
             .next()?;
-        let words = &words[..words.len().min(MAX_LAST_WORDS_BYTES)];
+        let words = &words[..words.len().min(MAX_STDERR_BYTES)];
         let text = String::from_utf8_lossy(words).replace(char::is_control, " ");
         let line = Vec::from_iter(text.split_whitespace()).join(" ");
         let line = line.strip_prefix("error: ").unwrap_or(&line);
@@ -113,25 +113,25 @@ impl Quarantine {
         Self(endpoint.companion(&format!("{QUARANTINE_PREFIX}{:016x}", hasher.finish())))
     }
 
-    pub fn impose(&self, charge: &Charge) {
-        let _ = fs::write(&self.0, serde_json::to_vec(charge).unwrap_or_default());
+    pub fn record(&self, cause: &QuarantineCause) {
+        let _ = fs::write(&self.0, serde_json::to_vec(cause).unwrap_or_default());
     }
 
     /// `None` if the query is free.
-    pub fn charge(&self) -> Option<Charge> {
-        let imposed = fs::metadata(&self.0).ok()?.modified().ok()?;
-        let charge: Charge = serde_json::from_slice(&fs::read(&self.0).ok()?).ok()?;
-        if imposed.elapsed().is_ok_and(|age| age > charge.period()) {
+    pub fn cause(&self) -> Option<QuarantineCause> {
+        let recorded = fs::metadata(&self.0).ok()?.modified().ok()?;
+        let cause: QuarantineCause = serde_json::from_slice(&fs::read(&self.0).ok()?).ok()?;
+        if recorded.elapsed().is_ok_and(|age| age > cause.period()) {
             let _ = fs::remove_file(&self.0);
             return None;
         }
-        Some(charge)
+        Some(cause)
     }
 }
 
 /// What became of the daemons that a query was sent to.
 #[derive(Clone, Default, Serialize, Deserialize, thiserror::Error, Debug)]
-pub enum Charge {
+pub enum QuarantineCause {
     #[default]
     #[error("it was killed, perhaps for want of memory")]
     Killed,
@@ -141,7 +141,7 @@ pub enum Charge {
     Crashed(String),
 }
 
-impl Charge {
+impl QuarantineCause {
     /// A kill or a hang may be the machine's doing, and pass.
     pub fn is_certain(&self) -> bool {
         matches!(self, Self::Crashed(_))

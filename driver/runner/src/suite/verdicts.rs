@@ -9,7 +9,7 @@ use super::{Receipt, SuiteFile, Summary};
 use crate::Event;
 use crate::report::Stream;
 
-pub struct Ledger {
+pub struct Verdicts {
     entries: Vec<Option<Entry>>,
     /// Every file before this one has been replayed.
     replayed: usize,
@@ -24,7 +24,7 @@ struct Entry {
     receipt: Option<Arc<Receipt>>,
 }
 
-impl Ledger {
+impl Verdicts {
     pub fn new(files: usize) -> Self {
         Self {
             entries: (0..files).map(|_| None).collect(),

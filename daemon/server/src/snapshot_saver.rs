@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::task::{self, JoinHandle};
 
-use crate::compute::isolate;
+use crate::compute::catch_panic;
 use crate::daemon::Daemon;
 use crate::os;
 use crate::snapshot::Snapshot;
@@ -15,7 +15,7 @@ use crate::snapshot::Snapshot;
 const QUIET_BEFORE_SAVING: Duration = Duration::from_secs(2);
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
 
-pub struct Keeper {
+pub struct SnapshotSaver {
     daemon: Arc<Daemon>,
     /// Gives false if it failed to save.
     job: JoinHandle<bool>,
@@ -27,7 +27,7 @@ pub struct Keeper {
     saved_at: Option<Instant>,
 }
 
-impl Keeper {
+impl SnapshotSaver {
     pub fn restore(daemon: &Arc<Daemon>) -> Self {
         Self {
             daemon: Arc::clone(daemon),
@@ -73,7 +73,7 @@ fn spawn_job(daemon: &Arc<Daemon>, job: fn(&Daemon, &Snapshot) -> bool) -> JoinH
 }
 
 fn restore(daemon: &Daemon, snapshot: &Snapshot) -> bool {
-    let outcome = match isolate(daemon, || snapshot.restore(&daemon.engine())) {
+    let outcome = match catch_panic(daemon, || snapshot.restore(&daemon.engine())) {
         Ok(Ok(true)) => "restored".to_owned(),
         Ok(Ok(false)) => "none".to_owned(),
         Ok(Err(error)) => format!("dropped: {error}"),
@@ -85,7 +85,7 @@ fn restore(daemon: &Daemon, snapshot: &Snapshot) -> bool {
 }
 
 fn save(daemon: &Daemon, snapshot: &Snapshot) -> bool {
-    let saved = isolate(daemon, || snapshot.save(&daemon.engine()));
+    let saved = catch_panic(daemon, || snapshot.save(&daemon.engine()));
     if let Ok(Err(error)) = &saved {
         tracing::warn!("cannot save the snapshot: {error}");
     }

@@ -12,13 +12,13 @@ const LOCK_DEADLINE: Duration = Duration::from_secs(3);
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Dropping it removes the socket and then frees the lock, so a successor's socket is never removed.
-pub struct Claim {
+pub struct EndpointLock {
     endpoint: Endpoint,
     /// `None` if the socket is systemd's.
     files: Option<(FileLock, os::SocketFile)>,
 }
 
-impl Claim {
+impl EndpointLock {
     pub fn take(settings: &Settings) -> Result<(Self, os::Listener), ServeError> {
         let endpoint = match &settings.listen {
             Listen::Managed(endpoint) => endpoint.clone(),
@@ -35,11 +35,11 @@ impl Claim {
         };
         lock.touch();
         let (listener, socket) = os::Listener::bind(&endpoint, &settings.guests).map_err(failed)?;
-        let claim = Self {
+        let owned = Self {
             endpoint,
             files: Some((lock, socket)),
         };
-        Ok((claim, listener))
+        Ok((owned, listener))
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -47,16 +47,16 @@ impl Claim {
     }
 
     /// False once the socket or the lock has been deleted: no client can find this daemon again.
-    pub fn stands(&self) -> bool {
+    pub fn is_still_held(&self) -> bool {
         self.files.as_ref().is_none_or(|(lock, socket)| {
             socket.is_at(&self.endpoint) && lock.is_at(&self.endpoint.owner_lock())
         })
     }
 }
 
-impl Drop for Claim {
+impl Drop for EndpointLock {
     fn drop(&mut self) {
-        if self.files.is_some() && self.stands() {
+        if self.files.is_some() && self.is_still_held() {
             let _ = fs::remove_file(self.endpoint.path());
         }
     }
@@ -86,7 +86,7 @@ fn wait_for_lock(endpoint: &Endpoint) -> io::Result<Option<FileLock>> {
 }
 
 /// Removes the files of neighbouring endpoints that no daemon has claimed for a day.
-pub fn sweep_beside(endpoint: &Endpoint) {
+pub fn remove_abandoned_beside(endpoint: &Endpoint) {
     for other in endpoint.neighbours() {
         let claimed = fs::metadata(other.owner_lock()).and_then(|lock| lock.modified());
         if !claimed.is_ok_and(|claimed| claimed.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)) {
