@@ -5,10 +5,12 @@ mod handover;
 mod programs;
 mod remote;
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use anyhow::{bail, ensure};
 use serde_json::value::RawValue;
@@ -53,6 +55,8 @@ pub struct Driver {
     goal: Goal,
     explains: bool,
     checks_pins: bool,
+    /// In this run. Many targets can share a module, and so its warnings.
+    shown_warnings: Mutex<HashSet<String>>,
 }
 
 impl Driver {
@@ -67,6 +71,7 @@ impl Driver {
             goal,
             explains: arguments.explain || is_switched_on("SAILFIN_CACHE_TRACE"),
             checks_pins: !skips && !is_off,
+            shown_warnings: Mutex::default(),
         })
     }
 
@@ -96,6 +101,9 @@ impl Driver {
         if let Some(reason) = handover::needed_by_environment() {
             return self.hand_over(reason);
         }
+        if let Ok(mut shown) = self.shown_warnings.lock() {
+            shown.clear();
+        }
         let mut plans = 0;
         loop {
             plans += 1;
@@ -118,8 +126,8 @@ impl Driver {
                 }
                 toolchain => toolchain?,
             };
-            if let Some(advice) = toolchain.untested().filter(|_| plans == 1) {
-                warn(advice);
+            if plans == 1 {
+                toolchain.warnings().for_each(warn);
             }
             match work(&plan, &toolchain) {
                 Err(error)
@@ -209,7 +217,9 @@ impl Observer for Driver {
     }
 
     fn warned(&self, warning: &str) {
-        let _ = io::stderr().write_all(self.quote(warning).as_bytes());
+        if (self.shown_warnings.lock()).is_ok_and(|mut it| it.insert(warning.to_owned())) {
+            let _ = io::stderr().write_all(self.quote(warning).as_bytes());
+        }
     }
 
     /// A heading of ours, then the tool's own words.

@@ -11,8 +11,8 @@
 //! - Any entry may vanish or be damaged at any moment. That is a miss: nothing here fails a build.
 //! - Tools are handed private, verified copies in a [`BuildDir`], never the entries themselves.
 
-mod blob;
 mod build_dir;
+mod entry;
 mod evict;
 mod identify;
 mod os;
@@ -21,11 +21,22 @@ mod store;
 
 use std::path::PathBuf;
 
-pub use blob::Blob;
+use serde::{Deserialize, Serialize};
+
 pub use build_dir::BuildDir;
+pub use entry::Blob;
 pub use evict::Usage;
 pub use sfnd_fingerprint::{Digest, Hasher, Stamp};
 pub use store::Cache;
+
+/// How a command came by a result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// It has just been made, so it replaces whatever a tier has under its key.
+    Made,
+    /// It was in the local store, and only fills a gap.
+    Found,
+}
 
 /// A tier behind the local store, for records and their blobs.
 ///
@@ -36,7 +47,7 @@ pub trait Remote: Send + Sync {
     fn fetch(&self, key: Digest) -> Option<Vec<Vec<u8>>>;
 
     /// Told of each result that was made or found here. The files are local entries, which eviction may remove.
-    fn store(&self, key: Digest, outputs: &[PathBuf]);
+    fn store(&self, key: Digest, outputs: &[PathBuf], origin: Origin);
 
     /// The command is about to end, or to become another program.
     fn flush(&self) {}

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Remote};
+use crate::{Digest, Origin, Remote};
 
 /// Holds the headers for the server. It is no argument, as other users can read those.
 pub const HEADER_VARIABLE: &str = "SFND_REMOTE_CACHE_HEADER";
@@ -18,7 +18,7 @@ pub const HEADER_VARIABLE: &str = "SFND_REMOTE_CACHE_HEADER";
 #[derive(Serialize, Deserialize)]
 enum Order {
     Fetch(Digest),
-    Store(Digest, Vec<PathBuf>),
+    Store(Digest, Vec<PathBuf>, Origin),
     /// A closed pipe would not do, as a forked process may hold it open.
     End,
 }
@@ -62,10 +62,10 @@ impl Remote for Relay {
         outputs.filter(|outputs: &Vec<_>| !outputs.is_empty())
     }
 
-    fn store(&self, key: Digest, outputs: &[PathBuf]) {
+    fn store(&self, key: Digest, outputs: &[PathBuf], origin: Origin) {
         if self.writes {
             self.link()
-                .order(&Order::Store(key, outputs.to_vec()), |_| Ok(()));
+                .order(&Order::Store(key, outputs.to_vec(), origin), |_| Ok(()));
         }
     }
 
@@ -119,7 +119,7 @@ pub fn serve(remote: &dyn Remote, mut input: impl Read, output: impl Write) -> i
                     .try_for_each(|it| write_bytes(&mut output, it))?;
                 output.flush()?;
             }
-            Order::Store(key, outputs) => remote.store(key, &outputs),
+            Order::Store(key, outputs, origin) => remote.store(key, &outputs, origin),
             Order::End => {
                 remote.flush();
                 return Ok(());

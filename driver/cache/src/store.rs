@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use crate::evict::footprint;
-use crate::{Blob, Digest, Hasher, Remote, os};
+use crate::{Blob, Digest, Origin, Remote, entry, os};
 
 /// Every blob has this modification time, so that a later write to one shows in a `stat`.
 const SEAL: Duration = Duration::from_secs(1_000_000_000);
@@ -65,7 +65,7 @@ impl Cache {
         let local = self.read_value::<Vec<Blob>>(RECORDS, key);
         local
             .filter(|blobs| blobs.iter().all(|blob| self.touch(*blob)))
-            .inspect(|blobs| self.offer(key, blobs))
+            .inspect(|blobs| self.offer(key, blobs, Origin::Found))
             .or_else(|| self.fetch(key))
     }
 
@@ -76,13 +76,23 @@ impl Cache {
         });
         let blobs = Vec::from_iter(outputs.iter().map(|(blob, _)| *blob));
         if stored && self.write_value(RECORDS, key, &blobs) {
-            self.offer(key, &blobs);
+            self.offer(key, &blobs, Origin::Made);
         }
     }
 
     /// The entry itself, just verified, for a person to use. Eviction may remove it at any time.
     pub fn verified_path(&self, blob: Blob) -> Option<PathBuf> {
         Some(self.path_of(blob)).filter(|path| blob.is_in(path))
+    }
+
+    /// The verified bytes. `None` if the blob is lost.
+    pub fn read(&self, blob: Blob) -> Option<Vec<u8>> {
+        let bytes = fs::read(self.path_of(blob)).ok()?;
+        if Blob::of(&bytes) != blob {
+            self.discard(blob);
+            return None;
+        }
+        Some(bytes)
     }
 
     pub fn note<T: DeserializeOwned>(&self, key: Digest) -> Option<T> {
@@ -107,11 +117,12 @@ impl Cache {
         self.root.join(format!("{shelf}/{}/{name}", &name[..2]))
     }
 
-    fn offer(&self, key: Digest, blobs: &[Blob]) {
+    fn offer(&self, key: Digest, blobs: &[Blob], origin: Origin) {
         if let Some(remote) = &self.remote {
             remote.store(
                 key,
                 &Vec::from_iter(blobs.iter().map(|it| self.path_of(*it))),
+                origin,
             );
         }
     }
@@ -134,16 +145,24 @@ impl Cache {
             return false;
         };
         mark_used(&file);
-        // A cache that was archived and unpacked may have lost its times, but not its contents.
-        file.metadata().is_ok_and(|it| is_sealed(blob, &it))
-            || blob.is_in(&self.path_of(blob)) && seal(&file).is_ok()
+        if file.metadata().is_ok_and(|it| is_sealed(blob, &it)) {
+            return true;
+        }
+        // A cache that was archived and unpacked may have lost its times and modes, but not its contents.
+        let is_whole = blob.is_in(&self.path_of(blob));
+        if is_whole {
+            let _ = seal(&file);
+        }
+        is_whole
     }
 
     fn add_blob(&self, blob: Blob, fill: impl FnOnce(&mut File) -> io::Result<()>) -> bool {
         self.touch(blob)
             || self.write(&self.path_of(blob), blob.size, |file| {
                 fill(file)?;
-                seal(file)
+                // Without a seal, as on FAT, it is only read more often.
+                let _ = seal(file);
+                Ok(())
             })
     }
 
@@ -152,13 +171,11 @@ impl Cache {
         let mut bytes = Vec::new();
         io::Read::read_to_end(&mut file, &mut bytes).ok()?;
         mark_used(&file);
-        let (sum, value) = bytes.split_first_chunk()?;
-        (*sum == checksum(key, value).0).then(|| postcard::from_bytes(value).ok())?
+        entry::decode(key, &bytes)
     }
 
     fn write_value(&self, shelf: &str, key: Digest, value: &impl Serialize) -> bool {
-        postcard::to_stdvec(value).is_ok_and(|value| {
-            let bytes = [&checksum(key, &value).0[..], &value].concat();
+        entry::encode(key, value).is_some_and(|bytes| {
             self.write(&self.entry(shelf, key), bytes.len() as u64, |file| {
                 file.write_all(&bytes)
             })
@@ -197,7 +214,9 @@ impl Cache {
 }
 
 pub(crate) fn is_sealed(blob: Blob, metadata: &fs::Metadata) -> bool {
-    metadata.len() == blob.size && metadata.modified().ok() == Some(SystemTime::UNIX_EPOCH + SEAL)
+    metadata.len() == blob.size
+        && os::is_runnable(metadata)
+        && metadata.modified().ok() == Some(SystemTime::UNIX_EPOCH + SEAL)
 }
 
 fn seal(file: &File) -> io::Result<()> {
@@ -208,9 +227,4 @@ fn seal(file: &File) -> io::Result<()> {
 /// The access time orders eviction. It is set by hand, as most file systems are lazy about it.
 fn mark_used(file: &File) {
     let _ = file.set_times(FileTimes::new().set_accessed(SystemTime::now()));
-}
-
-/// Covers the key, so that an entry under another's name is not believed.
-fn checksum(key: Digest, value: &[u8]) -> Digest {
-    Hasher::new("entry 1").add(key).add(value).finish()
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io, mem};
 
 use bytes::Bytes;
-use sfnd_cache::{Digest as Key, Remote};
+use sfnd_cache::{Digest as Key, Origin, Remote};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 use tokio::task::{self, JoinSet};
@@ -114,9 +114,10 @@ impl Remote for Tier {
         None
     }
 
-    fn store(&self, key: Key, outputs: &[PathBuf]) {
+    fn store(&self, key: Key, outputs: &[PathBuf], origin: Origin) {
         let mut ledger = self.ledger();
-        if !self.shared.writes.load(Relaxed) || !ledger.settled.insert(key) {
+        let is_news = ledger.settled.insert(key) || origin == Origin::Made;
+        if !self.shared.writes.load(Relaxed) || !is_news {
             return;
         }
         let (shared, outputs) = (Arc::clone(&self.shared), outputs.to_vec());
@@ -124,7 +125,7 @@ impl Remote for Tier {
         let upload = async move {
             let _slot = shared.upload_slots.acquire().await;
             if shared.writes.load(Relaxed)
-                && let Err(fault) = shared.offer(key, outputs, repairs).await
+                && let Err(fault) = shared.offer(key, outputs, origin, repairs).await
             {
                 match fault {
                     Fault::Connect(_) | Fault::Broken => shared.give_up(&fault),
@@ -156,8 +157,14 @@ impl Remote for Tier {
 }
 
 impl Shared {
-    async fn offer(&self, key: Key, files: Vec<PathBuf>, repairs: bool) -> Result<(), Fault> {
-        if !repairs && self.is_there(key).await? {
+    async fn offer(
+        &self,
+        key: Key,
+        files: Vec<PathBuf>,
+        origin: Origin,
+        repairs: bool,
+    ) -> Result<(), Fault> {
+        if origin == Origin::Found && !repairs && self.is_there(key).await? {
             return Ok(());
         }
         let read = task::spawn_blocking(move || files.iter().map(|it| read_entry(it)).collect());

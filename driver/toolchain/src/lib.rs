@@ -14,6 +14,7 @@
 //! - Only successes are cached, and a test's verdict never is.
 
 mod build;
+mod bytes;
 mod context;
 pub mod harness;
 mod programs;
@@ -21,6 +22,10 @@ mod recipe;
 mod setup;
 mod sources;
 mod tools;
+mod warning;
+
+/// Of all the code that decides what is made of a plan and of the tools' outputs.
+const EDITION: &str = env!("TOOLCHAIN_EDITION");
 
 pub use build::{ActionId, Build, Failure, Progress, Statistics};
 pub use programs::{Dependencies, Layout, ListedModule, Manifest, Programs};

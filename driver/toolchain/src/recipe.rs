@@ -1,4 +1,6 @@
 //! One process, with all that it reads. The key and the sandbox are both made from this alone.
+//!
+//! The code here and in `tools/command.rs` is part of every key, so a change to it empties all caches.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -8,14 +10,13 @@ use std::rc::Rc;
 use sfnd_cache::{Blob, BuildDir, Digest, Hasher};
 use sfnd_runner::Job;
 
+use crate::bytes;
 use crate::tools::Tool;
 
 /// The file that every process writes.
 pub const OUTPUT: &str = "output";
 
 pub struct Recipe<'t> {
-    /// Names what is made of the output afterwards.
-    pub edition: &'static str,
     pub tool: &'t Tool,
     pub arguments: Vec<String>,
     pub inputs: Vec<Input>,
@@ -57,9 +58,12 @@ impl Input {
     fn digest(&self) -> Digest {
         let mut hasher = Hasher::default();
         match &self.content {
-            Content::Text(path, text) => hasher.add(path).add(&**text),
+            Content::Text(path, text) => hasher.add(path).add(bytes::from_text(text)),
             Content::Blob(blob) => return blob.digest,
-            Content::Extended(path, blob, text) => hasher.add(path).add(blob.digest).add(text),
+            Content::Extended(path, blob, text) => hasher
+                .add(path)
+                .add(blob.digest)
+                .add(bytes::from_text(text)),
         };
         hasher.finish()
     }
@@ -68,7 +72,7 @@ impl Input {
 impl Recipe<'_> {
     /// The key is the digest of these, in order.
     pub fn ingredients(&self) -> Vec<(&str, Digest)> {
-        let mut command = Hasher::new(self.edition);
+        let mut command = Hasher::default();
         for argument in &self.arguments {
             command.add(argument);
         }
@@ -89,18 +93,24 @@ impl Recipe<'_> {
         for input in &self.inputs {
             let mut copy = |blob| build_dir.copy(blob).ok_or(PrepareError::Lost(blob));
             match &input.content {
-                Content::Text(path, text) => create(sandbox, path)?.write_all(text.as_bytes())?,
+                Content::Text(path, text) => {
+                    create(sandbox, path)?.write_all(&bytes::from_text(text))?
+                }
                 Content::Blob(blob) => drop(copy(*blob)?),
                 Content::Extended(path, blob, text) => {
                     let mut file = create(sandbox, path)?;
                     io::copy(&mut File::open(copy(*blob)?)?, &mut file)?;
-                    file.write_all(text.as_bytes())?;
+                    file.write_all(&bytes::from_text(text))?;
                 }
             }
         }
         Ok(Job {
             directory: Some(sandbox.to_owned()),
-            ..self.tool.job(&self.arguments).env("TMPDIR", sandbox)
+            ..self
+                .tool
+                .command
+                .job(&self.arguments)
+                .env("TMPDIR", sandbox)
         })
     }
 }
@@ -112,7 +122,7 @@ impl From<io::Error> for PrepareError {
 }
 
 pub fn key(ingredients: &[(&str, Digest)]) -> Digest {
-    let mut hasher = Hasher::new("action");
+    let mut hasher = Hasher::new(env!("PROCESS_EDITION"));
     for (_, digest) in ingredients {
         hasher.add(digest);
     }

@@ -7,11 +7,9 @@ use sfnd_cache::{Blob, BuildDir, Cache, Digest, Hasher};
 use sfnd_protocol::{Diagnostic, Plan, Target};
 use sfnd_runner::{Action, machine_memory};
 
-use crate::{Failure, Toolchain, harness};
-
-/// Part of each target's key, which stands for all of its actions' keys. Raise it when the same
-/// plan would get other actions.
-const EDITION: &str = concat!("target 3 of ", env!("CARGO_PKG_VERSION"));
+use crate::tools::Tool;
+use crate::warning::Warning;
+use crate::{EDITION, Failure, Toolchain};
 
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
@@ -49,7 +47,8 @@ pub enum Reuse {
 /// Puts what a build does into words for its user.
 pub trait Observer {
     fn started(&self, action: &Action, why: &str);
-    /// Whole lines, mostly from a tool that succeeded.
+    /// Whole lines, mostly from a tool that succeeded, now or when its result was cached. The same
+    /// warning may come once for each target.
     fn warned(&self, warning: &str);
     fn describe(&self, failure: &Failure) -> String;
     /// The errors that `check` finds in a module that `sfn` has turned down.
@@ -77,12 +76,38 @@ impl BuildError {
 }
 
 impl<'a> Setup<'a> {
-    /// A target's program, if nothing that it is made from has changed. This reads one record.
+    /// A target's program, if nothing that it is made from has changed. This reads one record, and
+    /// repeats the warnings that building it gave.
     pub fn recall(&self, target: &Target) -> Option<Blob> {
         if self.options.reuse != Reuse::All {
             return None;
         }
-        self.cache.lookup(self.key(target))?.first().copied()
+        let blobs = self.cache.lookup(self.key(target))?;
+        if let Some(warnings) = blobs.get(1) {
+            for warning in
+                postcard::from_bytes::<Vec<Warning>>(&self.cache.read(*warnings)?).ok()?
+            {
+                self.observer.warned(&warning.text(target));
+            }
+        }
+        blobs.first().copied()
+    }
+
+    /// Keeps what [`Self::recall`] gives, if that can be done.
+    pub(crate) fn record(
+        &self,
+        target: &Target,
+        program: (Blob, PathBuf),
+        warnings: &[Warning],
+        build_dir: &mut BuildDir,
+    ) -> Option<()> {
+        let mut outputs = vec![program];
+        if !warnings.is_empty() {
+            outputs.push(build_dir.add(&postcard::to_stdvec(warnings).ok()?).ok()?);
+        }
+        let mut tools = self.toolchain.tools_of(target);
+        (self.options.stores && tools.all(Tool::is_identified))
+            .then(|| self.cache.store(self.key(target), &outputs))
     }
 
     pub fn open_build_dir(&self) -> Result<BuildDir<'a>, BuildError> {
@@ -90,15 +115,12 @@ impl<'a> Setup<'a> {
             .map_err(|error| BuildError::NoBuildDir(self.cache.root().to_owned(), error))
     }
 
-    pub(crate) fn key(&self, target: &Target) -> Digest {
-        let Toolchain { sfn, clang, .. } = self.toolchain;
+    /// Stands for the keys of all of the target's actions.
+    fn key(&self, target: &Target) -> Digest {
         let mut key = Hasher::new(EDITION);
-        key.add(target.digest).add(sfn.digest).add(clang.digest);
-        if let Some(linker) = self.toolchain.linker(target) {
-            key.add(linker.digest);
-        }
-        if self.options.profile == Profile::Test {
-            key.add(harness::MAIN);
+        key.add(target.digest).add([self.options.profile as u8]);
+        for tool in self.toolchain.tools_of(target) {
+            key.add(tool.digest);
         }
         key.finish()
     }

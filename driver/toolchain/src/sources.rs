@@ -7,13 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_cache::Digest;
 use sfnd_protocol::PlannedModule;
 
-use crate::BuildError;
+use crate::{BuildError, bytes};
 
 /// Past this many bytes, a text is read when it is needed rather than at the start.
 const MOST_HELD: usize = 64 << 20;
 
 pub struct Source {
-    /// Without a byte-order mark, which `sfn` takes for code.
+    /// Without a byte-order mark, which `sfn` takes for code. It can hold any [bytes].
     pub text: Rc<str>,
     /// The start and end of each distinct word.
     words: Vec<(u32, u32)>,
@@ -56,9 +56,10 @@ impl<'p> Sources<'p> {
 
 impl Source {
     fn read(module: &PlannedModule) -> Result<Self, BuildError> {
-        let text = fs::read_to_string(&module.path).ok();
-        let text = text.filter(|text| Digest::of_bytes(text.as_bytes()).0 == module.digest);
-        let text = text.ok_or_else(|| BuildError::SourceChanged(module.path.clone()))?;
+        let saved = fs::read(&module.path).ok();
+        let saved = saved.filter(|it| Digest::of_bytes(it).0 == module.digest);
+        let saved = saved.ok_or_else(|| BuildError::SourceChanged(module.path.clone()))?;
+        let text = bytes::to_text(&saved);
         Ok(Self::new(text.strip_prefix('\u{feff}').unwrap_or(&text)))
     }
 

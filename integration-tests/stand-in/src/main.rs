@@ -1,12 +1,13 @@
 //! A stand-in for the Sailfin toolchain. **It is not a compiler**: it knows sums of integers, one
 //! declaration to a line, and its programs are text that it interprets itself.
 //!
-//! It acts as `sfn`, `clang`, `ld.lld` or `stand-in-run`, by the name that it is started under. It
+//! It acts as `sfn`, `clang`, `ld.lld`, `launcher` or `stand-in-run`, by the name that it is started under. It
 //! takes the real ones' arguments, and copies into its output what they copy (constants, offsets and
 //! arities), so a key that misses an input gives a wrong answer here too.
 //!
 //! Files beside it: each action is added to `log`; `version` replaces its version; and while `hold`
-//! exists, an action whose name starts with its text waits.
+//! exists, an action whose name starts with its text waits. A line `// warn: TEXT` gives a warning.
+//! `noise` is added to each program, as by a fault that no key could cover.
 //!
 //! It has no dependencies, so that tests can build it with `rustc` alone.
 
@@ -35,6 +36,11 @@ fn main() -> ExitCode {
     let arguments = Vec::from_iter(arguments[1..].iter().map(String::as_str));
     let outcome = match role {
         "sfn" => sfn(&arguments),
+        "clang" | "ld.lld" if arguments.contains(&"--version") => {
+            println!("stand-in {role}");
+            Ok(())
+        }
+        "launcher" => launch(&arguments),
         "clang" => clang(&arguments),
         "ld.lld" => link(&arguments),
         _ => return run::program(&read(arguments[0]), &arguments[1..]),
@@ -66,7 +72,13 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
         "{} {slug}",
         if *mode == "native" { "stage" } else { "lower" }
     ));
-    let items = language::parse(&read(source))?;
+    let text = read(source);
+    for (index, line) in text.lines().enumerate() {
+        if let Some(warning) = line.strip_prefix("// warn: ") {
+            eprintln!("warning: {warning}\n  --> {slug}.sfn:{}:1", index + 1);
+        }
+    }
+    let items = language::parse(&text)?;
     let output = match *mode {
         "native" => language::assembly(slug, &items),
         _ => lower::module(slug, &items, option(arguments, "--import-context"))?,
@@ -120,6 +132,10 @@ fn libraries(arguments: &[&str]) -> impl Iterator<Item = String> {
 }
 
 fn link(arguments: &[&str]) -> Outcome<()> {
+    if arguments.contains(&"--verbose") {
+        list_inputs(arguments);
+        return Ok(());
+    }
     begin("link");
     let list = read(
         arguments
@@ -135,10 +151,37 @@ fn link(arguments: &[&str]) -> Outcome<()> {
     let program = String::from_iter(objects.map(read));
     run::check_symbols(&program)?;
     let output = option(arguments, "-o");
-    write(output, &format!("#!/usr/bin/env stand-in-run\n{program}"));
+    let noise = fs::read_to_string(beside("noise")).unwrap_or_default();
+    write(
+        output,
+        &format!("#!/usr/bin/env stand-in-run\n{program}{noise}"),
+    );
     #[cfg(unix)]
     fs::set_permissions(output, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     Ok(())
+}
+
+/// As GNU's linker does, it has a directory of its own, and reads a file that no argument names.
+fn list_inputs(arguments: &[&str]) {
+    for name in arguments.iter().filter_map(|it| it.strip_prefix("-l")) {
+        let path = beside(&format!("built-in/lib{name}.a"));
+        let outcome = if path.exists() { "succeeded" } else { "failed" };
+        println!("attempt to open {} {outcome}", path.display());
+    }
+    if let Some(file) = (arguments.iter()).find_map(|it| it.strip_prefix("--dependency-file=")) {
+        let script = beside("default script").display().to_string();
+        write(
+            file,
+            &format!("output: {0}\n\n{0}:\n", script.replace(' ', "\\ ")),
+        );
+    }
+}
+
+/// Runs the program that the file `chosen` names, as a version manager's binary does.
+fn launch(arguments: &[&str]) -> Outcome<()> {
+    let mut command = std::process::Command::new(fs::read_to_string(beside("chosen")).unwrap());
+    let status = command.args(arguments).status().unwrap();
+    status.success().then_some(()).ok_or(status.to_string())
 }
 
 fn begin(action: &str) {
@@ -161,11 +204,12 @@ fn option<'a>(arguments: &[&'a str], name: &str) -> &'a str {
 }
 
 fn beside(name: &str) -> PathBuf {
-    Path::new(&env::args().next().unwrap()).with_file_name(name)
+    env::current_exe().unwrap().with_file_name(name)
 }
 
 fn read(path: &str) -> String {
-    fs::read_to_string(path).unwrap_or_else(|error| panic!("{path}: {error}"))
+    let bytes = fs::read(path).unwrap_or_else(|error| panic!("{path}: {error}"));
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn write(path: &str, text: &str) {

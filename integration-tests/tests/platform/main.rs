@@ -4,6 +4,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod file_systems;
 mod install;
 #[allow(dead_code)]
 #[path = "../toolchain/project.rs"]

@@ -106,6 +106,31 @@ fn casd_shares_the_modules_that_an_edit_does_not_touch() {
 
 #[test]
 #[ignore = "needs buildbox-casd"]
+fn casd_has_a_bad_result_replaced_by_a_clean_build() {
+    let (casd, project) = (Casd::start(), Project::new(SHOP));
+    let is_bad = |flags: &str| {
+        let remote = format!("--remote-cache grpc://127.0.0.1:{}", casd.port);
+        project.sfnd("cache clear").exits(0);
+        project
+            .sfnd(&format!(
+                "build -o out {remote} --remote-cache-timeout 2m {flags}"
+            ))
+            .exits(0);
+        fs::read_to_string(project.path("out"))
+            .unwrap()
+            .contains("; bad")
+    };
+    fs::write(project.tool("noise"), "; bad\n").unwrap();
+    assert!(is_bad("--remote-cache-write"));
+    fs::remove_file(project.tool("noise")).unwrap();
+    assert!(is_bad("--remote-cache-write"));
+    assert!(!is_bad("--clean --remote-cache-write"));
+    // The second looks at each action's record, and the first only at the target's.
+    assert!(!is_bad("") && !is_bad("--json"));
+}
+
+#[test]
+#[ignore = "needs buildbox-casd"]
 fn casd_with_damaged_blobs_changes_no_outcome() {
     let (casd, first) = (Casd::start(), Project::new(SHOP));
     passes(first.sfnd(&casd.test("--remote-cache-write")));

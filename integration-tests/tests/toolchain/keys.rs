@@ -18,7 +18,7 @@ fn each_action_runs_once_however_many_tests_need_it() {
     let project = Project::new(SHOP);
     project.sfnd("test --require-daemon").exits(0);
     let mut actions = project.actions();
-    actions.retain(|action| action != "link" && action != "ask clang");
+    actions.retain(|action| action != "link" && !action.starts_with("ask"));
     assert!(actions.contains(&"lower rates".to_owned()));
     assert!(
         actions.array_windows().all(|[left, right]| left != right),

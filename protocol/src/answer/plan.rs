@@ -32,8 +32,8 @@ pub struct Group {
 pub struct Target {
     pub path: String,
     pub group: u32,
-    /// Covers every module's bytes, slug and imports, their order and the prelude. It holds no
-    /// path, so it is the same in every checkout.
+    /// Covers every module's bytes, slug and imports, their order, the prelude and the code that
+    /// plans. It holds no path, so it is the same in every checkout.
     pub digest: [u8; 32],
     /// Present if a capsule's directory was named.
     pub package: Option<Package>,

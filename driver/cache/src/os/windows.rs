@@ -1,4 +1,4 @@
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::Path;
 
@@ -15,6 +15,15 @@ pub fn private_temporary() -> io::Result<TempDir> {
 
 pub fn make_runnable(_: &File) -> io::Result<()> {
     Ok(())
+}
+
+pub fn is_runnable(_: &Metadata) -> bool {
+    true
+}
+
+/// Nothing is built here, so nothing needs the answer.
+pub fn free_space(_: &Path) -> Option<u64> {
+    None
 }
 
 pub fn ordinary_file(_: bool) -> tempfile::Builder<'static, 'static> {

@@ -1,14 +1,18 @@
 //! The life of one action: from the cache, or else through a sandbox and into the cache.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::PathBuf;
 
-use sfnd_cache::{Blob, BuildDir, Digest};
+use rustc_hash::FxHashSet;
+use sfnd_cache::{BuildDir, Digest};
 use sfnd_runner::{Job, Outcome, Suite};
 
+use super::failure::printed;
+use super::records::{Records, StepResult};
 use super::steps::Step;
 use super::{ActionId, Build, Hitch, explain};
 use crate::tools::Tool;
+use crate::warning::Warning;
 use crate::{Reuse, recipe};
 
 pub struct Running<'p> {
@@ -36,11 +40,15 @@ impl Build<'_> {
             running.twins.push(id);
             return Ok(());
         }
-        let (cache, bypass) = (self.setup.cache, self.bypass(id, step));
-        let cached = bypass.is_none().then(|| cache.lookup(key)).flatten();
-        if let Some(outputs) = cached.filter(|it| it.len() == step.output_count()) {
+        let (cache, bypass) = (self.setup.cache, self.bypass(id, step, recipe.tool));
+        let records = self.records(step, key, recipe.tool);
+        if let Some(result) = bypass
+            .is_none()
+            .then(|| records.recall(build_dir))
+            .flatten()
+        {
             self.statistics.reused += 1;
-            self.graph.complete(id, outputs);
+            self.complete(id, result);
             return Ok(());
         }
 
@@ -76,10 +84,17 @@ impl Build<'_> {
         };
         let running = self.running.swap_remove(place);
         self.stop_storing_if_changed(running.tool);
+        build_dir.make_room();
+        // The disk ran low under it, and not every tool notices a write that fails.
+        if !running.sandbox.starts_with(build_dir.path()) {
+            let _ = fs::remove_dir_all(running.sandbox);
+            let all = running.twins.into_iter().chain([id]);
+            return all.for_each(|it| self.graph.retry(it));
+        }
         let outputs = match outcome.exit.success() {
             true => {
-                self.pass_on_warnings(id, outcome);
-                let kept = self.keep(id, running.key, &running.sandbox, build_dir);
+                let records = self.records(self.graph.get(id).step, running.key, running.tool);
+                let kept = records.keep(build_dir, &running.sandbox, printed(outcome));
                 kept.map_err(|error| (None, error.to_string()))
             }
             false => Err((Some(outcome.exit.code()), self.complaint(id, outcome))),
@@ -87,7 +102,7 @@ impl Build<'_> {
         match outputs {
             Ok(outputs) => {
                 for id in running.twins.into_iter().chain([id]) {
-                    self.graph.complete(id, outputs.clone());
+                    self.complete(id, outputs.clone());
                 }
             }
             Err((code, message)) => {
@@ -103,13 +118,14 @@ impl Build<'_> {
     }
 
     /// Why the cache is not asked, if it is not.
-    fn bypass(&self, id: ActionId, step: Step) -> Option<&'static str> {
+    fn bypass(&self, id: ActionId, step: Step, tool: &Tool) -> Option<&'static str> {
         let is_of_test = match step {
             Step::Lower(unit) | Step::Compile(unit) => unit.test.is_some(),
             _ => matches!(step, Step::Link(_)),
         };
         match self.setup.options.reuse {
             _ if self.graph.get(id).is_redone => Some("its result left the cache during the build"),
+            _ if !tool.is_identified() => Some("what its tool runs is not known"),
             Reuse::None => Some("the cache is off"),
             Reuse::Dependencies if is_of_test => Some("the cache is off for test files"),
             _ => None,
@@ -126,27 +142,42 @@ impl Build<'_> {
         }
     }
 
-    fn pass_on_warnings(&self, id: ActionId, outcome: &Outcome) {
-        let said = self.words_of(id, outcome);
-        // Staging says the same things as lowering.
-        if !said.is_empty() && !matches!(self.graph.get(id).step, Step::Stage(_)) {
-            self.setup.observer.warned(&said);
-        }
+    fn records(&self, step: Step, key: Digest, tool: &Tool) -> Records {
+        let stores = self.setup.options.stores && tool.is_identified();
+        Records { step, key, stores }
     }
 
-    fn keep(
-        &self,
-        id: ActionId,
-        key: Digest,
-        sandbox: &Path,
-        build_dir: &mut BuildDir,
-    ) -> io::Result<Vec<Blob>> {
-        let files = self.graph.get(id).step.outputs(sandbox)?;
-        let outputs = files.iter().map(|it| build_dir.adopt(it));
-        let outputs = outputs.collect::<io::Result<Vec<_>>>()?;
-        if self.setup.options.stores {
-            self.setup.cache.store(key, &outputs);
+    fn complete(&mut self, id: ActionId, result: StepResult) {
+        let step = self.graph.get(id).step;
+        // Staging says the same things as lowering.
+        if !result.warnings.is_empty() && !matches!(step, Step::Stage(_)) {
+            let warnings = self.in_users_terms(id, &result.warnings);
+            self.setup.observer.warned(&warnings);
+            self.warnings.insert(step, warnings);
         }
-        Ok(outputs.into_iter().map(|(blob, _)| blob).collect())
+        self.graph.complete(id, result.outputs);
+    }
+
+    /// Those of every step that the delivery of a target needs.
+    pub(super) fn warnings_of(&self, delivery: ActionId, target: usize) -> Vec<Warning> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut pending = Vec::from_iter((!self.warnings.is_empty()).then_some(delivery));
+        while let Some(id) = pending.pop() {
+            let node = self.graph.get(id);
+            if let Some(text) = self.warnings.get(&node.step) {
+                let module = self.steps.module_of(node.step);
+                let module = module.map(|it| self.steps.module(it));
+                found.push(Warning::new(
+                    self.steps.plan,
+                    self.steps.target(target),
+                    module,
+                    text,
+                ));
+            }
+            if !matches!(node.step, Step::Lower(_)) {
+                pending.extend(node.needs.iter().filter(|it| seen.insert(it.index())));
+            }
+        }
+        found
     }
 }

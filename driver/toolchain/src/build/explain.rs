@@ -20,7 +20,8 @@ pub fn why(cache: &Cache, steps: Steps, step: Step, ingredients: &[(&str, Digest
         *now.entry((*label).to_owned()).or_default() ^=
             u64::from_le_bytes([a, b, c, d, e, f, g, h]);
     }
-    let key = Hasher::new("ingredients 1")
+    let key = Hasher::new(crate::EDITION)
+        .add("ingredients")
         .add(subject(steps, step))
         .finish();
     let before = cache.note::<Summary>(key);

@@ -99,7 +99,7 @@ impl Build<'_> {
     }
 
     pub(super) fn complaint(&self, id: ActionId, outcome: &Outcome) -> String {
-        let mut said = self.words_of(id, outcome);
+        let mut said = self.in_users_terms(id, &printed(outcome));
         if outcome.exit.code() != 1 || said.trim().is_empty() {
             return format!("{said}the tool ended: {}\n", outcome.exit);
         }
@@ -128,10 +128,7 @@ impl Build<'_> {
     }
 
     /// With the user's names for what the tool knows by a digest or a slug.
-    pub(super) fn words_of(&self, id: ActionId, outcome: &Outcome) -> String {
-        let streams = [&outcome.stdout, &outcome.stderr];
-        let said =
-            String::from_iter(streams.map(|it| it.excerpt(LONGEST_MESSAGE).unwrap_or_default()));
+    pub(super) fn in_users_terms(&self, id: ActionId, said: &str) -> String {
         let mut said = said.replace(TEST_PREFIX, "");
         let node = self.graph.get(id);
         match node.step {
@@ -154,6 +151,11 @@ impl Build<'_> {
         }
         said
     }
+}
+
+pub fn printed(outcome: &Outcome) -> String {
+    let streams = [&outcome.stdout, &outcome.stderr];
+    String::from_iter(streams.map(|it| it.excerpt(LONGEST_MESSAGE).unwrap_or_default()))
 }
 
 impl From<PrepareError> for Hitch {

@@ -5,6 +5,7 @@ mod explain;
 mod failure;
 mod graph;
 mod recipes;
+mod records;
 mod steps;
 
 use std::collections::VecDeque;
@@ -54,6 +55,8 @@ pub struct Build<'p> {
     statistics: Statistics,
     /// The key under which each step was last looked for.
     keys: FxHashMap<Step, Digest>,
+    /// Of the steps that have any, as the user was shown them.
+    warnings: FxHashMap<Step, String>,
 }
 
 impl<'p> Build<'p> {
@@ -86,6 +89,7 @@ impl<'p> Build<'p> {
             progress: VecDeque::new(),
             statistics: Statistics::default(),
             keys: FxHashMap::default(),
+            warnings: FxHashMap::default(),
         })
     }
 
@@ -127,6 +131,7 @@ impl<'p> Build<'p> {
             && !suite.pool().is_stopped()
             && let Some(id) = self.graph.take_next()
         {
+            build_dir.make_room();
             let taken = match self.graph.get(id).step {
                 Step::Deliver(target) => self.deliver(id, target, build_dir),
                 step => self.start(id, step, build_dir, suite),
@@ -153,10 +158,13 @@ impl<'p> Build<'p> {
         let made = maker.and_then(|it| self.graph.outputs(*it).first());
         let blob = *made.ok_or_else(|| Hitch::Said("nothing was made".to_owned()))?;
         let path = build_dir.copy(blob).ok_or(Hitch::Lost(blob))?;
-        if self.setup.options.stores {
-            let key = self.setup.key(self.steps.target(target));
-            self.setup.cache.store(key, &[(blob, path.clone())]);
-        }
+        let warnings = self.warnings_of(id, target);
+        (self.setup).record(
+            self.steps.target(target),
+            (blob, path.clone()),
+            &warnings,
+            build_dir,
+        );
         self.graph.complete(id, vec![blob]);
         self.progress.push_back(Progress::Built(target, blob, path));
         Ok(())

@@ -24,7 +24,7 @@ impl<'p> Build<'p> {
         match step {
             Step::Stage(module) => {
                 let source = self.sources.get(module)?;
-                Ok(self.emit(Interface::EDITION, Unit::of(module), &source, &["native"]))
+                Ok(self.emit(Unit::of(module), &source, &["native"]))
             }
             Step::Lower(unit) => self.lower(unit, build_dir),
             Step::Compile(unit) => self.compile(unit, build_dir),
@@ -33,13 +33,7 @@ impl<'p> Build<'p> {
         }
     }
 
-    fn emit(
-        &self,
-        edition: &'static str,
-        unit: Unit,
-        source: &Source,
-        mode: &[&str],
-    ) -> Recipe<'p> {
+    fn emit(&self, unit: Unit, source: &Source, mode: &[&str]) -> Recipe<'p> {
         let (module, slug) = (self.steps.module(unit.module), self.steps.slug(unit));
         // `sfn` scans the whole runtime for these in every process, which takes longer than most
         // modules do. It is shown a runtime that declares just the ones that this module mentions.
@@ -65,7 +59,6 @@ impl<'p> Build<'p> {
             &[SOURCE],
         ];
         Recipe {
-            edition,
             tool: &self.setup.toolchain.sfn,
             arguments: arguments.concat().into_iter().map(str::to_owned).collect(),
             inputs: vec![
@@ -110,7 +103,7 @@ impl<'p> Build<'p> {
             return Err(Hitch::Said(objection));
         }
         let mode = ["--import-context", context::ROOT, "llvm"];
-        let mut recipe = self.emit("lower 1", unit, &source, &mode);
+        let mut recipe = self.emit(unit, &source, &mode);
         let slug = self.steps.slug(unit);
         let files =
             self.interfaces
@@ -158,7 +151,6 @@ impl<'p> Build<'p> {
         let rest = ["-Wno-override-module", "-c", "-o", OUTPUT, "-x", "ir", IR];
         let arguments = [&[level][..], &sections, &rest].concat();
         Recipe {
-            edition: "compile 1",
             tool: &self.setup.toolchain.clang,
             arguments: arguments.into_iter().map(str::to_owned).collect(),
             inputs: vec![input],
@@ -189,7 +181,6 @@ impl<'p> Build<'p> {
         }
         inputs.push(Input::text("", OBJECTS, list));
         Ok(Recipe {
-            edition: "link 1",
             tool: tool.ok_or_else(|| Hitch::Said("no linker was looked for".to_owned()))?,
             arguments,
             inputs,
@@ -213,6 +204,11 @@ impl<'p> Build<'p> {
 }
 
 impl Step {
+    /// Whether its [outputs](Self::outputs) are anything but the one file that its process writes.
+    pub(super) fn derives_outputs(self) -> bool {
+        matches!(self, Self::Stage(_) | Self::Lower(_))
+    }
+
     pub(super) fn output_count(self) -> usize {
         if matches!(self, Self::Lower(_)) { 2 } else { 1 }
     }
@@ -225,7 +221,7 @@ impl Step {
                 "the tool reported success, but wrote nothing",
             ));
         }
-        let text = || fs::read(&output).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let text = || fs::read(&output).map(|bytes| crate::bytes::to_text(&bytes).into_owned());
         match self {
             Self::Stage(_) => {
                 let interface = postcard::to_stdvec(&Interface::cut(&text()?));

@@ -38,9 +38,6 @@ pub enum Kind {
 type Reader<'a> = Peekable<Lines<'a>>;
 
 impl Interface {
-    /// Part of the key of a staged module. Raise it when the same text is cut differently.
-    pub const EDITION: &str = "interface 1";
-
     pub fn cut(assembly: &str) -> Self {
         let mut interface = Self::default();
         let mut lines = assembly.lines().peekable();

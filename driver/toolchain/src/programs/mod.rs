@@ -10,6 +10,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use sfnd_cache::{Blob, BuildDir};
+use sfnd_protocol::Target;
 use sfnd_runner::Suite;
 
 pub use layout::Layout;
@@ -49,7 +50,7 @@ impl<'a> Programs<'a> {
                 continue;
             }
             match recalls.then(|| setup.recall(target)).flatten() {
-                Some(blob) if programs.is_at_hand(blob, *home)? => {
+                Some(blob) if programs.is_at_hand(target, blob, *home)? => {
                     programs.blobs[index] = Some(blob);
                     programs.recalled += 1;
                 }
@@ -100,10 +101,12 @@ impl<'a> Programs<'a> {
 
     /// Returns whether the file had to be written.
     pub fn install(&mut self, target: usize, path: &Path) -> Result<bool, BuildError> {
-        let Some(blob) = self.blobs[target].filter(|it| !self.is_at(*it, path)) else {
+        let is_program = !is_library(&self.setup.plan.targets[target]);
+        let is_due = |blob: &Blob| !self.setup.cache.is_installed(*blob, path, is_program);
+        let Some(blob) = self.blobs[target].filter(is_due) else {
             return Ok(false);
         };
-        self.write(blob, path, !is_library(&self.setup.plan.targets[target]))?;
+        self.write(blob, path, is_program)?;
         Ok(true)
     }
 
@@ -143,12 +146,18 @@ impl<'a> Programs<'a> {
         self.build_dir.as_mut()?.leave_only(self.blobs[target]?)
     }
 
-    fn is_at_hand(&mut self, blob: Blob, home: Option<&Path>) -> Result<bool, BuildError> {
-        Ok(home.is_some_and(|it| self.is_at(blob, it)) || self.build_dir()?.copy(blob).is_some())
-    }
-
-    fn is_at(&self, blob: Blob, path: &Path) -> bool {
-        self.setup.cache.identify(path).is_ok_and(|it| it == blob)
+    fn is_at_hand(
+        &mut self,
+        target: &Target,
+        blob: Blob,
+        home: Option<&Path>,
+    ) -> Result<bool, BuildError> {
+        let is_installed = |path| {
+            self.setup
+                .cache
+                .is_installed(blob, path, !is_library(target))
+        };
+        Ok(home.is_some_and(is_installed) || self.build_dir()?.copy_with_room(blob).is_some())
     }
 
     fn write(&mut self, blob: Blob, path: &Path, is_program: bool) -> Result<(), BuildError> {

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use sfnd_cache::{Digest, Hasher};
+use sfnd_cache::{Cache, Hasher};
 
-use super::ToolchainError;
+use super::command::ToolCommand;
 use super::probe::{self, Evidence};
+use super::tool::Kind;
+use super::{Tool, ToolchainError};
 
 /// How `clang -v` introduces each directory in which it looks for configuration files.
 const DIRECTORIES: [&str; 3] = [
@@ -14,24 +16,36 @@ const DIRECTORIES: [&str; 3] = [
     "InstalledDir: ",
 ];
 
-/// Asks what it would run, which sees through wrappers and shows the target and the defaults.
-pub fn examine(evidence: &mut Evidence, clang: &Path) -> Result<Digest, ToolchainError> {
+pub fn find(cache: &Cache, clang: &Path) -> Result<Tool, ToolchainError> {
+    let kind = Kind {
+        label: "clang",
+        names: &["clang"],
+        environment: Vec::new(),
+    };
+    let examine = |evidence: &mut Evidence, hasher: &mut Hasher| examine(evidence, clang, hasher);
+    Ok(Tool::find(cache, kind, ToolCommand::of(clang), examine)?.0)
+}
+
+/// Asks what it would run, which shows the target and the defaults.
+fn examine(
+    evidence: &mut Evidence,
+    clang: &Path,
+    hasher: &mut Hasher,
+) -> Result<(), ToolchainError> {
     let arguments = ["-v", "-###", "-c", "-x", "ir", "-", "-o", "output"];
-    let listing = probe::ask(probe::command(clang).args(arguments))?;
+    let listing = probe::ask(evidence.command(clang).args(arguments))?;
     let plan = probe::last_command(&listing);
-    let mut hasher = Hasher::new("clang");
-    evidence.add_program(clang, &mut hasher);
     if let Some(program) = plan.first() {
-        evidence.add_program(Path::new(program), &mut hasher);
+        evidence.add_program(Path::new(program), hasher);
     }
     // The others name the working directory and the headers, which IR does not use.
     for argument in plan.iter().filter(|it| !it.contains('/') && *it != "-v") {
         hasher.add(argument);
     }
     for path in configuration_files(&listing) {
-        add_configuration(evidence, &path, &mut hasher);
+        add_configuration(evidence, &path, hasher);
     }
-    Ok(hasher.finish())
+    Ok(())
 }
 
 /// Those that it read, and those that it would read if they were there.

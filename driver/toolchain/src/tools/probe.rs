@@ -1,7 +1,8 @@
 //! Asking a tool about itself, once for as long as its files stay the same.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
@@ -9,8 +10,11 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sfnd_cache::{Cache, Digest, Hasher, Stamp};
+use tempfile::TempDir;
 
-use super::{ToolchainError, inherited};
+use super::ToolchainError;
+use super::command::inherited;
+use crate::EDITION;
 
 /// Scripts are short. Anything longer is taken for a binary.
 const LONGEST_SCRIPT: u64 = 64 << 10;
@@ -19,6 +23,8 @@ const LONGEST_SCRIPT: u64 = 64 << 10;
 pub struct Evidence<'c> {
     cache: &'c Cache,
     files: Vec<Seen>,
+    /// What the tool is given beside the variables that all inherit.
+    environment: &'c [(String, OsString)],
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -29,15 +35,16 @@ pub struct Seen {
     digest: Option<Digest>,
 }
 
-/// Key of the note: `subject` and the variables that tools inherit. It holds while its evidence does.
+/// Key of the note: `subject`, the tool's variables and our edition. It holds while its evidence does.
 pub fn remembered<T: Serialize + DeserializeOwned>(
     cache: &Cache,
     subject: Digest,
+    environment: &[(String, OsString)],
     examine: impl FnOnce(&mut Evidence) -> Result<T, ToolchainError>,
 ) -> Result<(T, Vec<Seen>), ToolchainError> {
-    let mut key = Hasher::new("probe 2");
+    let mut key = Hasher::new(EDITION);
     key.add(subject);
-    for (name, value) in inherited() {
+    for (name, value) in inherited().chain(environment.iter().cloned()) {
         key.add(name).add(value.as_encoded_bytes());
     }
     let key = key.finish();
@@ -58,7 +65,11 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
         }
     }
     let files = Vec::new();
-    let mut evidence = Evidence { cache, files };
+    let mut evidence = Evidence {
+        cache,
+        files,
+        environment,
+    };
     let finding = examine(&mut evidence)?;
     cache.set_note(key, &(&evidence.files, &finding));
     Ok((finding, evidence.files))
@@ -75,14 +86,19 @@ fn see(cache: &Cache, path: &Path) -> Seen {
 }
 
 impl Seen {
-    /// Whether it has been the same all along. One that was replaced and put back has not.
-    pub fn is_intact(&self, cache: &Cache) -> bool {
+    /// Whether it seems to have been the same all along. One that was replaced and put back has not.
+    pub fn has_same_stamp(&self, cache: &Cache) -> bool {
         match (self.stamp, Stamp::of_file(&self.path)) {
-            (Some(then), Some(now)) if then != now || !self.can_vouch => {
+            (Some(then), Some(now)) if then != now => {
                 then.differs_only_in_status(&now) && see(cache, &self.path).digest == self.digest
             }
             (then, now) => then == now,
         }
+    }
+
+    /// What [`Self::has_same_stamp`] leaves open.
+    pub fn has_same_contents(&self, cache: &Cache) -> bool {
+        self.can_vouch || see(cache, &self.path).digest == self.digest
     }
 }
 
@@ -99,47 +115,39 @@ impl Evidence<'_> {
         digest.map(|digest| hasher.add(digest)).is_some()
     }
 
-    /// A binary and the libraries that hold most of LLVM, or a script and the programs that it names.
-    pub fn add_program(&mut self, program: &Path, hasher: &mut Hasher) {
-        if !self.add_file(program, hasher) {
-            return;
-        }
-        let Some(script) = short_text(program).filter(|text| text.starts_with("#!")) else {
-            let listing = ask(command(Path::new("ldd")).arg(program)).unwrap_or_default();
-            let is_part = |path: &&str| {
-                path.starts_with('/')
-                    && ["LLVM", "libclang", "liblld"]
-                        .iter()
-                        .any(|it| path.contains(it))
-            };
-            for library in words(&listing).filter(is_part) {
-                self.add_file(Path::new(library), hasher);
-            }
-            return;
-        };
-        let real = fs::canonicalize(program).unwrap_or_else(|_| program.to_owned());
-        let body = script.split_once('\n').map_or("", |(_, body)| body);
-        for word in body.split(|c: char| c.is_whitespace() || "\"'`;=(){}".contains(c)) {
-            // In `"$(dirname "$0")/real"` and `$here/real`, what follows the first `/` lies beside it.
-            let beside = word
-                .split_once('/')
-                .zip(real.parent())
-                .map(|((_, rest), at)| at.join(rest));
-            let named = word.starts_with('/').then(|| PathBuf::from(word));
-            for path in named.into_iter().chain(beside) {
-                if which::which(&path).is_ok() {
-                    self.add_program(&path, hasher);
-                }
-            }
-        }
+    /// For a file that can change the finding, but not what the tool gives.
+    pub fn watch(&mut self, path: &Path) {
+        self.add_file(path, &mut Hasher::default());
+    }
+
+    /// For when the system's own cannot be used.
+    pub fn temporary_directory(&self) -> io::Result<TempDir> {
+        tempfile::tempdir_in(self.cache.root())
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|it| it.path.as_path())
+    }
+
+    /// A question for the tool, with the variables that it will work with.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = command(program);
+        command.envs(self.environment.iter().cloned());
+        command
     }
 }
 
-pub fn short_text(path: &Path) -> Option<String> {
+/// As much of a file as a script would fill.
+pub fn start_of(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
     let file = File::open(path).ok()?;
-    let mut text = String::new();
-    let length = file.take(LONGEST_SCRIPT).read_to_string(&mut text).ok()?;
-    ((length as u64) < LONGEST_SCRIPT).then_some(text)
+    file.take(LONGEST_SCRIPT).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+pub fn short_text(path: &Path) -> Option<String> {
+    let bytes = start_of(path).filter(|it| (it.len() as u64) < LONGEST_SCRIPT)?;
+    String::from_utf8(bytes).ok()
 }
 
 /// Of a linker script, or of what `ldd` prints.

@@ -11,6 +11,9 @@ use sfnd_syntax::DeclarationKind;
 use crate::parallel;
 use crate::questions::survey::Survey;
 
+/// Stands for all else in a plan, which this code derives from what a target's digest covers.
+const EDITION: &str = env!("ENGINE_EDITION");
+
 pub struct Table<'a> {
     survey: &'a Survey<'a>,
     rows: Vec<Row>,
@@ -73,7 +76,11 @@ impl<'a> Table<'a> {
         let starts = set.runtime.iter().chain(&set.modules).chain([&node]);
         let read = Vec::from_iter(graph.reachable_from(starts.copied()).iter().map(number));
 
-        let mut transcript = self.preludes[prelude as usize].digest.0.to_vec();
+        let mut transcript = [
+            EDITION.as_bytes(),
+            &self.preludes[prelude as usize].digest.0,
+        ]
+        .concat();
         for rows in [
             &[program.entry][..],
             &program.modules,

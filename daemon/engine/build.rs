@@ -1,0 +1,5 @@
+//! Derives the editions that are part of this crate's keys.
+
+fn main() -> std::io::Result<()> {
+    sfnd_edition::of_crate("ENGINE_EDITION", &[])
+}
