@@ -6,6 +6,7 @@
 
 mod answer;
 mod build;
+pub mod editor;
 mod endpoint;
 pub mod evidence;
 pub mod frame;

@@ -147,4 +147,8 @@ questions! {
         paths: Vec<String>,
         with_modules: bool,
     } -> crate::Plan,
+    /// One of the questions in [`editor`](crate::editor), each of which has a type of its own too.
+    Editor {
+        question: crate::editor::EditorQuestion,
+    } -> Box<crate::editor::EditorAnswer>,
 }

@@ -18,6 +18,7 @@ pub enum Answer {
     Conflicts(Conflicts),
     Affected(AffectedTests),
     Plan(Plan),
+    Editor(Box<crate::editor::EditorAnswer>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

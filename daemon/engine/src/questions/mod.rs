@@ -3,6 +3,7 @@
 mod affected;
 mod check;
 mod conflicts;
+mod editor;
 mod graph;
 mod interface;
 mod plan;
