@@ -71,7 +71,8 @@ pub fn build_cache() -> anyhow::Result<Cache> {
 
 /// The directory that holds the build cache, and perhaps other things of the user's.
 pub fn cache_directory() -> anyhow::Result<PathBuf> {
-    match env::var_os("SFND_CACHE_DIR").filter(|it| !it.is_empty()) {
+    let named = ["SFND_CACHE_DIR", "SAILFIN_BUILD_CACHE_DIR"].map(env::var_os);
+    match named.into_iter().flatten().find(|it| !it.is_empty()) {
         Some(directory) => Ok(path::absolute(directory)?),
         None => Ok(Home::from_env()?.cache_dir().to_owned()),
     }

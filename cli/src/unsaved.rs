@@ -50,9 +50,14 @@ pub fn from_stdin(path: &Path) -> anyhow::Result<UnsavedFile> {
         "standard input is larger than the limit of {}",
         ByteSize(LONGEST_TEXT)
     );
+    let (text, fault) = sfnd_resolve::decode(bytes);
+    ensure!(
+        fault.is_none(),
+        "standard input is in UTF-16, or is not text; give it as UTF-8"
+    );
     Ok(UnsavedFile {
         path: absolute(path)?,
-        text: String::from_utf8(bytes).context("standard input is not UTF-8")?,
+        text,
     })
 }
 

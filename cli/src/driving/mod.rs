@@ -12,12 +12,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use serde_json::value::RawValue;
 use sfnd_cache::Cache;
-use sfnd_protocol::{Diagnostic, Goal, Plan, question};
+use sfnd_protocol::{Diagnostic, Goal, Plan, Target, question};
 use sfnd_runner::Action;
-use sfnd_toolchain::{BuildError, Failure, Observer, Options, Setup, Toolchain, is_switched_on};
+use sfnd_toolchain::{
+    BuildError, Failure, Observer, Options, Reuse, Setup, Toolchain, is_switched_on,
+};
 
 pub use handover::become_program;
 pub use programs::CacheArgs;
@@ -61,7 +63,6 @@ pub struct Driver {
 
 impl Driver {
     pub fn open(arguments: &DriverArgs, goal: Goal) -> anyhow::Result<Self> {
-        let is_off = std::env::var_os("SAILFIN_TOOLCHAIN").is_some_and(|it| it == "off");
         let skips =
             arguments.skip_toolchain_check || is_switched_on("SAILFIN_SKIP_TOOLCHAIN_CHECK");
         Ok(Self {
@@ -70,7 +71,7 @@ impl Driver {
             cwd: WorkingDirectory::current(),
             goal,
             explains: arguments.explain || is_switched_on("SAILFIN_CACHE_TRACE"),
-            checks_pins: !skips && !is_off,
+            checks_pins: !skips && !handover::is_off("SAILFIN_TOOLCHAIN"),
             shown_warnings: Mutex::default(),
         })
     }
@@ -126,8 +127,17 @@ impl Driver {
                 }
                 toolchain => toolchain?,
             };
+            if self.goal == Goal::Build && handover::needs_seed(&plan, &toolchain) {
+                return self.hand_over("building the compiler with the seed of bootstrap.toml");
+            }
             if plans == 1 {
-                toolchain.warnings().for_each(warn);
+                let skipped = plan.targets.iter().filter(|_| !self.checks_pins);
+                let unmet = skipped.flat_map(|it| self.unmet(&toolchain, it)).take(1);
+                (toolchain
+                    .warnings()
+                    .chain(unmet)
+                    .chain(handover::ignored_settings()))
+                .for_each(warn);
             }
             match work(&plan, &toolchain) {
                 Err(error)
@@ -146,14 +156,8 @@ impl Driver {
     fn toolchain(&self, plan: &Plan, sfn: Option<&Path>) -> anyhow::Result<Toolchain> {
         let mut toolchain = Toolchain::find(&self.cache, sfn)?;
         for target in &plan.targets {
-            if let Some(pin) = target.pin.as_ref().filter(|_| self.checks_pins) {
-                ensure!(
-                    !toolchain.is_older_than(pin),
-                    "{} needs sfn {pin} or later, and this is {}; set SFND_TOOLCHAIN to a later one, \
-                     or pass --skip-toolchain-check",
-                    Inert(self.cwd.shorten(&target.path)),
-                    toolchain.version(),
-                );
+            if let Some(unmet) = self.unmet(&toolchain, target).filter(|_| self.checks_pins) {
+                bail!("{unmet}; set SFND_TOOLCHAIN to such a one, or pass --skip-toolchain-check");
             }
             if target.runtime.is_none() {
                 bail!(
@@ -166,6 +170,15 @@ impl Driver {
         Ok(toolchain)
     }
 
+    fn unmet(&self, toolchain: &Toolchain, target: &Target) -> Option<String> {
+        let wanted = toolchain.unmet_requirement(target)?;
+        let path = Inert(self.cwd.shorten(&target.path));
+        Some(format!(
+            "{path} needs {wanted}, and this is {}",
+            toolchain.version()
+        ))
+    }
+
     pub fn explains(&self) -> bool {
         self.explains
     }
@@ -174,8 +187,11 @@ impl Driver {
         &'a self,
         plan: &'a Plan,
         toolchain: &'a Toolchain,
-        options: Options,
+        mut options: Options,
     ) -> Setup<'a> {
+        if is_switched_on("SAILFIN_NO_CACHE") {
+            (options.reuse, options.stores) = (Reuse::None, false);
+        }
         Setup {
             plan,
             toolchain,

@@ -8,7 +8,7 @@ use sfnd_protocol::Target;
 use sfnd_runner::{History, MAX_WIDTH, PoolOptions, Reporter, Suite, SuiteOptions};
 use sfnd_runner::{ReportKind, Retry, Trace, default_width};
 use sfnd_toolchain::{Observer, Options, Profile, Programs, Reuse};
-use sfnd_toolchain::{is_switched_on, memory_budget, objections};
+use sfnd_toolchain::{memory_budget, objections};
 
 use super::Driver;
 use super::activity::Activity;
@@ -32,7 +32,7 @@ pub struct CacheArgs {
 
 impl CacheArgs {
     pub fn options(&self) -> Options {
-        let stores = !self.no_cache && !is_switched_on("SAILFIN_NO_CACHE");
+        let stores = !self.no_cache;
         Options {
             profile: Profile::Release,
             reuse: if stores && !self.clean {

@@ -11,13 +11,13 @@ use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use sfnd_protocol::UnsavedFile;
 use sfnd_resolve::{
-    AbsolutePath, Digest, DirectoryEntry, FileError, Files, Identity, Kind, Manifest, Source, path,
+    AbsolutePath, Digest, DirectoryEntry, FileError, Files, Identity, Kind, Manifest, Source,
+    decode, path,
 };
 
 use crate::host::{self, Fact, Stat, State};
 use crate::store::{SHARDS, Store};
 use crate::{Cancellation, parallel};
-use load::decode;
 
 type Outcome<T> = Result<T, FileError>;
 

@@ -19,6 +19,7 @@ mod context;
 pub mod harness;
 mod programs;
 mod recipe;
+mod requirements;
 mod setup;
 mod sources;
 mod tools;

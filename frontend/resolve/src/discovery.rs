@@ -109,7 +109,7 @@ fn walk(files: &dyn Files, root: &AbsolutePath) -> Vec<Result<Walked, Fault>> {
                 continue;
             }
         };
-        for entry in entries.iter().filter(|entry| entry.name != ".git") {
+        for entry in entries.iter().filter(|entry| !entry.is_hidden()) {
             let is_source = entry.name.ends_with(path::EXTENSION);
             if entry.kind == EntryKind::File && !is_source {
                 continue;

@@ -46,6 +46,14 @@ pub struct DirectoryEntry {
     pub kind: EntryKind,
 }
 
+impl DirectoryEntry {
+    /// Such as `.git`, a `.worktrees` of other branches, or the `._main.sfn` that a Mac leaves. No
+    /// walk takes these, though a path or an import may name one.
+    pub fn is_hidden(&self) -> bool {
+        self.name.starts_with('.')
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
     File,
@@ -67,7 +75,7 @@ pub enum FileError {
     LinkLoop,
     #[error("it is larger than the limit of {} MiB", limit >> 20)]
     TooLarge { limit: u64 },
-    #[error("it is not valid UTF-8")]
+    #[error("it is in UTF-16, or is not text")]
     NotUtf8 { at: Span },
     #[error("{message}")]
     BadManifest { message: String, at: Option<Span> },

@@ -6,12 +6,15 @@ use semver::Version;
 use sfnd_syntax::Diagnostic;
 
 use crate::fault::{PRODUCER, code};
+use crate::manifest_warnings::warning;
 use crate::{Fault, Manifest, path};
 
 /// The first `sfn` with today's syntax. Before it, `{{ }}` interpolates.
 const OLDEST: Version = Version::new(0, 8, 4);
 /// The last minor version of `sfn` whose rules we implement.
 const NEWEST: (u64, u64) = (0, 10);
+/// The kinds of release, from the least stable.
+pub const CHANNELS: [&str; 4] = ["alpha", "beta", "rc", "stable"];
 
 /// A toolchain whose version is known.
 #[derive(Debug)]
@@ -57,7 +60,39 @@ pub(crate) fn unknown_language(
     }
 }
 
-fn version(text: &str) -> Option<Version> {
+/// The parts of `[toolchain]` that ask for nothing, since `sfn` cannot read them either.
+pub(crate) fn unusable_pins(manifest: &Manifest) -> impl Iterator<Item = Diagnostic> {
+    let table = &manifest.toolchain;
+    let given = |it: &&toml::Spanned<String>| !it.get_ref().is_empty();
+    let pin = table
+        .sfn
+        .iter()
+        .filter(given)
+        .find(|it| version(it.get_ref()).is_none());
+    let pin = pin.map(|pin| {
+        warning(
+            format!("`{pin}` is not a version, and is ignored"),
+            Manifest::span_of(pin),
+        )
+        .with_help("write the oldest `sfn` that will do, such as `0.10.4`")
+    });
+    let channel = table
+        .channel
+        .iter()
+        .filter(given)
+        .find(|it| !CHANNELS.contains(&it.get_ref().as_str()));
+    let channel = channel.map(|name| {
+        warning(
+            format!("`{name}` is not a channel, and is ignored"),
+            Manifest::span_of(name),
+        )
+        .with_help(format!("write one of: {}", CHANNELS.join(", ")))
+    });
+    pin.into_iter().chain(channel)
+}
+
+/// As `sfn` reads one: `v0.10.9` is `0.10.9`.
+pub fn version(text: &str) -> Option<Version> {
     Version::parse(text.strip_prefix(['v', 'V']).unwrap_or(text)).ok()
 }
 

@@ -18,6 +18,7 @@ mod discovery;
 mod fault;
 mod files;
 mod graph;
+mod host_target;
 mod import_faults;
 mod language;
 mod manifest;
@@ -29,6 +30,7 @@ mod resolver;
 mod slugs;
 mod source;
 mod source_set;
+mod text;
 mod why;
 mod workspace;
 
@@ -40,6 +42,7 @@ pub use fault::Fault;
 pub use files::{DirectoryEntry, EntryKind, FileError, Files, Kind};
 pub use graph::{BrokenImport, Edge, Entry, EntryId, Graph, Node, NodeId, Root, Scope, ScopeId};
 pub use import_faults::{ImportFault, ImportFaultKind};
+pub use language::{CHANNELS, version};
 pub use manifest::{
     CAPSULE_LOCK, CAPSULE_MANIFEST, Envelope, Manifest, WORKSPACE_LOCK, WORKSPACE_MANIFEST,
 };
@@ -51,5 +54,6 @@ pub use sfnd_fingerprint::{Digest, Identity};
 pub use slugs::Slug;
 pub use source::Source;
 pub use source_set::SourceSet;
+pub use text::decode;
 pub use why::{ImportChain, NotReached, Origin, SoughtModule};
 pub use workspace::{Runtime, Workspace};

@@ -7,6 +7,8 @@ use sfnd_syntax::{Diagnostic, Name, Span};
 use toml::de::{self, DeTable};
 use toml::{Spanned, Value};
 
+use crate::host_target::{self, Targets};
+use crate::text::SUBSTITUTE;
 use crate::{FileError, manifest_warnings};
 
 pub const CAPSULE_MANIFEST: &str = "capsule.toml";
@@ -29,6 +31,8 @@ pub struct Manifest {
     /// The runtime's sources that only programs with some effect need, by effect.
     pub sfn_source_gates: BTreeMap<Name, Vec<String>>,
     pub workspace: WorkspaceTable,
+    /// Already applied to `build` and to the gates.
+    pub(crate) targets: Targets,
     /// A lock file's `name = "VERSION HASH"` lines.
     packages: BTreeMap<Name, String>,
     #[serde(skip)]
@@ -56,7 +60,7 @@ pub struct BuildTable {
     pub prelude_entry: Option<String>,
     pub c_sources: Vec<String>,
     pub ll_sources: Vec<String>,
-    pub link_libs: Vec<String>,
+    pub link_libs: Vec<Spanned<String>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -69,6 +73,7 @@ pub struct CapabilitiesTable {
 #[serde(default)]
 pub struct ToolchainTable {
     pub sfn: Option<Spanned<String>>,
+    pub channel: Option<Spanned<String>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -108,11 +113,15 @@ impl Manifest {
                 at: (error.span()).map(|at| Span::new(at.start as u32, at.end as u32)),
             }
         };
-        let document = DeTable::parse(text).map_err(bad)?;
-        Ok(Self {
+        // TOML allows no control character, even in a comment.
+        let text = text.replace(SUBSTITUTE, "?");
+        let document = DeTable::parse(&text).map_err(bad)?;
+        let mut manifest = Self {
             misspelt_keys: manifest_warnings::misspelt_keys(document.get_ref()),
             ..Self::deserialize(de::Deserializer::from(document)).map_err(bad)?
-        })
+        };
+        host_target::apply(&mut manifest)?;
+        Ok(manifest)
     }
 
     pub fn span_of<T>(value: &Spanned<T>) -> Span {
@@ -143,6 +152,15 @@ impl Manifest {
         self.capabilities.required.iter().map(Spanned::get_ref)
     }
 
+    /// The linker's arguments that `link-libs` asks for. `root` is the manifest's directory.
+    pub fn link_arguments(&self, root: &str) -> impl Iterator<Item = String> {
+        let entries = self.build.link_libs.iter().map(Spanned::get_ref);
+        entries.filter_map(move |entry| match self.is_kind("runtime") {
+            true => Some(entry.clone()),
+            false => library_argument(entry, root),
+        })
+    }
+
     /// A policy that is neither `true` nor absent keeps a capsule private.
     pub(crate) fn is_public(&self) -> bool {
         matches!(self.capsule.publish, None | Some(Value::Boolean(true)))
@@ -152,6 +170,24 @@ impl Manifest {
         let short = || self.packages.get(capsule.strip_prefix("sfn/")?);
         let line = self.packages.get(capsule).or_else(short)?;
         line.split_whitespace().next()
+    }
+}
+
+/// Only a runtime may give the linker options of any kind. Other capsules name libraries.
+pub(crate) fn library_argument(entry: &str, root: &str) -> Option<String> {
+    let located = |place: &str| match place.starts_with('/') {
+        true => place.to_owned(),
+        false => format!("{root}/{place}"),
+    };
+    match entry.split_at_checked(2) {
+        Some(("-l" | "-L", "")) => None,
+        Some(("-l", _)) => Some(entry.to_owned()),
+        Some(("-L", directory)) => Some(format!("-L{}", located(directory))),
+        _ if entry.starts_with('-') => None,
+        _ => [".a", ".o", ".so"]
+            .iter()
+            .any(|it| entry.ends_with(it))
+            .then(|| located(entry)),
     }
 }
 

@@ -1,20 +1,23 @@
 //! Mistakes in a manifest that still reads. `sfn` passes over them in silence, so they are warnings.
 
 use sfnd_syntax::{Diagnostic, Span, closest};
+use toml::Spanned;
 use toml::de::DeTable;
 
 use crate::fault::{PRODUCER, code};
-use crate::{Fault, Files, Manifest, path};
+use crate::manifest::library_argument;
+use crate::{Fault, Files, Manifest, language, path};
 
 const KINDS: [&str; 3] = ["binary", "library", "runtime"];
 
 /// The keys that people write by hand, by table.
-const KEYS: [(&str, &[&str]); 6] = [
+const KEYS: [(&str, &[&str]); 7] = [
     ("build", &["kind", "entry", "implicit"]),
     ("capabilities", &["required"]),
     ("capsule", &["name", "version"]),
     ("dependencies", &[]),
     ("dev-dependencies", &[]),
+    ("toolchain", &["sfn", "channel"]),
     ("workspace", &["members", "default-members", "exclude"]),
 ];
 
@@ -48,7 +51,9 @@ fn misspelt_in(table: &DeTable, known: &[&str]) -> Vec<Diagnostic> {
 pub(crate) fn of(files: &dyn Files, root: &str, name: &str, manifest: &Manifest) -> Vec<Fault> {
     let warnings = (manifest.misspelt_keys.iter().cloned())
         .chain(unknown_kind(manifest))
-        .chain(missing_entry(files, root, manifest));
+        .chain(missing_entry(files, root, manifest))
+        .chain(language::unusable_pins(manifest))
+        .chain(unusable_libraries(manifest));
     warnings
         .map(|it| Fault::new(path::join(root, name), it))
         .collect()
@@ -64,6 +69,17 @@ fn unknown_kind(manifest: &Manifest) -> Option<Diagnostic> {
     })
 }
 
+fn unusable_libraries(manifest: &Manifest) -> impl Iterator<Item = Diagnostic> {
+    let is_unusable = |entry: &&Spanned<String>| {
+        !manifest.is_kind("runtime") && library_argument(entry.get_ref(), "").is_none()
+    };
+    (manifest.build.link_libs.iter().filter(is_unusable)).map(|entry| {
+        let message = format!("`{entry}` names no library, and is ignored");
+        warning(message, Manifest::span_of(entry))
+            .with_help("write `-lNAME`, `-LDIRECTORY`, or the path of a `.a`, `.o` or `.so` file")
+    })
+}
+
 fn missing_entry(files: &dyn Files, root: &str, manifest: &Manifest) -> Option<Diagnostic> {
     let entry = manifest.build.entry.as_ref()?;
     (!files.has_file(&path::join(root, entry.get_ref()))).then(|| {
@@ -73,6 +89,6 @@ fn missing_entry(files: &dyn Files, root: &str, manifest: &Manifest) -> Option<D
     })
 }
 
-fn warning(message: String, span: Span) -> Diagnostic {
+pub(crate) fn warning(message: String, span: Span) -> Diagnostic {
     Diagnostic::warning(code::BAD_MANIFEST, PRODUCER, message).at(span)
 }

@@ -264,7 +264,7 @@ fn expand(
     };
     let listing = files.list(&path::join(root, parent)).unwrap_or_default();
     (listing.iter())
-        .filter(|entry| entry.kind != EntryKind::File)
+        .filter(|entry| entry.kind != EntryKind::File && !entry.is_hidden())
         .map(|entry| format!("{parent}/{}", entry.name))
         .filter(|member| !exclude.contains(member))
         .map(|member| root.join(&member))

@@ -7,7 +7,8 @@
 //!
 //! Files beside it: each action is added to `log`; `version` replaces its version; and while `hold`
 //! exists, an action whose name starts with its text waits. A line `// warn: TEXT` gives a warning.
-//! `noise` is added to each program, as by a fault that no key could cover.
+//! `given-SLUG` has a module's bytes.
+//! `linked` has the last link's arguments. `noise` is added to each program, as by a fault that no key could cover.
 //!
 //! It has no dependencies, so that tests can build it with `rustc` alone.
 
@@ -73,6 +74,11 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
         if *mode == "native" { "stage" } else { "lower" }
     ));
     let text = read(source);
+    fs::write(
+        beside(&format!("given-{}", slug.replace('/', "-"))),
+        fs::read(source).unwrap(),
+    )
+    .unwrap();
     for (index, line) in text.lines().enumerate() {
         if let Some(warning) = line.strip_prefix("// warn: ") {
             eprintln!("warning: {warning}\n  --> {slug}.sfn:{}:1", index + 1);
@@ -137,6 +143,7 @@ fn link(arguments: &[&str]) -> Outcome<()> {
         return Ok(());
     }
     begin("link");
+    fs::write(beside("linked"), arguments.join(" ")).unwrap();
     let list = read(
         arguments
             .iter()

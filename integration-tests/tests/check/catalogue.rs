@@ -30,8 +30,8 @@ fn findings_of(entry: &Entry) -> Vec<Finding> {
             std::os::unix::fs::symlink(target, sandbox.path(path)).unwrap();
             continue;
         }
-        let pieces: Vec<_> = contents.split("\\xE9").map(str::as_bytes).collect();
-        sandbox.write(path.replace('~', "home"), pieces.join(&0xE9));
+        let pieces: Vec<_> = contents.split("\\xFF\\xFE").map(str::as_bytes).collect();
+        sandbox.write(path.replace('~', "home"), pieces.join(&b"\xFF\xFE"[..]));
     }
     check(&sandbox, &[NO_DAEMON, entry.example[0].0]).findings
 }

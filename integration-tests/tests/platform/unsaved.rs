@@ -74,7 +74,7 @@ fn standard_input_is_resolved_and_checked_instead_of_the_file() {
         "one .sfn file",
     );
     assert_mentions(
-        &with_input(&sandbox, "check --stdin main.sfn", b"\xff")
+        &with_input(&sandbox, "check --stdin main.sfn", b"\xff\xfe")
             .exits(2)
             .stderr,
         "UTF-8",

@@ -179,9 +179,9 @@ fn a_misspelt_kind_is_pointed_out() {
 }
 
 #[test]
-fn bytes_that_are_not_utf8() {
+fn bytes_that_are_not_text() {
     let sandbox = shop();
-    sandbox.write("app/src/receipt.sfn", b"\n\n// caf\xe9\n");
+    sandbox.write("app/src/receipt.sfn", b"\n\n// caf\xe9\0\n");
     assert_eq!(
         only_error(&sandbox, MAIN),
         json!(["D0102", "app/src/receipt.sfn", 3])

@@ -212,7 +212,7 @@ fn what_cannot_be_built_or_run_is_said() {
             .sfnd("run")
             .exits(2)
             .stderr
-            .contains("name a .sfn file")
+            .contains("nothing to run")
     );
     let in_library = Run::of(project.command("run").current_dir(project.path("lib")));
     assert!(in_library.exits(2).stderr.contains("only a binary"));

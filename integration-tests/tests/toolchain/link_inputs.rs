@@ -2,6 +2,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
+
+use sfnd_test_support::{Run, Txtar};
 
 use crate::project::{Project, SHOP};
 
@@ -53,4 +56,40 @@ fn a_library_in_a_directory_of_the_linkers_own() {
 fn any_other_file_that_the_linker_says_it_read() {
     let project = Project::new(SHOP);
     is_an_input(&project, &project.tool("default script"));
+}
+
+#[test]
+#[cfg_attr(not(real_toolchain), ignore = "needs SFND_TOOLCHAIN")]
+fn a_real_linker_takes_a_changed_member_of_the_capsules_thin_archive() {
+    let project = Project::with_real_toolchain(&Txtar::parse(SHOP));
+    project.edit(
+        "capsule.toml",
+        "[build]",
+        "[build]\nlink-libs = [\"-Lc\", \"-lanswer\"]",
+    );
+    project.write(
+        "src/main.sfn",
+        "extern fn answer() -> i64;\nfn main() ![io] { let n: i64 = answer(); print(\"${n}\"); }\n",
+    );
+    let run = |program, arguments: &str| {
+        let mut command = Command::new(program);
+        Run::of(
+            command
+                .args(arguments.split(' '))
+                .current_dir(project.path("c")),
+        )
+        .exits(0);
+    };
+    for (linker, answer) in [("", 41), ("", 42), ("system", 42), ("system", 43)] {
+        project.write(
+            "c/answer.c",
+            format!("long answer(void) {{ return {answer}; }}"),
+        );
+        run("clang", "-c answer.c");
+        if !project.path("c/libanswer.a").exists() {
+            run("ar", "rcsT libanswer.a answer.o");
+        }
+        project.set_variables([("SAILFIN_LINKER", linker.into())]);
+        assert_eq!(project.output(), answer.to_string());
+    }
 }

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use sfnd_test_support::Run;
+use sfnd_test_support::{Run, Txtar};
 
 use crate::project::{Project, SHOP};
 
@@ -164,4 +164,32 @@ exec sfn "$@""#;
     assert_eq!(project.output(), "123");
     let told = fs::read_to_string(project.path("home/told")).unwrap();
     assert_eq!(told, format!("Linux {}\n", std::env::consts::ARCH));
+}
+
+#[test]
+#[cfg_attr(not(real_toolchain), ignore = "needs SFND_TOOLCHAIN")]
+fn a_real_compiler_is_seen_behind_its_script() {
+    let project = Project::with_real_toolchain(&Txtar::parse(SHOP));
+    let real = fs::canonicalize(std::env::var_os("SFND_TOOLCHAIN").unwrap()).unwrap();
+    let runtimes = real.ancestors().skip(1).map(|it| it.join("runtime"));
+    write_script(&project.path("home/sfn"), r#""$THE_COMPILER" "$@""#);
+    project.set_variables([
+        ("SFND_TOOLCHAIN", project.path("home/sfn")),
+        (
+            "SAILFIN_RUNTIME_ROOT",
+            runtimes.into_iter().find(|it| it.is_dir()).unwrap(),
+        ),
+        ("THE_COMPILER", real.clone()),
+    ]);
+    project.write(
+        "part/capsule.toml",
+        "[capsule]\nname = 'a/b'\n[build]\nkind = 'library'\n",
+    );
+    project.write(
+        "part/src/main.sfn",
+        "export fn one() -> int { return 1; }\n",
+    );
+    project.sfnd("build -p part").exits(0);
+    let said = project.sfnd("build -p part").exits(0).stderr;
+    assert_eq!(said, "[cache] hits=1 misses=0\n");
 }

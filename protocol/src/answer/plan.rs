@@ -61,6 +61,7 @@ pub struct Package {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RuntimeNeeds {
+    /// Those of the target's own capsule, and then the runtime's.
     pub link_libraries: Vec<String>,
     /// It also lists sources in C or LLVM IR.
     pub has_foreign_sources: bool,

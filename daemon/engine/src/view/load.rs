@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use sfnd_resolve::{Digest, DirectoryEntry, FileError, Manifest, Source};
-use sfnd_syntax::Span;
+use sfnd_resolve::{Digest, DirectoryEntry, FileError, Manifest, Source, decode};
 
 use super::{Outcome, Seen, Texts, View};
 use crate::host::{self, Fact, Stat, State};
@@ -176,23 +175,6 @@ impl<T> Slot<T> {
             is_settled: self.is_settled,
             digest: self.digest,
             content,
-        }
-    }
-}
-
-/// The text without a byte-order mark. If it is not UTF-8, as much as can be shown, and where not.
-pub(super) fn decode(mut bytes: Vec<u8>) -> (String, Option<FileError>) {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    if bytes.starts_with(MARK) {
-        bytes.drain(..MARK.len());
-    }
-    match String::from_utf8(bytes) {
-        Ok(text) => (text, None),
-        Err(error) => {
-            let start = error.utf8_error().valid_up_to() as u32;
-            let at = Span::new(start, start + char::REPLACEMENT_CHARACTER.len_utf8() as u32);
-            let text = String::from_utf8_lossy(error.as_bytes()).into_owned();
-            (text, Some(FileError::NotUtf8 { at }))
         }
     }
 }

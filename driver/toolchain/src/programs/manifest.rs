@@ -10,7 +10,7 @@ use super::Layout;
 use crate::{BuildError, Toolchain};
 
 /// `sfn` takes its own version, and the keys of its caches, from a stamp that this capsule leaves.
-const COMPILER: &str = "sfn/compiler";
+pub const COMPILER: &str = "sfn/compiler";
 
 #[derive(Serialize)]
 pub struct Manifest<'a> {

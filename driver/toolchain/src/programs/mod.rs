@@ -14,7 +14,7 @@ use sfnd_protocol::Target;
 use sfnd_runner::Suite;
 
 pub use layout::Layout;
-pub use manifest::{Dependencies, ListedModule, Manifest};
+pub use manifest::{COMPILER, Dependencies, ListedModule, Manifest};
 
 use crate::{ActionId, Build, BuildError, Failure, Progress, Setup, Statistics};
 use crate::{is_library, objections};

@@ -133,11 +133,6 @@ impl Toolchain {
         })
     }
 
-    pub fn is_older_than(&self, pin: &str) -> bool {
-        let both = self.parsed_version().zip(Version::parse(pin).ok());
-        both.is_some_and(|(version, pin)| version.cmp_precedence(&pin).is_lt())
-    }
-
     pub(crate) fn linker(&self, target: &Target) -> Option<&Tool> {
         self.linkers
             .get(libraries(target))

@@ -201,10 +201,17 @@ fn pin(project: &Project) -> Option<String> {
 }
 
 fn runtime_needs(survey: &Survey, entry: EntryId) -> Option<RuntimeNeeds> {
-    let runtime = survey.graph[entry].project.workspace.runtime.as_ref()?;
-    let build = &runtime.capsule.as_ref()?.manifest.build;
+    let project = &survey.graph[entry].project;
+    let runtime = project.workspace.runtime.as_ref()?;
+    let manifest = &runtime.capsule.as_ref()?.manifest;
+    let own = project
+        .root
+        .iter()
+        .filter(|_| !project.manifest.is_kind("runtime"));
+    let own = own.flat_map(|root| project.manifest.link_arguments(root));
+    let build = &manifest.build;
     Some(RuntimeNeeds {
-        link_libraries: build.link_libs.clone(),
+        link_libraries: own.chain(manifest.link_arguments(&runtime.root)).collect(),
         has_foreign_sources: !build.c_sources.is_empty() || !build.ll_sources.is_empty(),
     })
 }
