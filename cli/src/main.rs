@@ -8,7 +8,6 @@ mod commands;
 mod credentials;
 mod diagnostics;
 mod driving;
-mod git;
 mod output;
 mod query;
 mod runner;

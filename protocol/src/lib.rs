@@ -2,7 +2,7 @@
 //!
 //! A connection opens with a [`Hello`] and a [`Greeting`], whose layout never changes. All that
 //! follows travels in [`frame`]s. Queries and answers are postcard, which does not describe itself,
-//! so any change to their types needs a new [`VERSION`]. `docs/protocol.md` is the specification.
+//! so any change but a new question needs a new [`VERSION`]. `docs/protocol.md` is the specification.
 
 mod answer;
 mod build;

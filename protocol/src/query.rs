@@ -68,3 +68,16 @@ pub enum Purpose {
     Test,
     Build,
 }
+
+/// What version control knows of the state against which changes were listed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Baseline {
+    /// The directories below which every change was listed, but for those in `ignored`.
+    #[serde(deserialize_with = "paths::many")]
+    pub tracked: Vec<String>,
+    #[serde(deserialize_with = "paths::many")]
+    pub ignored: Vec<String>,
+    /// The earlier texts of changed `capsule.toml` files. That of a new one is empty.
+    #[serde(deserialize_with = "paths::bounded")]
+    pub manifests: Vec<UnsavedFile>,
+}

@@ -151,4 +151,14 @@ questions! {
     Editor {
         question: crate::editor::EditorQuestion,
     } -> Box<crate::editor::EditorAnswer>,
+    /// As `Affected`, with why each test is chosen. A baseline tells what `changed` may lack.
+    Impact {
+        #[serde(deserialize_with = "paths::one")]
+        near: String,
+        #[serde(deserialize_with = "paths::many")]
+        within: Vec<String>,
+        #[serde(deserialize_with = "paths::many")]
+        changed: Vec<String>,
+        baseline: Option<Box<crate::Baseline>>,
+    } -> crate::Impact,
 }

@@ -162,6 +162,16 @@ fn every_path_of_every_question_must_be_absolute() {
             paths: many(),
             with_modules: true,
         },
+        Question::Impact {
+            near: one(),
+            within: many(),
+            changed: many(),
+            baseline: Some(Box::new(sfnd_protocol::Baseline {
+                tracked: many(),
+                ignored: many(),
+                manifests: Vec::new(),
+            })),
+        },
     ] {
         let query = Query {
             environment: Environment {
@@ -210,6 +220,7 @@ fn the_document_lists_every_type_as_it_is_encoded() {
         editor::HintKind,
         editor::FoldKind,
         editor::EditorAnswer,
+        ImpactReason,
         Answer,
         Failure,
         evidence::Sight,

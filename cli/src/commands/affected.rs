@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde_json::json;
-use sfnd_protocol::question;
+use sfnd_protocol::{ImpactReason, ImpactedTest, question};
+use sfnd_testing::git;
 
 use super::asking::{Asking, exit_code};
 use crate::diagnostics::print_excerpts;
-use crate::git;
 use crate::output::{self, Inert, WorkingDirectory, count};
 use crate::query::{absolute, all_absolute};
 
@@ -24,32 +24,44 @@ pub struct Arguments {
     /// Consider only the tests below this directory [default: the whole workspace]
     #[arg(long = "in", value_name = "DIR")]
     within: Vec<PathBuf>,
+    /// Say why each test is chosen
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     asking: Asking,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let mut changed = all_absolute(&arguments.changed)?;
+    let mut baseline = None;
     if let Some(revision) = arguments
         .since
         .as_deref()
         .or(changed.is_empty().then_some("HEAD"))
     {
-        changed.extend(git::changed_since(revision)?);
+        let changes = git::changes_since(revision)?;
+        changed.extend(changes.paths);
+        baseline = Some(changes.baseline.into());
     }
-    let question = question::Affected {
+    let question = question::Impact {
         near: absolute(Path::new("."))?,
         within: all_absolute(&arguments.within)?,
         changed,
+        baseline,
     };
     let affected = arguments.asking.ask(question)?;
     let cwd = WorkingDirectory::current();
     let mut out = output::plain();
     for test in &affected.tests {
-        let (test, changed) = (cwd.shorten(&test.path), cwd.shorten(&test.changed));
-        match arguments.asking.json {
-            true => output::json_line(&mut out, &json!({ "test": test, "changed": changed }))?,
-            false => writeln!(out, "{}", Inert(test))?,
+        let (name, changed) = (cwd.shorten(&test.path), cwd.shorten(&test.changed));
+        let (reason, why) = describe(test, &cwd);
+        if arguments.asking.json {
+            let line = json!({ "test": name, "changed": changed, "reason": reason, "why": why });
+            output::json_line(&mut out, &line)?;
+        } else if arguments.explain {
+            writeln!(out, "{}: {}", Inert(name), Inert(&why))?;
+        } else {
+            writeln!(out, "{}", Inert(name))?;
         }
     }
     out.flush()?;
@@ -70,4 +82,55 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         )?;
     }
     Ok(exit_code(&affected.diagnostics))
+}
+
+/// Why a test is chosen: in a word for programs, and in a sentence.
+pub fn describe(test: &ImpactedTest, cwd: &WorkingDirectory) -> (&'static str, String) {
+    let changed = cwd.shorten(&test.changed);
+    match &test.reason {
+        ImpactReason::Module if test.changed == test.path => {
+            ("module", "it has changed".to_owned())
+        }
+        ImpactReason::Module => ("module", format!("its imports reach {changed}")),
+        ImpactReason::Link { module } => (
+            "link",
+            format!(
+                "it reaches {} through a link, which {changed} may have moved",
+                cwd.shorten(module)
+            ),
+        ),
+        ImpactReason::Untracked => (
+            "untracked",
+            format!("git cannot tell whether {changed} has changed"),
+        ),
+        ImpactReason::BrokenImport { module } => (
+            "broken-import",
+            format!("{} imports something that is missing", cwd.shorten(module)),
+        ),
+        ImpactReason::Manifest => ("manifest", format!("{changed} configures its sources")),
+        ImpactReason::Workspace => (
+            "workspace",
+            format!("{changed} may change how every test is built"),
+        ),
+        ImpactReason::Fixture => (
+            "fixture",
+            format!("{changed} may be a fixture of its capsule"),
+        ),
+        ImpactReason::Data => (
+            "data",
+            format!("it reads files or starts processes, and may use {changed}"),
+        ),
+        ImpactReason::Named => (
+            "named",
+            format!("it reads files or starts processes, and has a string that leads to {changed}"),
+        ),
+        ImpactReason::Program { entry } => (
+            "program",
+            format!(
+                "it may run {}, which is built from {changed}",
+                cwd.shorten(entry)
+            ),
+        ),
+        ImpactReason::Declared => ("declared", format!("its manifest lists {changed}")),
+    }
 }

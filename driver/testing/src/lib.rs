@@ -11,6 +11,7 @@
 
 mod children;
 mod filter;
+pub mod git;
 mod outcome;
 mod run;
 

@@ -10,6 +10,7 @@
 //!   queries, and there is no working directory.
 //! - A fault is a value. It spoils the entries that reach it, and no others.
 
+mod access;
 mod binding;
 mod capsule;
 mod conflicts;
@@ -27,6 +28,7 @@ pub mod path;
 mod prelude;
 mod project;
 mod resolver;
+mod settings;
 mod slugs;
 mod source;
 mod source_set;
@@ -34,6 +36,7 @@ mod text;
 mod why;
 mod workspace;
 
+pub use access::{Access, AccessGraph};
 pub use binding::{Meaning, Symbol};
 pub use capsule::Capsule;
 pub use conflicts::{Conflicts, Namesake};
@@ -50,6 +53,7 @@ pub use path::AbsolutePath;
 pub use prelude::Prelude;
 pub use project::Project;
 pub use resolver::{Purpose, Resolver, Setup};
+pub use settings::{PathPattern, Settings, TestInputs};
 pub use sfnd_fingerprint::{Digest, Identity};
 pub use slugs::Slug;
 pub use source::Source;

@@ -8,6 +8,7 @@ use toml::de::{self, DeTable};
 use toml::{Spanned, Value};
 
 use crate::host_target::{self, Targets};
+use crate::settings::ToolTable;
 use crate::text::SUBSTITUTE;
 use crate::{FileError, manifest_warnings};
 
@@ -16,7 +17,7 @@ pub const CAPSULE_LOCK: &str = "capsule.lock";
 pub const WORKSPACE_MANIFEST: &str = "workspace.toml";
 pub const WORKSPACE_LOCK: &str = "workspace.lock";
 
-/// Any of the four files. They share no table but `[toolchain]`, and unknown keys are ignored.
+/// Any of the four files. They share no table but `[toolchain]` and `[tool]`, and unknown keys are ignored.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Manifest {
@@ -33,6 +34,7 @@ pub struct Manifest {
     pub workspace: WorkspaceTable,
     /// Already applied to `build` and to the gates.
     pub(crate) targets: Targets,
+    pub tool: ToolTable,
     /// A lock file's `name = "VERSION HASH"` lines.
     packages: BTreeMap<Name, String>,
     #[serde(skip)]

@@ -6,7 +6,7 @@ use toml::de::DeTable;
 
 use crate::fault::{PRODUCER, code};
 use crate::manifest::library_argument;
-use crate::{Fault, Files, Manifest, language, path};
+use crate::{Fault, Files, Kind, Manifest, PathPattern, language, path};
 
 const KINDS: [&str; 3] = ["binary", "library", "runtime"];
 
@@ -53,7 +53,8 @@ pub(crate) fn of(files: &dyn Files, root: &str, name: &str, manifest: &Manifest)
         .chain(unknown_kind(manifest))
         .chain(missing_entry(files, root, manifest))
         .chain(language::unusable_pins(manifest))
-        .chain(unusable_libraries(manifest));
+        .chain(unusable_libraries(manifest))
+        .chain(missing_test_inputs(files, root, manifest));
     warnings
         .map(|it| Fault::new(path::join(root, name), it))
         .collect()
@@ -87,6 +88,22 @@ fn missing_entry(files: &dyn Files, root: &str, manifest: &Manifest) -> Option<D
         warning(message, Manifest::span_of(entry))
             .with_help("create it, or correct the path, which starts at this manifest's directory")
     })
+}
+
+fn missing_test_inputs(files: &dyn Files, root: &str, manifest: &Manifest) -> Vec<Diagnostic> {
+    let inputs = manifest.tool.sfnd.test_inputs.iter();
+    let lists = inputs.flat_map(|it| [Some(&it.tests), it.files.as_ref(), it.programs.as_ref()]);
+    let missing = lists.flatten().flatten().filter(|text| {
+        files.kind(PathPattern::new(root, text.get_ref()).base()) == Ok(Kind::Missing)
+    });
+    let describe = |text| {
+        warning(
+            format!("`{text}` names nothing that exists"),
+            Manifest::span_of(text),
+        )
+        .with_help("correct the path, which starts at this manifest's directory")
+    };
+    missing.map(describe).collect()
 }
 
 pub(crate) fn warning(message: String, span: Span) -> Diagnostic {

@@ -56,18 +56,19 @@ fn a_deleted_file_may_have_hidden_a_directory() {
 }
 
 #[test]
-fn a_deleted_capsule_selects_its_importers() {
+fn a_deleted_capsule_may_have_been_a_provider() {
     let sandbox = shop();
     fs::remove_dir_all(sandbox.path("libs/cart")).unwrap();
-    assert_eq!(affected(&sandbox, &["libs/cart"]), ["receipt"]);
-    assert_eq!(affected(&sandbox, &["libs/cart/capsule.toml"]), ["receipt"]);
+    for gone in ["libs/cart", "libs/cart/capsule.toml"] {
+        assert_eq!(affected(&sandbox, &[gone]), ["receipt", "catalog", "money"]);
+    }
 }
 
 #[test]
 fn a_manifest_selects_all_that_it_governs() {
     let sandbox = shop();
     assert_eq!(
-        affected(&sandbox, &["libs/cart/capsule.toml"]),
+        affected(&sandbox, &["libs/cart/capsule.lock"]),
         ["receipt", "cart"]
     );
     assert_eq!(
@@ -123,6 +124,9 @@ fn since_takes_edits_renames_and_untracked_files_from_git() {
     git("commit -m first");
     assert!(affected(&sandbox, &[]).is_empty());
 
+    sandbox.write("app/src/receipt/mod.sfn", "");
+    git("add .");
+    git("commit -m hidden");
     git("mv app/src/receipt.sfn app/src/reçu.sfn");
     git("commit -m second");
     sandbox.write("libs/catalog/tests/new one_test.sfn", "");

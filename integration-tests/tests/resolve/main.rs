@@ -1,6 +1,8 @@
 //! Resolution through the real binary and its daemon.
 
 mod affected;
+#[cfg(unix)]
+mod affected_cases;
 mod bad_input;
 mod bindings;
 mod cases;

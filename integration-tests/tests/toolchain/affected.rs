@@ -10,7 +10,11 @@ use crate::project::{Project, SHOP, verdicts};
 const CART: [&str; 2] = ["total adds tax: pass", "an empty cart: pass"];
 
 fn repository() -> Project {
-    let project = Project::new(SHOP);
+    repository_of(SHOP)
+}
+
+pub fn repository_of(archive: &str) -> Project {
+    let project = Project::new(archive);
     let path = format!(
         "{}:{}",
         project.tool("").display(),
@@ -22,7 +26,7 @@ fn repository() -> Project {
     project
 }
 
-fn git(project: &Project, commands: &[&str]) {
+pub fn git(project: &Project, commands: &[&str]) {
     for arguments in commands {
         let mut git = Command::new("git");
         git.args(["-c", "user.name=t", "-c", "user.email=t@example.test"]);
@@ -106,4 +110,19 @@ fn a_change_in_a_submodule_counts_even_if_git_is_told_to_ignore_it() {
     assert_eq!(affected(&project, ""), [""; 0]);
     project.edit("src/cart.sfn", "net: 70", "net: 71");
     assert_eq!(affected(&project, "").len(), 3);
+}
+
+#[test]
+fn it_says_why_on_request_and_takes_its_own_report_for_no_change() {
+    let project = repository();
+    git(&project, &["commit -m first"]);
+    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    for _ in 0..2 {
+        assert_eq!(affected(&project, "--junit report.xml"), CART);
+    }
+    let said = project.sfnd("test --affected --explain").exits(0).stderr;
+    assert!(
+        said.contains("select tests/cart_test.sfn: its imports reach src/cart.sfn"),
+        "{said}"
+    );
 }

@@ -6,6 +6,7 @@
 #![cfg(target_os = "linux")]
 
 mod affected;
+mod affected_property;
 mod building;
 mod cache;
 mod edits;

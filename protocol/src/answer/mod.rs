@@ -1,11 +1,13 @@
 //! What the daemon answers. Paths are absolute, with links in directories resolved.
 
 mod diagnostic;
+mod impact;
 mod plan;
 
 use serde::{Deserialize, Serialize};
 
 pub use diagnostic::{Diagnostic, Edit, Location, Position, Severity, Suggestion};
+pub use impact::*;
 pub use plan::*;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +21,7 @@ pub enum Answer {
     Affected(AffectedTests),
     Plan(Plan),
     Editor(Box<crate::editor::EditorAnswer>),
+    Impact(Impact),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

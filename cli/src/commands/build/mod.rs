@@ -8,10 +8,10 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use sfnd_protocol::{Goal, Plan};
+use sfnd_testing::git;
 use sfnd_toolchain::{Layout, Manifest, Programs, Toolchain};
 
 use crate::driving::{CacheArgs, Driver, DriverArgs};
-use crate::git;
 use crate::output::{self, Inert};
 use report::Report;
 

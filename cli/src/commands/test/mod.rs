@@ -11,10 +11,9 @@ use std::process::ExitCode;
 
 use sfnd_protocol::{Goal, Plan, Target, question};
 use sfnd_runner::{History, Stopper, SuiteFile};
-use sfnd_testing::{Filter, Tally};
+use sfnd_testing::{Filter, Tally, git};
 
 use crate::driving::{Driver, DriverArgs};
-use crate::git;
 use crate::output::{Inert, count};
 use crate::query::{absolute, query};
 use crate::runner::RunnerArgs;
@@ -113,13 +112,24 @@ fn affected(
     driver: &Driver,
     plan: &Plan,
 ) -> anyhow::Result<HashSet<String>> {
-    let question = question::Affected {
+    let mut changes = git::changes_since(arguments.since.as_deref().unwrap_or("HEAD"))?;
+    let reports = [&arguments.runner.junit, &arguments.runner.trace];
+    for report in reports.into_iter().flatten().flat_map(dunce::canonicalize) {
+        changes.paths.retain(|it| Path::new(it) != report);
+    }
+    let question = question::Impact {
         near: absolute(Path::new("."))?,
         within: plan.groups.iter().map(|group| group.path.clone()).collect(),
-        changed: git::changed_since(arguments.since.as_deref().unwrap_or("HEAD"))?,
+        changed: changes.paths,
+        baseline: Some(changes.baseline.into()),
     };
-    let affected = driver.session.ask(&query(question)?)?;
-    Ok(affected.tests.into_iter().map(|it| it.path).collect())
+    let tests = driver.session.ask(&query(question)?)?.tests;
+    for test in tests.iter().filter(|_| driver.explains()) {
+        let (_, why) = super::affected::describe(test, &driver.cwd);
+        let name = Inert(driver.cwd.shorten(&test.path));
+        writeln!(io::stderr(), "select {name}: {}", Inert(&why))?;
+    }
+    Ok(tests.into_iter().map(|it| it.path).collect())
 }
 
 /// Filters drop the files with no test that matches; shards and `--failed` come after.

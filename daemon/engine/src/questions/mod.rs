@@ -80,7 +80,13 @@ impl Answerable for question::Conflicts {
 
 impl Answerable for question::Affected {
     fn answer(&self, context: Context) -> Self::Answer {
-        affected::answer(context, &self.near, &self.within, &self.changed)
+        affected::answer_without_reasons(context, self)
+    }
+}
+
+impl Answerable for question::Impact {
+    fn answer(&self, context: Context) -> Self::Answer {
+        affected::answer(context, self)
     }
 }
 
