@@ -104,7 +104,18 @@ pub struct Occurrence<'a> {
 
 impl<'a> Semantics<'a> {
     pub fn of(arena: &'a Arena, module: Module<'a>, program: &'a dyn Program) -> Self {
-        infer::module(Model::new(arena, module, program), module)
+        Self::of_items(arena, module, program, &|_| true)
+    }
+
+    /// Infers only the globals and the items that are wanted, each as [`of`](Self::of) would. The
+    /// others have no [`Body`], and nothing in them is known.
+    pub fn of_items(
+        arena: &'a Arena,
+        module: Module<'a>,
+        program: &'a dyn Program,
+        is_wanted: &dyn Fn(&Item<'_>) -> bool,
+    ) -> Self {
+        infer::module(Model::new(arena, module, program), module, is_wanted)
     }
 
     /// With what tests before it have shown, such as that it is not null.
@@ -186,7 +197,8 @@ impl<'a> Semantics<'a> {
     }
 
     /// Each use of a name, in source order. The names that declare something, and the names in
-    /// import and export lists, are not uses. A field of a pattern in shorthand is one.
+    /// import and export lists, are not uses. A field of a pattern in shorthand is one, and so is
+    /// the text of the string in `value.variant == "Name"`.
     pub fn occurrences(&self) -> Vec<Occurrence<'a>> {
         let outside_expressions = self.names.iter().map(|&(name, resolution)| Occurrence {
             name,

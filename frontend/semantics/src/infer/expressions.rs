@@ -221,6 +221,10 @@ impl<'a> Inference<'a> {
             return Ty::Boolean;
         }
         let (one, other) = (self.infer(left).present(), self.infer(right).present());
+        if matches!(operator, Equal | NotEqual) {
+            self.variant_string(left, right);
+            self.variant_string(right, left);
+        }
         match (operator, one, other) {
             (Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual, ..) => Ty::Boolean,
             (Add, Ty::Pointer { .. }, Ty::Int(_)) | (Subtract, Ty::Pointer { .. }, Ty::Int(_)) => {

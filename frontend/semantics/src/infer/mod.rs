@@ -8,14 +8,19 @@ mod members;
 mod narrowing;
 mod patterns;
 mod statements;
+mod variants;
 
 use sfnd_syntax::Span;
-use sfnd_syntax::ast::{Annotation, Expr, ExprKind, Ident, ItemKind, Module};
+use sfnd_syntax::ast::{Annotation, Expr, ExprKind, Ident, Item, ItemKind, Module};
 
 use crate::result::Inferred;
 use crate::{Local, LocalId, LocalKind, Model, Resolution, Scope, Semantics, Ty};
 
-pub(crate) fn module<'a>(model: Model<'a>, module: Module<'a>) -> Semantics<'a> {
+pub(crate) fn module<'a>(
+    model: Model<'a>,
+    module: Module<'a>,
+    is_wanted: &dyn Fn(&Item<'_>) -> bool,
+) -> Semantics<'a> {
     let nothing = Inferred {
         ty: Ty::Unknown,
         expected: Ty::Unknown,
@@ -44,7 +49,9 @@ pub(crate) fn module<'a>(model: Model<'a>, module: Module<'a>) -> Semantics<'a> 
     // Globals come first, since one with no annotation takes the type of its initialiser.
     for are_globals in [true, false] {
         for (index, item) in module.items.iter().enumerate() {
-            if matches!(item.kind, ItemKind::Global(_)) == are_globals {
+            if matches!(item.kind, ItemKind::Global(_)) == are_globals
+                && (are_globals || is_wanted(item))
+            {
                 inference.item(item, index);
             }
         }

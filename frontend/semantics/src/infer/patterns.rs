@@ -67,6 +67,7 @@ impl<'a> Inference<'a> {
             PatternKind::Binding(name) => _ = self.declare(name, kind, ty, scope),
             PatternKind::Value(value) => {
                 self.check(value, ty);
+                self.variant_string(whole, value);
                 if let Resolution::Member(member) = self.result.resolution(value) {
                     return member.variant_index();
                 }
