@@ -66,9 +66,10 @@ fuzz_target!(|bytes: &[u8]| {
     let arena = Arena::new();
     let parsed = parse(&arena, text);
     effects_used(&parsed);
-    for finding in check(&parsed, &program, &settings)
+    let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
+    for finding in check(&parsed, &syntax_errors, &program, &settings)
         .iter()
-        .chain(&parsed.diagnostics)
+        .chain(&syntax_errors)
     {
         assert!(catalogue::find(finding.code.as_str()).is_some(), "{finding:?}");
         let related = finding.related.iter().map(|it| it.span);

@@ -34,16 +34,24 @@ use model::Model;
 use walk::Checker;
 
 /// Everything that follows the parser's and the resolver's findings, syntax errors in bodies included.
-pub fn check(parsed: &Parsed<'_>, program: &dyn Program, settings: &Settings) -> Vec<Diagnostic> {
+pub fn check(
+    parsed: &Parsed<'_>,
+    syntax_errors: &[Diagnostic],
+    program: &dyn Program,
+    settings: &Settings,
+) -> Vec<Diagnostic> {
     let declarations = Arena::new();
     let model = Model::new(parsed.module, program, &declarations);
-    let mut checker = Checker::new(model, settings, &parsed.diagnostics);
+    let mut checker = Checker::new(model, parsed.module, settings, syntax_errors);
     checker.module(parsed.module);
     let (mut model, mut findings) = checker.finish();
     if model.has_owned_values {
         ownership::check(parsed.module, &mut model, &mut findings);
     }
-    findings.into_ordered()
+    let is_guess = |it: &Diagnostic| it.span.is_some_and(|it| parsed.module.is_recovered(it));
+    let mut findings = findings.into_ordered();
+    findings.retain(|it| !is_guess(it) || syntax_errors.contains(it));
+    findings
 }
 
 /// The effects that a file's exported functions declare or use, for the audit of a workspace's envelope.
@@ -58,7 +66,7 @@ pub fn effects_used(parsed: &Parsed<'_>) -> Vec<Name> {
     }
     let (declarations, settings) = (Arena::new(), Settings::default());
     let model = Model::new(parsed.module, &program::Alone, &declarations);
-    let mut checker = Checker::new(model, &settings, &[]);
+    let mut checker = Checker::new(model, parsed.module, &settings, &[]);
     let mut effects = Vec::new();
     for item in items {
         if let ItemKind::Function(function) = item.kind

@@ -1,31 +1,38 @@
 //! Sailfin source text to syntax trees and module interfaces.
 //!
-//! [`parse`] gives the whole tree of one file, and [`outline`] the little that other files need of it.
+//! [`parse`] gives the typed tree of one file, and [`outline`] the little that other files need of it.
+//! A [`SyntaxTree`] shows the typed tree as uniform nodes and tokens, for editors.
 //!
 //! Invariants:
-//! - Any text parses, in time linear in its length and without a panic. What is wrong becomes a diagnostic.
+//! - Any text parses, in time linear in its length and without a panic. What is wrong becomes a [`SyntaxError`].
 //! - A result is a function of the text alone. Callers decode UTF-8 and strip a byte-order mark.
-//! - What `sfn` rejects gets the same code at the same place. What it builds is at most a warning.
+//! - Nothing is lost: each byte is in one token, and each token in one innermost node.
+//! - An error costs no declaration but its own, provided that declarations start their lines.
+//! - Nothing here knows a code or a severity.
 //! - No tree is deeper than [`MAX_HEIGHT`], so a recursive walk that spends 2 KiB of stack on each
 //!   level fits in 2 MiB, as the parser itself does. Dropping a tree does not walk it.
 
 pub mod ast;
 mod code;
 mod diagnostic;
+mod error;
 mod interface;
 mod lexer;
 mod parser;
 mod span;
 mod spelling;
+mod tree;
 mod types;
 
 pub use ast::Arena;
 pub use code::{Code, Producer};
 pub use diagnostic::{Diagnostic, Edit, Related, Severity, Suggestion};
+pub use error::{Cause, CauseKind, Context, ErrorKind, Expected, Fix, SyntaxError};
 pub use interface::*;
 pub use lexer::{Token, TokenKind, tokenize};
 pub use span::{LineIndex, Span};
 pub use spelling::{Speller, closest};
+pub use tree::{Element, Node, SyntaxTree, Violation};
 pub use types::{FunctionType, Type};
 
 /// An owned name. Most are stored inline, and all are cheap to clone.
@@ -40,9 +47,13 @@ pub const MAX_HEIGHT: u32 = 1000;
 #[derive(Debug, Default)]
 pub struct Parsed<'a> {
     pub module: ast::Module<'a>,
-    /// In source order. `sfn` reports those whose producer is `parse` before anything else, and
-    /// those whose producer is `typecheck` among its type errors.
-    pub diagnostics: Vec<Diagnostic>,
+    /// In source order. One mistake gives one error, as far as can be told.
+    pub errors: Vec<SyntaxError>,
+    tokens: Vec<Token>,
+    /// The stretches of tokens that are no part of the node around them, in order.
+    skipped: Vec<Span>,
+    /// Where each `>>` starts that closes two lists, in order.
+    split_shifts: Vec<u32>,
 }
 
 /// Parses a whole source, bodies included.
@@ -50,12 +61,15 @@ pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Parsed<'a> {
     parser::parse(arena, text, parser::Bodies::Parse)
 }
 
-/// Reads imports and declarations and skips bodies. It reports nothing: see [`parse`].
+/// Reads imports and declarations, and skips bodies unless it meets an error. It reports nothing: see [`parse`].
 pub fn outline(text: &str) -> Outline {
     let arena = Arena::new();
-    let parsed = parser::parse(&arena, text, parser::Bodies::Skip);
+    let skimmed = parser::parse(&arena, text, parser::Bodies::Skip);
+    if skimmed.errors.is_empty() {
+        return Outline::from(&skimmed.module);
+    }
     Outline {
-        is_damaged: !parsed.diagnostics.is_empty(),
-        ..Outline::from(&parsed.module)
+        is_damaged: true,
+        ..Outline::from(&parse(&arena, text).module)
     }
 }

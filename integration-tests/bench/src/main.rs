@@ -9,6 +9,7 @@ mod generate;
 mod measure;
 mod memory;
 mod parse;
+mod recovery;
 mod restart;
 mod runner;
 mod scale;
@@ -26,6 +27,8 @@ enum Benchmark {
     Compare(Box<compare::Arguments>),
     /// Megabytes parsed in a second, with bodies and without
     Parse(parse::Arguments),
+    /// Whether trees give back their text, and how many declarations survive a deleted token
+    Recovery(recovery::Arguments),
     /// Small queries a second over many connections, and the latency of one client alone
     Throughput(throughput::Arguments),
     /// The first `check` after a restart, with a snapshot and without
@@ -47,6 +50,7 @@ fn main() -> anyhow::Result<()> {
     match Benchmark::parse() {
         Benchmark::Compare(arguments) => compare::run(&arguments),
         Benchmark::Parse(arguments) => parse::run(&arguments),
+        Benchmark::Recovery(arguments) => recovery::run(&arguments),
         Benchmark::Throughput(arguments) => throughput::run(&arguments),
         Benchmark::Restart(arguments) => restart::run(&arguments),
         Benchmark::Memory(arguments) => memory::run(&arguments),

@@ -44,9 +44,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let megabytes = texts.iter().map(String::len).sum::<usize>() as f64 / 1e6;
     let broken = texts.iter().filter(|text| {
         parse(&Arena::new(), text)
-            .diagnostics
+            .errors
             .iter()
-            .any(|it| it.is_error())
+            .any(|it| it.kind.is_fatal())
     });
     println!(
         "{} files, {megabytes:.1} MB, {} with syntax errors",

@@ -156,14 +156,17 @@ fn a_dependency_with_a_broken_manifest_is_named_as_the_cause() {
 }
 
 #[test]
-fn a_syntax_error_that_hides_an_import() {
+fn a_syntax_error_hides_no_import() {
     let sandbox = shop();
     sandbox.write(
         MAIN,
         "\nfn main() {\nimport { label } from \"shop/money\";\n",
     );
     let resolved = resolve(&sandbox, "check", MAIN);
-    assert_eq!((slugs(&resolved).len(), codes(&resolved)[0]), (0, "E0505"));
+    assert_eq!(
+        (slugs(&resolved).is_empty(), codes(&resolved)[0]),
+        (false, "E0505")
+    );
 }
 
 #[test]

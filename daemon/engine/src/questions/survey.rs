@@ -140,7 +140,9 @@ impl<'a> Survey<'a> {
         let node = &self.graph[node];
         let is_damaged = node.source.as_ref().is_ok_and(|source| source.is_damaged());
         match is_damaged.then(|| self.view.text(&node.path)).flatten() {
-            Some(text) => sfnd_syntax::parse(&Arena::new(), &text).diagnostics,
+            Some(text) => {
+                sfnd_profile::syntax::diagnostics(&text, &sfnd_syntax::parse(&Arena::new(), &text))
+            }
             None => Vec::from_iter(node.fault().map(|fault| *fault.diagnostic)),
         }
     }

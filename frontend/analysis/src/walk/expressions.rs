@@ -29,7 +29,12 @@ impl<'a> Checker<'a> {
     pub(super) fn expression(&mut self, expression: &'a Expr<'a>, expected: Slot<'a>) -> Value {
         let literal = |ty| Value::new(ty, Evidence::Literal);
         let span = expression.span;
-        match expression.kind {
+        let is_guess = self.module.is_recovered(span);
+        match if is_guess {
+            ExprKind::Error
+        } else {
+            expression.kind
+        } {
             ExprKind::Name(name) => self.name(Ident { name, span }, expected),
             ExprKind::Int(_) => literal(Ty::INT),
             ExprKind::Float(_) => literal(Ty::FLOAT),

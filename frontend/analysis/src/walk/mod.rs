@@ -43,6 +43,7 @@ use values::{Evidence, Fate, Slot, Value, Variable};
 
 pub(crate) struct Checker<'a> {
     model: Model<'a>,
+    module: sfnd_syntax::ast::Module<'a>,
     settings: &'a Settings,
     findings: Findings,
     speller: Speller,
@@ -113,9 +114,15 @@ impl Context<'_> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(model: Model<'a>, settings: &'a Settings, syntax_errors: &'a [Diagnostic]) -> Self {
+    pub fn new(
+        model: Model<'a>,
+        module: sfnd_syntax::ast::Module<'a>,
+        settings: &'a Settings,
+        syntax_errors: &'a [Diagnostic],
+    ) -> Self {
         Checker {
             model,
+            module,
             settings,
             findings: Findings::default(),
             speller: Speller::default(),

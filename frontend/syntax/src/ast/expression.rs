@@ -30,6 +30,7 @@ pub enum ExprKind<'a> {
     /// A number with a fraction or an exponent.
     Float(&'a str),
     /// `text` is what stands between the quotes, escapes and each `${ .. }` included.
+    /// A `${ .. }` that holds no expression at all is not among the `interpolations`.
     String {
         text: &'a str,
         interpolations: &'a [&'a Expr<'a>],

@@ -101,14 +101,14 @@ pub enum PatternKind<'a> {
     Wildcard,
     Binding(Ident<'a>),
     /// Any other pattern that reads as an expression: `1`, `Color.Red`, `Point { x: 0, y: 0 }`.
-    /// It binds nothing, and `sfn` checks the names in it as uses.
+    /// It binds nothing, and the names in it are uses.
     Value(&'a Expr<'a>),
     /// `Shape.Circle { radius }`: braces with at least one field in shorthand.
     Destructure {
         path: &'a [Ident<'a>],
         fields: &'a [FieldPattern<'a>],
     },
-    /// None of these. `sfn` binds every name between its first `{` and the next `}`.
+    /// None of these. Every name between its first `{` and the next `}` counts as bound.
     Error {
         bindings: &'a [Ident<'a>],
     },

@@ -1,9 +1,12 @@
 //! Text to tokens. White space and comments leave none, and every list ends with [`TokenKind::End`].
 
+mod interpolation;
 mod skip;
 mod token;
 mod word;
 
+pub(crate) use interpolation::interpolations;
+pub(crate) use skip::{block_comment_end, line_end};
 pub(crate) use token::{KindSet, kinds};
 pub use token::{Token, TokenKind};
 
@@ -31,6 +34,11 @@ impl<'a> Lexer<'a> {
             at,
             open_comment: None,
         }
+    }
+
+    /// Reads no more than `span` of `text`.
+    pub fn within(text: &'a str, span: Span) -> Self {
+        Lexer::new(&text[..span.end as usize], span.start as usize)
     }
 
     pub fn all(&mut self, tokens: &mut Vec<Token>) {
@@ -72,7 +80,7 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline(always)]
-    fn next(&mut self) -> Token {
+    pub fn next(&mut self) -> Token {
         let bytes = self.text.as_bytes();
         let mut start = self.at;
         let (kind, end) = loop {

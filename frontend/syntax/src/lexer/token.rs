@@ -24,6 +24,10 @@ pub enum TokenKind {
     Int, Float, True, False, String,
     /// A string that holds a `$`.
     Template,
+    /// Only a [`SyntaxTree`](crate::SyntaxTree) has these: `${`, its `}`, and the text around them.
+    InterpolationStart, InterpolationEnd, TemplateText,
+    /// Trivia, which only a [`SyntaxTree`](crate::SyntaxTree) has too.
+    Whitespace, LineComment, BlockComment,
     /// A word that is no keyword. All that follows is a word too.
     Name,
     As, Assert, Async, Await, Break, Catch, Channel, Continue, Else, Enum, Export, Extern, Finally,
@@ -38,6 +42,31 @@ impl TokenKind {
 
     pub fn is_string(self) -> bool {
         matches!(self, TokenKind::String | TokenKind::Template)
+    }
+
+    pub fn is_trivia(self) -> bool {
+        matches!(
+            self,
+            Self::Whitespace | Self::LineComment | Self::BlockComment
+        )
+    }
+
+    /// The text of a keyword or of punctuation. Empty for a kind whose text varies.
+    #[rustfmt::skip]
+    pub fn spelling(self) -> &'static str {
+        use TokenKind::*;
+        match self {
+            OpenParen => "(", CloseParen => ")", OpenBrace => "{", CloseBrace => "}",
+            OpenBracket => "[", CloseBracket => "]", Semicolon => ";", Comma => ",", Colon => ":",
+            Dot => ".", DotDot => "..", Question => "?", At => "@", Bang => "!", Arrow => "->",
+            FatArrow => "=>", Assign => "=", PlusAssign => "+=", MinusAssign => "-=",
+            StarAssign => "*=", SlashAssign => "/=", Plus => "+", Minus => "-", Star => "*",
+            Slash => "/", Percent => "%", Caret => "^", Ampersand => "&", Pipe => "|",
+            AndAnd => "&&", OrOr => "||", Equal => "==", NotEqual => "!=", Less => "<",
+            LessOrEqual => "<=", Greater => ">", GreaterOrEqual => ">=", ShiftLeft => "<<",
+            ShiftRight => ">>", InterpolationStart => "${", InterpolationEnd => "}",
+            _ => super::word::KEYWORDS.iter().find(|it| it.1 == self).map_or("", |it| it.0),
+        }
     }
 }
 

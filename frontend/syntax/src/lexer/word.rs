@@ -7,7 +7,7 @@ const HIGH_BITS: u64 = ONES * 0x80;
 
 /// Longer contextual words, such as `interface`, are rare enough to be compared as text.
 #[rustfmt::skip]
-const KEYWORDS: &[(&str, TokenKind)] = &[
+pub const KEYWORDS: &[(&str, TokenKind)] = &[
     ("as", As), ("assert", Assert), ("async", Async), ("await", Await), ("break", Break),
     ("catch", Catch), ("channel", Channel), ("continue", Continue), ("else", Else), ("enum", Enum),
     ("export", Export), ("extern", Extern), ("false", False), ("finally", Finally), ("fn", Fn),

@@ -1,19 +1,20 @@
 //! Statements that branch, loop or handle errors.
 
 use super::region::Angles;
-use super::{Attempt, Parser};
+use super::{ParseResult, Parser};
+use crate::Expected;
 use crate::ast::{self, Arm, Block, Branch, Expr, Stmt, StmtKind};
 use crate::lexer::TokenKind::*;
 use crate::lexer::kinds;
 
 impl<'a> Parser<'a> {
     /// What stands between a keyword and its block. So a struct literal needs parentheses there.
-    fn subject(&mut self) -> Attempt<&'a Expr<'a>> {
+    fn subject(&mut self) -> ParseResult<&'a Expr<'a>> {
         self.advance();
         self.required_expression_before(kinds![OpenBrace])
     }
 
-    pub(super) fn if_statement(&mut self) -> Attempt<StmtKind<'a>> {
+    pub(super) fn if_statement(&mut self) -> ParseResult<StmtKind<'a>> {
         let mut branches = self.list(1);
         let otherwise = loop {
             let first = self.position;
@@ -26,7 +27,7 @@ impl<'a> Parser<'a> {
                 break None;
             }
             if !self.at(If) {
-                break Some(self.kept_block()?);
+                break Some(self.allocated_block()?);
             }
         };
         // Each `else` allows one `;` after the whole statement, and an `if` without one allows none.
@@ -40,28 +41,26 @@ impl<'a> Parser<'a> {
         })
     }
 
-    pub(super) fn while_statement(&mut self) -> Attempt<StmtKind<'a>> {
+    pub(super) fn while_statement(&mut self) -> ParseResult<StmtKind<'a>> {
         Ok(StmtKind::While {
             condition: self.subject()?,
-            body: self.kept_block()?,
+            body: self.allocated_block()?,
         })
     }
 
-    pub(super) fn for_statement(&mut self) -> Attempt<StmtKind<'a>> {
+    pub(super) fn for_statement(&mut self) -> ParseResult<StmtKind<'a>> {
         self.advance();
         let end = self.find(kinds![In, OpenBrace]);
         let target = self.pattern_until(end)?;
-        if !self.at(In) {
-            return self.fail("`in`");
-        }
+        self.expect(In)?;
         Ok(StmtKind::For {
-            target: self.keep(target),
-            iterable: self.subject()?,
-            body: self.kept_block()?,
+            target: self.alloc(target),
+            iterable: self.required_expression_before(kinds![OpenBrace])?,
+            body: self.allocated_block()?,
         })
     }
 
-    pub(super) fn with_statement(&mut self) -> Attempt<StmtKind<'a>> {
+    pub(super) fn with_statement(&mut self) -> ParseResult<StmtKind<'a>> {
         self.advance();
         let end = self.find(kinds![OpenBrace]);
         let mut clauses = self.list(1);
@@ -70,22 +69,22 @@ impl<'a> Parser<'a> {
         });
         Ok(StmtKind::With {
             clauses: clauses.into_bump_slice(),
-            body: self.kept_block()?,
+            body: self.allocated_block()?,
         })
     }
 
-    pub(super) fn try_statement(&mut self) -> Attempt<StmtKind<'a>> {
+    pub(super) fn try_statement(&mut self) -> ParseResult<StmtKind<'a>> {
         let body = self.block_after_keyword()?;
         let mut catch = None;
         let first = self.position;
         if self.eat(Catch) {
             let mut name = None;
             if self.eat(OpenParen) {
-                name = Some(self.name("a name for the error")?);
-                self.expect(CloseParen, "`)`")?;
+                name = Some(self.name(Expected::ErrorName)?);
+                self.expect(CloseParen)?;
             }
             let body = self.block()?;
-            catch = Some(self.keep(ast::Catch {
+            catch = Some(self.alloc(ast::Catch {
                 name,
                 body,
                 span: self.span_from(first),
@@ -103,12 +102,20 @@ impl<'a> Parser<'a> {
         })
     }
 
-    pub(super) fn match_statement(&mut self) -> Attempt<StmtKind<'a>> {
+    pub(super) fn match_statement(&mut self) -> ParseResult<StmtKind<'a>> {
         let scrutinee = self.subject()?;
-        self.expect(OpenBrace, "`{`")?;
+        self.expect(OpenBrace)?;
         let mut arms = self.list(4);
         while !self.eat(CloseBrace) {
-            arms.push(self.nested(Self::arm)?);
+            if self.is_recovering() && self.at(End) {
+                self.report_missing(CloseBrace);
+                break;
+            }
+            let first = self.position;
+            arms.push(self.nested(|parser| parser.line_item(Self::arm))?);
+            if self.position == first {
+                self.skip_unexpected(Expected::Arm);
+            }
             self.eat(Comma);
         }
         Ok(StmtKind::Match {
@@ -118,12 +125,12 @@ impl<'a> Parser<'a> {
     }
 
     /// `[case] pattern [if guard] => body`, where `->` or `:` may stand for the `=>`.
-    fn arm(&mut self) -> Attempt<Arm<'a>> {
+    fn arm(&mut self) -> ParseResult<Arm<'a>> {
         let first = self.position;
         self.eat_word("case");
         let arrow = self.find(kinds![FatArrow, Arrow, Colon]);
         if self.tokens[arrow].kind == End {
-            return self.fail("a pattern followed by `=>`");
+            self.missing(Expected::Arm)?;
         }
         let (pattern, guard) = self.within(arrow, |parser| {
             let end = parser.find_with(Angles::NestSingly, kinds![If]);
@@ -133,6 +140,7 @@ impl<'a> Parser<'a> {
             } else {
                 None
             };
+            parser.skip_until(arrow);
             Ok((pattern, guard))
         })?;
         self.advance();
@@ -140,11 +148,11 @@ impl<'a> Parser<'a> {
             pattern,
             guard,
             body: self.arm_body()?,
-            span: self.span_from(first),
+            span: self.span_from(first).to(pattern.span),
         })
     }
 
-    fn arm_body(&mut self) -> Attempt<Block<'a>> {
+    fn arm_body(&mut self) -> ParseResult<Block<'a>> {
         let first = self.position;
         let stops = kinds![Semicolon, Comma, CloseBrace];
         let kind = match self.kind() {
@@ -153,9 +161,13 @@ impl<'a> Parser<'a> {
             _ => StmtKind::Expr(self.required_expression_before(stops)?),
         };
         self.eat(Semicolon);
-        let span = self.span_from(first);
+        let mut span = self.span_from(first);
+        if let StmtKind::Expr(value) = kind {
+            // A missing one lies before the first token.
+            span = span.to(value.span);
+        }
         Ok(Block {
-            statements: self.keep_one(Stmt {
+            statements: self.alloc_one(Stmt {
                 kind,
                 decorators: &[],
                 span,

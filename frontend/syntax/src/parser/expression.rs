@@ -1,9 +1,10 @@
 //! Expressions: regions, operators and their operands.
 
-use super::{AN_OPERATOR, Attempt, Failed, Fault, Parser};
+use super::{Failed, Failure, ParseResult, Parser};
 use crate::ast::{BinaryOperator, Expr, ExprId, ExprKind, UnaryOperator};
 use crate::lexer::TokenKind::{self, *};
 use crate::lexer::{KindSet, kinds};
+use crate::{ErrorKind, Expected};
 
 /// Binds more tightly than any binary operator.
 const PREFIX: u8 = 11;
@@ -13,63 +14,79 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn expression_before(&mut self, stops: KindSet) -> &'a Expr<'a> {
         let end = self.find(stops);
+        if self.is_recovering() {
+            return self.recover_expression(end);
+        }
         self.expression_until(end)
     }
 
     /// Like [`Parser::expression_before`], but fails if there is nothing before the stop.
     #[inline]
-    pub(super) fn required_expression_before(&mut self, stops: KindSet) -> Attempt<&'a Expr<'a>> {
+    pub(super) fn required_expression_before(
+        &mut self,
+        stops: KindSet,
+    ) -> ParseResult<&'a Expr<'a>> {
         if self.at(End) || stops.contains(self.kind()) {
-            return self.fail("an expression");
+            self.missing(Expected::Expression)?;
         }
         Ok(self.expression_before(stops))
     }
 
     pub(super) fn expression_until(&mut self, end: usize) -> &'a Expr<'a> {
+        if self.is_recovering() {
+            let expression = self.recover_expression(end);
+            self.skip_until(end);
+            return expression;
+        }
         let start = self.checkpoint();
         let outer_height = self.height;
         if let Ok(expression) = self.within(end, Self::whole_expression) {
             return expression;
         }
         self.height = outer_height;
-        self.diagnostics.truncate(start.diagnostics);
+        self.forget_since(start);
         if end == start.position + 1 && self.tokens[start.position].kind.is_word() {
             // `await` or `spawn` with nothing to apply to is a plain name.
-            self.fault = None;
+            self.failure = None;
             let name = self.span_from(start.position).text(self.text);
             return self.node(start.position, ExprKind::Name(name));
         }
         if end == start.position {
-            self.fault = None;
-            self.tolerate_instead_of("an expression");
+            self.failure = None;
+            self.report_unexpected(Expected::Expression);
         } else {
-            self.malformed_expression(self.span_from(start.position));
+            self.report_malformed_expression(start.position);
         }
         self.node(start.position, ExprKind::Error)
     }
 
     /// An expression that fills its region.
     #[inline]
-    pub(super) fn whole_expression(&mut self) -> Attempt<&'a Expr<'a>> {
-        self.fault = None;
+    pub(super) fn whole_expression(&mut self) -> ParseResult<&'a Expr<'a>> {
+        self.failure = None;
         let expression = self.expression()?;
         if !self.at(End) {
-            return self.fail(AN_OPERATOR);
+            return self.fail(Expected::Operator);
         }
-        self.fault = None;
+        self.failure = None;
         Ok(expression)
     }
 
     #[inline]
-    pub(super) fn expression(&mut self) -> Attempt<&'a Expr<'a>> {
+    pub(super) fn expression(&mut self) -> ParseResult<&'a Expr<'a>> {
         self.nested(|parser| parser.operators(0))
     }
 
     /// An expression whose operators all have at least this precedence.
-    fn operators(&mut self, lowest: u8) -> Attempt<&'a Expr<'a>> {
+    fn operators(&mut self, lowest: u8) -> ParseResult<&'a Expr<'a>> {
         let first = self.position;
         let outer_height = std::mem::replace(&mut self.height, self.depth);
         let mut left = self.operand()?;
+        if self.position == first {
+            // The operand is missing, and a node cannot begin with nothing.
+            self.height = self.height.max(outer_height);
+            return Ok(left);
+        }
         while let Some((precedence, operator)) =
             infix(self.kind()).filter(|infix| infix.0 >= lowest)
         {
@@ -113,14 +130,14 @@ impl<'a> Parser<'a> {
         &mut self,
         first: usize,
         left: &'a Expr<'a>,
-    ) -> Attempt<&'a Expr<'a>> {
+    ) -> ParseResult<&'a Expr<'a>> {
         self.grow()?;
         let symbol = self.kind();
         let operator_span = self.advance();
         let value = self.expression()?;
         let operator = match symbol {
             Question => {
-                self.expect(Colon, "`:`")?;
+                self.expect(Colon)?;
                 let otherwise = self.expression()?;
                 let kind = ExprKind::Conditional {
                     condition: left,
@@ -148,7 +165,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    fn operand(&mut self) -> Attempt<&'a Expr<'a>> {
+    fn operand(&mut self) -> ParseResult<&'a Expr<'a>> {
         let first = self.position;
         let kind = match self.kind() {
             Name => ExprKind::Name(self.any_token().name),
@@ -166,25 +183,31 @@ impl<'a> Parser<'a> {
             OpenParen => {
                 self.advance();
                 let inner = self.expression()?;
-                self.expect(CloseParen, "`)`")?;
+                self.expect(CloseParen)?;
                 return self.postfixes(first, inner);
             }
             OpenBracket => ExprKind::Array(self.elements()?),
             OpenBrace => ExprKind::Object(self.field_values()?),
             Minus | Bang | Star | Ampersand | Spawn | Await => return self.prefixed(),
+            kind if !kind.is_word() || self.is_recovering() && self.at_statement_keyword() => {
+                self.missing(Expected::Expression)?;
+                return Ok(self.node(first, ExprKind::Error));
+            }
             _ => self.keyword_operand()?,
         };
         let operand = self.node(first, kind);
         self.postfixes(first, operand)
     }
 
-    fn prefixed(&mut self) -> Attempt<&'a Expr<'a>> {
+    fn prefixed(&mut self) -> ParseResult<&'a Expr<'a>> {
         let first = self.position;
         let prefix = self.kind();
         let prefix_span = self.advance();
         if prefix == Spawn && self.at(Colon) {
-            self.typed_spawn(prefix_span);
+            let help = "write `spawn task`: the type comes from what the task returns";
+            self.report_with_help(ErrorKind::TypedSpawn, prefix_span, help);
             self.skip_to(kinds![]);
+            self.mark_recovered(first);
             return Ok(self.node(first, ExprKind::Error));
         }
         let operand = self.nested(|parser| parser.operators(PREFIX))?;
@@ -201,13 +224,17 @@ impl<'a> Parser<'a> {
     }
 
     /// A keyword begins its own form if the right tokens follow, and is a plain name otherwise.
-    fn keyword_operand(&mut self) -> Attempt<ExprKind<'a>> {
+    fn keyword_operand(&mut self) -> ParseResult<ExprKind<'a>> {
         match (self.kind(), self.peek(1)) {
             (Fn, OpenParen) => {
-                let start = self.checkpoint();
+                let (start, expressions) = (self.checkpoint(), self.expression_count);
                 match self.lambda() {
                     Ok(lambda) => return Ok(ExprKind::Lambda(lambda)),
-                    Err(_) if matches!(self.fault, Some(Fault::TooDeep(_))) => return Err(Failed),
+                    Err(_) if matches!(self.failure, Some(Failure::TooDeep(_))) => {
+                        return Err(Failed);
+                    }
+                    // To read its defaults again, as arguments, would double the work at each level.
+                    Err(_) if self.expression_count > expressions => return Err(Failed),
                     Err(_) => self.rewind(start),
                 }
             }
@@ -233,13 +260,13 @@ impl<'a> Parser<'a> {
                 self.advance();
                 if self.peek(1) == CloseParen {
                     self.advance();
-                    return self.fail("a handler");
+                    return self.fail(Expected::Handler);
                 }
                 return Ok(ExprKind::Serve(self.arguments()?));
             }
             _ => {}
         }
-        Ok(ExprKind::Name(self.name("an expression")?.name))
+        Ok(ExprKind::Name(self.any_token().name))
     }
 
     /// An expression that reaches from the token at `first` to here.
@@ -247,7 +274,7 @@ impl<'a> Parser<'a> {
     pub(super) fn node(&mut self, first: usize, kind: ExprKind<'a>) -> &'a Expr<'a> {
         let id = ExprId(self.expression_count);
         self.expression_count += 1;
-        self.keep(Expr {
+        self.alloc(Expr {
             id,
             kind,
             span: self.span_from(first),

@@ -1,7 +1,8 @@
 //! Lists in angle brackets: type parameters and type arguments.
 
 use super::region::angle_change;
-use super::{Attempt, Parser};
+use super::{ParseResult, Parser};
+use crate::Expected;
 use crate::ast::{Annotation, TypeParameter};
 use crate::lexer::TokenKind::*;
 use crate::lexer::kinds;
@@ -13,18 +14,20 @@ impl<'a> Parser<'a> {
     /// `<element, element>`, where a `>>` closes two such lists.
     pub(super) fn in_angles(
         &mut self,
-        mut element: impl FnMut(&mut Self) -> Attempt<()>,
-    ) -> Attempt<()> {
+        mut element: impl FnMut(&mut Self) -> ParseResult<()>,
+    ) -> ParseResult<()> {
         self.advance();
         element(self)?;
         while self.eat(Comma) && !matches!(self.kind(), Greater | ShiftRight) {
             element(self)?;
         }
         if !self.at(ShiftRight) {
-            return self.expect(Greater, "`,` or `>`");
+            return self.expect_end_of_list(Greater);
         }
         if self.half_of_shift_taken {
             self.advance();
+        } else {
+            self.split_shifts.push(self.span().start);
         }
         self.half_of_shift_taken ^= true;
         Ok(())
@@ -45,19 +48,27 @@ impl<'a> Parser<'a> {
         if listed.is_err() || self.half_of_shift_taken {
             self.half_of_shift_taken = false;
             if !self.reported_too_deep() {
-                self.tolerate_instead_of("a type parameter, `,` or `>`");
+                self.report_unexpected(Expected::TypeParameterOrEnd);
             }
             self.position = start.position;
             match self.find_closing_angle() {
                 Some(close) => self.position = close + 1,
                 None => self.skip_to(kinds![]),
             }
+            let rest = self.span_from(start.position);
+            parameters.retain(|it| rest.covers(it.span));
+            let kept_end = parameters.last().map_or(rest.start, |it| it.span.end);
+            let earlier = self.skipped[start.skipped..].partition_point(|it| it.end <= kept_end);
+            self.skipped.truncate(start.skipped + earlier);
+            let skipped =
+                (start.position..self.position).find(|&it| self.tokens[it].span.start >= kept_end);
+            self.mark_skipped(skipped.unwrap_or(self.position));
         }
         parameters.into_bump_slice()
     }
 
-    fn type_parameter(&mut self) -> Attempt<TypeParameter<'a>> {
-        let name = self.name("a type parameter")?;
+    fn type_parameter(&mut self) -> ParseResult<TypeParameter<'a>> {
+        let name = self.name(Expected::TypeParameter)?;
         let mut bounds = self.list(0);
         let mut more = self.eat(Colon);
         while more {
@@ -65,12 +76,16 @@ impl<'a> Parser<'a> {
             more = self.eat(Plus);
         }
         if !matches!(self.kind(), Comma | Greater | ShiftRight) {
-            return self.fail("`,` or `>`");
+            self.missing(Expected::Either(Comma, Greater))?;
         }
+        // The last bound may end in the middle of a `>>`.
+        let end = bounds
+            .last()
+            .map_or(self.gap(), |bound| bound.span.to(self.gap()));
         Ok(TypeParameter {
             name,
             bounds: bounds.into_bump_slice(),
-            span: name.span.to(self.gap()),
+            span: name.span.to(end),
         })
     }
 

@@ -1,10 +1,10 @@
 //! Imports and export lists.
 
 use super::Parser;
-use crate::Span;
 use crate::ast::{Ident, Import, ImportedName, ItemKind};
 use crate::lexer::TokenKind::{As, CloseBrace, Comma, End, OpenBrace, Semicolon, Star};
 use crate::lexer::kinds;
+use crate::{ErrorKind, Expected, Span};
 
 impl<'a> Parser<'a> {
     pub(super) fn import(&mut self) -> ItemKind<'a> {
@@ -14,10 +14,10 @@ impl<'a> Parser<'a> {
         }
         let names = self.imported_names();
         if !self.eat_word("from") {
-            self.tolerate_instead_of("`from`");
+            self.report_unexpected(Expected::From);
         }
         let specifier = self.specifier();
-        ItemKind::Import(self.keep(Import {
+        ItemKind::Import(self.alloc(Import {
             specifier,
             reexport: false,
             names,
@@ -36,10 +36,10 @@ impl<'a> Parser<'a> {
                 self.skip_rest_of_item();
                 return ItemKind::Export(names);
             }
-            self.tolerate_instead_of("`from`");
+            self.report_unexpected(Expected::From);
         }
         let specifier = self.specifier();
-        ItemKind::Import(self.keep(Import {
+        ItemKind::Import(self.alloc(Import {
             specifier,
             reexport: true,
             names,
@@ -47,20 +47,18 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    /// `* [as name] from "x";` names nothing, yet `sfn` loads the module.
+    /// `* [as name] from "x";` names a module, and nothing in it.
     fn wildcard(&mut self, keyword: Span, reexport: bool) -> ItemKind<'a> {
-        self.tolerate(
-            self.span(),
-            "Sailfin has no wildcard imports: list the names in braces",
-        );
+        self.report(ErrorKind::WildcardImport, self.span());
         let end = self.find(kinds![Semicolon]);
-        let string = self.tokens[self.position..end]
-            .iter()
-            .find(|token| token.kind.is_string());
-        let specifier = self.unquoted(string.map_or(self.gap(), |token| token.span));
-        self.position = end;
+        let string = (self.position..end).find(|&index| self.tokens[index].kind.is_string());
+        self.skip_until(string.unwrap_or(end));
+        let first = self.position;
+        self.position += usize::from(string.is_some());
+        let specifier = self.unquoted(self.span_from(first));
+        self.skip_until(end);
         self.advance();
-        ItemKind::Import(self.keep(Import {
+        ItemKind::Import(self.alloc(Import {
             specifier,
             reexport,
             names: &[],
@@ -69,7 +67,7 @@ impl<'a> Parser<'a> {
     }
 
     fn imported_names(&mut self) -> &'a [ImportedName<'a>] {
-        self.eat_or_tolerate(OpenBrace, "{");
+        self.eat_or_report(OpenBrace);
         let mut names = self.list(4);
         while self.kind().is_word() {
             let name = self.any_token();
@@ -77,7 +75,7 @@ impl<'a> Parser<'a> {
             if self.eat(As) {
                 alias = self.kind().is_word().then(|| self.any_token());
                 if alias.is_none() {
-                    self.tolerate_instead_of("a name");
+                    self.report_unexpected(Expected::Name);
                 }
             }
             names.push(ImportedName {
@@ -86,12 +84,12 @@ impl<'a> Parser<'a> {
                 span: name.span.to(self.gap()),
             });
             if !self.eat(Comma) && self.kind().is_word() {
-                self.tolerate_missing(",");
+                self.report_missing(Comma);
             }
         }
-        self.eat_or_tolerate(CloseBrace, "}");
+        self.eat_or_report(CloseBrace);
         if self.eat(CloseBrace) {
-            self.tolerate_skipped(self.position - 1, "`from` or `;`");
+            self.report_skipped(self.position - 1, Expected::FromOrSemicolon);
         }
         names.into_bump_slice()
     }
@@ -102,11 +100,11 @@ impl<'a> Parser<'a> {
         if self.kind().is_string() {
             self.advance();
         } else {
-            self.tolerate_instead_of("a module in quotes");
+            self.report_unexpected(Expected::Specifier);
             self.position = self.find(kinds![Semicolon]);
         }
         let specifier = self.unquoted(self.span_from(first));
-        self.eat_or_tolerate(Semicolon, ";");
+        self.eat_or_report(Semicolon);
         specifier
     }
 
@@ -114,10 +112,10 @@ impl<'a> Parser<'a> {
         if !matches!(self.kind(), Semicolon | End) {
             let first = self.position;
             self.position = self.find(kinds![Semicolon]);
-            self.tolerate_skipped(first, "`;`");
+            self.report_skipped(first, Expected::Token(Semicolon));
             self.advance();
         } else {
-            self.eat_or_tolerate(Semicolon, ";");
+            self.eat_or_report(Semicolon);
         }
     }
 

@@ -1,42 +1,59 @@
-//! Top-level items, decorators and variables.
+//! Top-level items and decorators.
 
+use super::recovery::error_item;
 use super::region::Angles;
-use super::report::quoted;
-use super::{Attempt, Parser, Place};
-use crate::Span;
-use crate::ast::{self, Decorator, DecoratorArgument, Hook, Ident, Item, ItemKind, Module};
+use super::{Bodies, ParseResult, Parser};
+use crate::ast::{self, Decorator, DecoratorArgument, Hook, Ident, Item, ItemKind};
 use crate::lexer::TokenKind::*;
 use crate::lexer::kinds;
+use crate::{Context, Expected, Span};
 
 impl<'a> Parser<'a> {
-    pub(super) fn module(&mut self) -> Module<'a> {
+    pub(super) fn items(&mut self) -> &'a [Item<'a>] {
         let mut items = self.list(16);
         while !self.at(End) {
-            let first = self.position;
-            let exported = self.eat_export_before_declaration();
-            let mut start = self.checkpoint();
-            let decorators = self.decorators();
-            if self.at_type_declaration() || self.at(Test) {
-                start = self.checkpoint();
+            let (start, earlier_items) = (self.checkpoint(), items.len());
+            let item = self.item();
+            if self.errors.len() == start.errors || self.gave_up_at.is_some() {
+                items.push(item);
+            } else if self.bodies == Bodies::Parse {
+                self.recover(start, item, &mut items);
+            } else {
+                // Recovery needs the bodies, so the text will be parsed again.
+                break;
             }
-            self.fault = None;
-            match self.item(decorators, exported) {
-                Ok(Some(kind)) => items.push(Item {
-                    kind,
-                    decorators,
-                    exported,
-                    is_incomplete: false,
-                    span: self.span_from(first),
-                }),
-                Ok(None) => {}
-                Err(_) => self.unreadable(start),
+            if self.gave_up_at.is_some() {
+                items.truncate(earlier_items);
+                self.skipped.truncate(start.skipped);
+                self.position = self.tokens.len() - 1;
+                self.mark_recovered(start.position);
+                items.push(error_item(self.span_from(start.position)));
             }
         }
-        Module {
-            items: items.into_bump_slice(),
-            expression_count: self.expression_count,
-            recovered: &[],
+        items.into_bump_slice()
+    }
+
+    pub(super) fn item(&mut self) -> Item<'a> {
+        let first = self.position;
+        let exported = self.eat_export_before_declaration();
+        let mut start = self.checkpoint();
+        let decorators = self.decorators();
+        if self.at_type_declaration() || self.at(Test) {
+            start = self.checkpoint();
         }
+        self.failure = None;
+        let kind = self.item_kind(decorators, exported).unwrap_or_else(|_| {
+            self.skip_malformed(start);
+            None
+        });
+        let span = self.span_from(first);
+        kind.map_or(error_item(span), |kind| Item {
+            kind,
+            decorators,
+            exported,
+            is_incomplete: false,
+            span,
+        })
     }
 
     fn at_type_declaration(&self) -> bool {
@@ -57,16 +74,16 @@ impl<'a> Parser<'a> {
     }
 
     /// `None` for a declaration that has been abandoned with an error of its own.
-    fn item(
+    fn item_kind(
         &mut self,
         decorators: &'a [Decorator<'a>],
         exported: bool,
-    ) -> Attempt<Option<ItemKind<'a>>> {
-        let plain = decorators.is_empty();
+    ) -> ParseResult<Option<ItemKind<'a>>> {
+        let plain = decorators.is_empty() || self.is_recovering();
         Ok(Some(match self.kind() {
             Import if plain => self.import(),
             Export if plain => self.export(),
-            Export => return self.fail("a declaration (`export` goes before the decorators)"),
+            Export => return self.fail(Expected::ExportBeforeDecorators),
             Let if plain || exported => return Ok(self.variable(false).map(ItemKind::Global)),
             Extern => self.extern_item(decorators),
             Unsafe if self.peek(1) == Extern => self.extern_item(decorators),
@@ -89,7 +106,7 @@ impl<'a> Parser<'a> {
                     let name = self.any_token();
                     ItemKind::Test(self.test_body(name.span, name, Some(hook)))
                 }
-                None => return self.fail("a declaration that can have a decorator"),
+                None => return self.fail(Expected::DecoratedDeclaration),
             },
         }))
     }
@@ -139,100 +156,21 @@ impl<'a> Parser<'a> {
         });
         DecoratorArgument {
             name,
-            value: self.inside(Place::Unchecked, |parser| parser.expression_until(end)),
+            value: self.inside(Context::Decorator, |parser| parser.expression_until(end)),
             span: self.span_from(first),
         }
     }
 
-    /// `let [mut] name [: type] [= value];`, at the top level or in a block.
-    pub(super) fn variable(&mut self, thread_local: bool) -> Option<&'a ast::Let<'a>> {
-        let start = self.checkpoint();
-        self.advance();
-        let mutable = self.eat(Mut);
-        if !self.kind().is_word() {
-            let cause = self.cause_here("a name");
-            if !self.at(CloseBrace) {
-                self.advance();
-            }
-            self.abandon(start, "E0504", "this `let` has no name".into(), cause);
-            return None;
-        }
-        let name = self.any_token();
-        let annotation = self.annotation_after_colon(Angles::Compare, kinds![Assign, Semicolon]);
-        let (mut value, mut value_span) = (None, self.gap());
-        if self.eat(Assign) {
-            let first = self.position;
-            if matches!(self.kind(), Semicolon | End) {
-                let cause = self.cause_here("a value");
-                self.advance();
-                self.abandon(
-                    start,
-                    "E0502",
-                    format!("{} has no value after its `=`", quoted(name.name)),
-                    cause,
-                );
-                return None;
-            }
-            value = Some(self.expression_before(kinds![Semicolon]));
-            value_span = self.span_from(first);
-        }
-        self.eat_or_tolerate(Semicolon, ";");
-        let span = self.span_from(start.position);
-        Some(self.keep(ast::Let {
-            name,
-            mutable,
-            thread_local,
-            annotation,
-            value,
-            value_span,
-            span,
-        }))
-    }
-
-    fn extern_item(&mut self, decorators: &'a [Decorator<'a>]) -> ItemKind<'a> {
-        let first = self.position;
-        let is_unsafe = self.eat(Unsafe);
-        self.advance();
-        if !self.eat_word("var") {
-            return ItemKind::ExternFunction(self.extern_function(decorators, is_unsafe, first));
-        }
-        let name = self.lenient_name();
-        if !self.eat(Colon) && !self.eat_arrow() {
-            self.tolerate_missing(":");
-        }
-        let end = self.find(kinds![Assign, Semicolon]);
-        let annotation = self.annotation_until(end);
-        let value = self.eat(Assign).then(|| {
-            self.inside(Place::Unchecked, |parser| {
-                parser.expression_before(kinds![Semicolon])
-            })
-        });
-        let value_span = value.map_or(self.gap(), |value| value.span);
-        self.eat_or_tolerate(Semicolon, ";");
-        let span = self.span_from(first);
-        ItemKind::ExternVariable(self.keep(ast::Let {
-            name,
-            mutable: true,
-            thread_local: false,
-            annotation,
-            value,
-            value_span,
-            span,
-        }))
-    }
-
-    fn alias(&mut self) -> Attempt<&'a ast::Alias<'a>> {
+    fn alias(&mut self) -> ParseResult<&'a ast::Alias<'a>> {
         let first = self.position;
         self.advance();
-        let name = self.name("the name of the type")?;
+        let name = self.name(Expected::TypeName)?;
         let type_parameters = self.type_parameters();
-        self.expect(Assign, "`=`")?;
+        self.expect(Assign)?;
         let end = self.find(kinds![Semicolon]);
-        let Some(target) = self.annotation_until(end) else {
-            return self.fail("a type");
-        };
-        self.eat_or_tolerate(Semicolon, ";");
-        Ok(self.keep(ast::Alias {
+        let target = self.required_annotation_until(end)?;
+        self.eat_or_report(Semicolon);
+        Ok(self.alloc(ast::Alias {
             name,
             type_parameters,
             target,
@@ -240,16 +178,19 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    fn test(&mut self) -> Attempt<&'a ast::Test<'a>> {
+    fn test(&mut self) -> ParseResult<&'a ast::Test<'a>> {
         let keyword = self.advance();
         let first = self.position;
-        let end = self.find(kinds![Bang, OpenBrace]);
+        let mut end = self.find(kinds![Bang, OpenBrace]);
         if end == first {
-            return self.fail("the name of the test");
+            self.missing(Expected::TestName)?;
+        }
+        if self.is_recovering() && self.kind().is_string() {
+            end = first + 1;
         }
         if end > first + 1 {
             self.advance();
-            self.tolerate_instead_of("`{` after the name of the test");
+            self.report_unexpected(Expected::TestBody);
         }
         self.position = end;
         let span = self.span_from(first);
@@ -268,22 +209,13 @@ impl<'a> Parser<'a> {
         hook: Option<Hook>,
     ) -> &'a ast::Test<'a> {
         let effects = self.effects();
-        let body = self.lenient_body();
-        self.keep(ast::Test {
+        let body = self.member_body();
+        self.alloc(ast::Test {
             name,
             hook,
             effects,
             body,
             span: keyword.to(self.gap()),
         })
-    }
-
-    /// The name of a declaration for which `sfn` takes whatever token comes.
-    #[inline]
-    pub(super) fn lenient_name(&mut self) -> Ident<'a> {
-        if !self.kind().is_word() {
-            self.tolerate_instead_of("a name");
-        }
-        self.any_token()
     }
 }

@@ -1,32 +1,41 @@
 //! Recursive descent over regions of tokens.
 //!
 //! Where a construct ends is decided first, from its delimiters alone (`region.rs`), and its tokens
-//! are parsed second. `sfn` cuts a broken file into the same pieces, so both find the same faults
-//! at the same places, and a fault spoils no more than its own region.
+//! are parsed second, so an error spoils no more than its own region.
 //!
-//! `sfn` also passes over much that the grammar forbids. We read those forms as it does, since the
-//! program that it builds is the one to check, and warn of each (`report.rs`).
+//! A declaration that has lost code to an error is read a second time by the same functions
+//! (`recovery.rs`). They then supply what is missing and skip what does not fit, and indentation
+//! stands in for absent delimiters (`layout.rs`). The errors are those of the first reading, and the
+//! nodes those of the second. So valid code pays nothing for recovery, and never depends on its layout.
 
+mod advice;
+mod causes;
 mod control;
+mod cursor;
 mod expression;
 mod function;
 mod generics;
-mod habits;
-mod hint;
 mod import;
 mod item;
+mod layout;
 mod literal;
 mod members;
 mod pattern;
 mod postfix;
+mod recovery;
 mod region;
 mod report;
+mod signature;
 mod statement;
 mod types;
+mod variable;
 
-use crate::ast::Ident;
-use crate::lexer::{Lexer, Token, TokenKind};
-use crate::{Arena, Diagnostic, MAX_HEIGHT, MAX_NESTING, Parsed, Span};
+use crate::ast::{Ident, Item, Module};
+use crate::lexer::{Lexer, Token};
+use crate::{
+    Arena, Context, ErrorKind, Expected, MAX_HEIGHT, MAX_NESTING, Parsed, Span, SyntaxError,
+};
+use recovery::Recovery;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Bodies {
@@ -37,7 +46,11 @@ pub(crate) enum Bodies {
 pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Parsed<'a> {
     if u32::try_from(text.len()).is_err() {
         return Parsed {
-            diagnostics: vec![report::too_large()],
+            errors: vec![SyntaxError::new(
+                ErrorKind::TooLarge,
+                Span::default(),
+                Context::TopLevel,
+            )],
             ..Parsed::default()
         };
     }
@@ -51,30 +64,27 @@ pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Pars
         arena,
         text,
         bodies,
-        effort_left: region::effort_for(text.len()),
+        fuel: region::fuel_for(text.len()),
         tokens,
         position: 0,
         half_of_shift_taken: false,
         depth: 0,
         height: 0,
-        place: Place::TopLevel,
-        fault: None,
+        context: Context::TopLevel,
+        recovery: Recovery::Off,
+        next_declaration: 0,
+        failure: None,
         gave_up_at: None,
-        diagnostics: Vec::new(),
+        errors: Vec::new(),
+        recovered: Vec::new(),
+        skipped: Vec::new(),
+        split_shifts: Vec::new(),
+        open_comment: lexer.open_comment,
         expression_count: 0,
         type_names: Vec::new(),
     };
-    let module = parser.module();
-    if let Some(comment) = lexer.open_comment {
-        parser.tolerate(
-            comment,
-            "this comment is never closed, and hides the rest of the file",
-        );
-    }
-    Parsed {
-        module,
-        diagnostics: parser.into_diagnostics(),
-    }
+    let items = parser.items();
+    parser.finish(items)
 }
 
 struct Parser<'a> {
@@ -82,7 +92,7 @@ struct Parser<'a> {
     text: &'a str,
     bodies: Bodies,
     tokens: Vec<Token>,
-    /// Never moves past a [`TokenKind::End`].
+    /// Never moves past a token of the kind `End`.
     position: usize,
     /// The current token is a `>>` whose first half has closed a list of type arguments.
     half_of_shift_taken: bool,
@@ -91,193 +101,109 @@ struct Parser<'a> {
     /// How far below the root the expression in hand reaches.
     height: u32,
     /// How many more tokens may be looked at a second time.
-    effort_left: u64,
+    fuel: u64,
     gave_up_at: Option<Span>,
-    place: Place,
+    context: Context,
+    recovery: Recovery,
+    /// What the last search for a declaration by layout found, so that no stretch is searched twice.
+    next_declaration: usize,
     /// Why the construct in hand failed: of all its attempts, the one that got furthest.
-    fault: Option<Fault>,
-    diagnostics: Vec<Diagnostic>,
+    failure: Option<Failure>,
+    errors: Vec<SyntaxError>,
+    recovered: Vec<Span>,
+    skipped: Vec<Span>,
+    split_shifts: Vec<u32>,
+    open_comment: Option<Span>,
     expression_count: u32,
     /// The names in the annotations that are being parsed.
     type_names: Vec<Ident<'a>>,
 }
 
-/// Decides how `sfn` reports a fault, if at all.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Place {
-    TopLevel,
-    Body,
-    /// It reports expressions here, but drops malformed statements in silence.
-    Lambda,
-    /// It reports nothing here: decorator arguments and interpolations.
-    Unchecked,
-}
-
 #[derive(Clone, Copy)]
-enum Fault {
-    Expected { what: &'static str, found: Span },
+enum Failure {
+    Unexpected { expected: Expected, found: Span },
     TooDeep(Span),
 }
 
-/// What is expected after a whole expression that does not fill its region.
-const AN_OPERATOR: &str = "an operator";
-
-/// The reason is in [`Parser::fault`].
+/// The reason is in [`Parser::failure`].
 struct Failed;
 
-type Attempt<T> = Result<T, Failed>;
+type ParseResult<T> = Result<T, Failed>;
 
 type List<'a, T> = bumpalo::collections::Vec<'a, T>;
 
 impl<'a> Parser<'a> {
-    #[inline]
-    fn kind(&self) -> TokenKind {
-        self.tokens[self.position].kind
-    }
-
-    /// The kind of the token `count` after this one.
-    fn peek(&self, count: usize) -> TokenKind {
-        let ahead = self.tokens[self.position..]
-            .iter()
-            .take_while(|token| token.kind != TokenKind::End);
-        ahead
-            .map(|token| token.kind)
-            .nth(count)
-            .unwrap_or(TokenKind::End)
-    }
-
-    #[inline]
-    fn at(&self, kind: TokenKind) -> bool {
-        self.kind() == kind
-    }
-
-    fn at_word(&self, word: &str) -> bool {
-        self.at(TokenKind::Name) && self.span().text(self.text) == word
-    }
-
-    #[inline]
-    fn span(&self) -> Span {
-        self.tokens[self.position].span
-    }
-
-    /// From the token at `first` to the last one taken.
-    #[inline]
-    fn span_from(&self, first: usize) -> Span {
-        self.span_of(first, self.position)
-    }
-
-    /// Of the tokens from `first` up to `end`.
-    #[inline]
-    fn span_of(&self, first: usize, end: usize) -> Span {
-        let start = self.tokens[first].span.start;
-        Span::new(
-            start,
-            if end > first {
-                self.tokens[end - 1].span.end
-            } else {
-                start
+    fn finish(mut self, items: &'a [Item<'a>]) -> Parsed<'a> {
+        if let Some(at) = self.gave_up_at {
+            self.errors.retain(|earlier| earlier.span.end <= at.start);
+            let error = self.error(ErrorKind::TooTangled, at);
+            self.errors.push(SyntaxError {
+                help: Some("fix the errors before this point, and check again"),
+                ..error
+            });
+            for token in &mut self.tokens {
+                token.kind = Lexer::within(self.text, token.span).next().kind;
+            }
+        } else if let Some(comment) = self.open_comment {
+            self.errors
+                .push(self.error(ErrorKind::UnclosedComment, comment));
+        }
+        self.errors.sort_by_key(|error| error.span.start);
+        self.errors.dedup_by_key(|error| (error.kind, error.span));
+        self.skipped.sort_unstable();
+        self.split_shifts.sort_unstable();
+        self.recovered.retain(|span| !span.is_empty());
+        self.recovered.sort_unstable();
+        self.recovered.dedup_by(|next, kept| {
+            let overlaps = next.start <= kept.end;
+            if overlaps {
+                *kept = kept.to(*next);
+            }
+            overlaps
+        });
+        Parsed {
+            module: Module {
+                items,
+                expression_count: self.expression_count,
+                recovered: self.arena.nodes.alloc_slice_copy(&self.recovered),
             },
-        )
-    }
-
-    /// The empty span just after the last token taken, where something could be inserted.
-    fn gap(&self) -> Span {
-        let end = self
-            .position
-            .checked_sub(1)
-            .map_or(0, |last| self.tokens[last].span.end);
-        Span::new(end, end)
-    }
-
-    #[inline]
-    fn advance(&mut self) -> Span {
-        let token = self.tokens[self.position];
-        if token.kind != TokenKind::End {
-            self.position += 1;
-        }
-        token.span
-    }
-
-    #[inline]
-    fn eat(&mut self, kind: TokenKind) -> bool {
-        let found = self.at(kind);
-        // Not `+= usize::from(found)`: Rust 1.95 optimises `while eat(..) {}` on that into a hang.
-        if found {
-            self.position += 1;
-        }
-        found
-    }
-
-    fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.at_word(word);
-        if found {
-            self.position += 1;
-        }
-        found
-    }
-
-    #[inline]
-    fn expect(&mut self, kind: TokenKind, what: &'static str) -> Attempt<()> {
-        if self.eat(kind) {
-            Ok(())
-        } else {
-            self.fail(what)
-        }
-    }
-
-    #[inline]
-    fn name(&mut self, what: &'static str) -> Attempt<Ident<'a>> {
-        if self.kind().is_word() {
-            Ok(self.any_token())
-        } else {
-            self.fail(what)
-        }
-    }
-
-    #[inline]
-    fn any_token(&mut self) -> Ident<'a> {
-        let span = self.advance();
-        self.ident(span)
-    }
-
-    #[inline]
-    fn ident(&self, span: Span) -> Ident<'a> {
-        Ident {
-            name: span.text(self.text),
-            span,
+            errors: self.errors,
+            tokens: self.tokens,
+            skipped: self.skipped,
+            split_shifts: self.split_shifts,
         }
     }
 
     #[cold]
-    fn fail<T>(&mut self, what: &'static str) -> Attempt<T> {
+    fn fail<T>(&mut self, expected: Expected) -> ParseResult<T> {
         let found = self.span();
-        match self.fault {
-            Some(Fault::TooDeep(_)) => {}
-            Some(Fault::Expected { found: further, .. }) if further.start >= found.start => {}
-            _ => self.fault = Some(Fault::Expected { what, found }),
+        match self.failure {
+            Some(Failure::TooDeep(_)) => {}
+            Some(Failure::Unexpected { found: further, .. }) if further.start >= found.start => {}
+            _ => self.failure = Some(Failure::Unexpected { expected, found }),
         }
         Err(Failed)
     }
 
-    fn expected_an_operator(&self) -> bool {
-        matches!(
-            self.fault,
-            Some(Fault::Expected {
-                what: AN_OPERATOR,
-                ..
-            })
-        )
+    /// Fails in a first reading. A second goes on as if what is expected were there.
+    #[cold]
+    fn missing(&mut self, expected: Expected) -> ParseResult<()> {
+        if !self.is_recovering() {
+            return self.fail(expected);
+        }
+        self.report_unexpected(expected);
+        Ok(())
     }
 
     #[cold]
-    fn too_deep<T>(&mut self) -> Attempt<T> {
-        self.fault = Some(Fault::TooDeep(self.span()));
+    fn too_deep<T>(&mut self) -> ParseResult<T> {
+        self.failure = Some(Failure::TooDeep(self.span()));
         Err(Failed)
     }
 
     /// Every recursion of the parser passes through here.
     #[inline]
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Attempt<T>) -> Attempt<T> {
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> ParseResult<T>) -> ParseResult<T> {
         if self.depth >= MAX_NESTING {
             return self.too_deep();
         }
@@ -290,7 +216,7 @@ impl<'a> Parser<'a> {
 
     /// Notes that the expression in hand has become the operand of a longer one.
     #[inline]
-    fn grow(&mut self) -> Attempt<()> {
+    fn grow(&mut self) -> ParseResult<()> {
         self.height += 1;
         if self.height > MAX_HEIGHT {
             self.too_deep()
@@ -299,24 +225,22 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn inside<T>(&mut self, place: Place, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.place;
-        if place > outer {
-            self.place = place;
-        }
+    fn inside<T>(&mut self, context: Context, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.context;
+        self.context = outer.max(context);
         let result = parse(self);
-        self.place = outer;
+        self.context = outer;
         result
     }
 
     #[inline]
-    fn keep<T: Copy>(&self, node: T) -> &'a T {
+    fn alloc<T: Copy>(&self, node: T) -> &'a T {
         self.arena.nodes.alloc(node)
     }
 
     #[inline]
-    fn keep_one<T: Copy>(&self, node: T) -> &'a [T] {
-        std::slice::from_ref(self.keep(node))
+    fn alloc_one<T: Copy>(&self, node: T) -> &'a [T] {
+        std::slice::from_ref(self.alloc(node))
     }
 
     #[inline]

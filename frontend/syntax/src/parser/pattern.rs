@@ -1,38 +1,48 @@
 //! Patterns of `match` and `for`.
 
-use super::report::quoted;
-use super::{Attempt, Parser};
+use super::recovery::Recovery;
+use super::{ParseResult, Parser};
 use crate::ast::{Expr, ExprKind, FieldPattern, Pattern, PatternKind};
 use crate::lexer::TokenKind::*;
 use crate::lexer::kinds;
+use crate::{ErrorKind, Expected};
 
 impl<'a> Parser<'a> {
     /// The tokens up to `end` as a pattern. It fails only if there are none.
-    pub(super) fn pattern_until(&mut self, end: usize) -> Attempt<Pattern<'a>> {
+    pub(super) fn pattern_until(&mut self, end: usize) -> ParseResult<Pattern<'a>> {
         if end == self.position {
-            return self.fail("a pattern");
+            self.missing(Expected::Pattern)?;
         }
         let span = self.span_of(self.position, end);
         let kind = self.within(end, |parser| {
             let start = parser.checkpoint();
-            if let Ok(value) = parser.whole_expression() {
-                return parser.value_pattern(value);
+            if let Some(kind) = parser.with_recovery(Recovery::Off, Self::whole_pattern) {
+                return kind;
             }
             parser.rewind(start);
-            let destructured = parser.destructuring().ok().filter(|_| parser.at(End));
-            destructured.unwrap_or_else(|| {
-                parser.rewind(start);
-                if !parser.reported_too_deep() {
-                    parser.tolerate(
-                        span,
-                        format!("{} is not a pattern", quoted(span.text(parser.text))),
-                    );
+            if !parser.reported_too_deep() {
+                parser.report(ErrorKind::MalformedPattern, span);
+            }
+            // `Shape.`, as it is while it is typed.
+            if !span.is_empty() && parser.tokens[end - 1].kind == Dot {
+                parser.recovered.push(span);
+                if parser.is_recovering() {
+                    return PatternKind::Value(parser.expression_until(end));
                 }
-                parser.malformed_pattern()
-            })
+            }
+            parser.malformed_pattern()
         });
-        self.fault = None;
+        self.failure = None;
         Ok(Pattern { kind, span })
+    }
+
+    fn whole_pattern(&mut self) -> Option<PatternKind<'a>> {
+        let start = self.checkpoint();
+        if let Ok(value) = self.whole_expression() {
+            return Some(self.value_pattern(value));
+        }
+        self.rewind(start);
+        self.destructuring().ok().filter(|_| self.at(End))
     }
 
     fn value_pattern(&self, value: &'a Expr<'a>) -> PatternKind<'a> {
@@ -44,21 +54,21 @@ impl<'a> Parser<'a> {
     }
 
     /// `Shape.Circle { radius, centre: pattern }`
-    fn destructuring(&mut self) -> Attempt<PatternKind<'a>> {
+    fn destructuring(&mut self) -> ParseResult<PatternKind<'a>> {
         let mut path = self.list(2);
-        path.push(self.name("a name")?);
+        path.push(self.name(Expected::Name)?);
         while self.eat(Dot) {
-            path.push(self.name("a name")?);
+            path.push(self.name(Expected::Name)?);
         }
-        self.expect(OpenBrace, "`{`")?;
+        self.expect(OpenBrace)?;
         let mut fields = self.list(2);
         while !self.at(CloseBrace) && !self.eat(DotDot) {
-            let name = self.name("the name of a field")?;
+            let name = self.name(Expected::FieldName)?;
             let mut pattern = None;
             if self.eat(Colon) {
                 let end = self.find(kinds![Comma, CloseBrace]);
                 let inner = self.nested(|parser| parser.pattern_until(end))?;
-                pattern = Some(self.keep(inner));
+                pattern = Some(self.alloc(inner));
             }
             fields.push(FieldPattern {
                 name,
@@ -69,7 +79,7 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        self.expect(CloseBrace, "`,` or `}`")?;
+        self.expect_end_of_list(CloseBrace)?;
         Ok(PatternKind::Destructure {
             path: path.into_bump_slice(),
             fields: fields.into_bump_slice(),

@@ -1,9 +1,11 @@
 //! What may follow an operand: members, calls, indexes, casts, `?` and the braces of a struct literal.
 
-use super::{Attempt, Parser};
+use super::recovery::Recovery;
+use super::{ParseResult, Parser};
 use crate::ast::{Annotation, Expr, ExprKind, Ident, StructLiteral};
 use crate::lexer::TokenKind::*;
 use crate::lexer::kinds;
+use crate::{ErrorKind, Expected};
 
 impl<'a> Parser<'a> {
     #[inline]
@@ -11,7 +13,7 @@ impl<'a> Parser<'a> {
         &mut self,
         first: usize,
         operand: &'a Expr<'a>,
-    ) -> Attempt<&'a Expr<'a>> {
+    ) -> ParseResult<&'a Expr<'a>> {
         let starts = kinds![
             Dot,
             OpenParen,
@@ -29,21 +31,21 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn chain(&mut self, first: usize, mut operand: &'a Expr<'a>) -> Attempt<&'a Expr<'a>> {
+    fn chain(&mut self, first: usize, mut operand: &'a Expr<'a>) -> ParseResult<&'a Expr<'a>> {
         loop {
             let kind = match self.kind() {
                 Dot => {
                     self.advance();
                     ExprKind::Member {
                         object: operand,
-                        member: self.name("the name of a member")?,
+                        member: self.name(Expected::MemberName)?,
                     }
                 }
                 OpenParen => self.call(operand, &[])?,
                 OpenBracket => {
                     self.advance();
                     let index = self.expression()?;
-                    self.expect(CloseBracket, "`]`")?;
+                    self.expect(CloseBracket)?;
                     ExprKind::Index {
                         object: operand,
                         index,
@@ -83,7 +85,7 @@ impl<'a> Parser<'a> {
         &mut self,
         callee: &'a Expr<'a>,
         type_arguments: &'a [Annotation<'a>],
-    ) -> Attempt<ExprKind<'a>> {
+    ) -> ParseResult<ExprKind<'a>> {
         Ok(ExprKind::Call {
             callee,
             type_arguments,
@@ -92,13 +94,13 @@ impl<'a> Parser<'a> {
     }
 
     /// A struct literal or a call with type arguments, if `operand` names what it would be of.
-    fn construction(&mut self, operand: &'a Expr<'a>) -> Attempt<Option<ExprKind<'a>>> {
+    fn construction(&mut self, operand: &'a Expr<'a>) -> ParseResult<Option<ExprKind<'a>>> {
         let mut type_arguments: &[Annotation<'_>] = &[];
         if self.at(Less) {
             let ExprKind::Name(_) = operand.kind else {
                 return Ok(None);
             };
-            let Some(arguments) = self.type_arguments() else {
+            let Some(arguments) = self.with_recovery(Recovery::Off, Self::type_arguments) else {
                 return Ok(None);
             };
             type_arguments = arguments;
@@ -117,16 +119,15 @@ impl<'a> Parser<'a> {
             },
         ] = *path
         {
-            let leader = if keyword == "else" { "if" } else { "try" };
-            let help = format!("put it straight after the `}}` of its `{leader}`, or remove it");
-            self.unbuildable(
-                span,
-                &format!("this `{keyword}` follows no `{leader}`"),
-                &help,
-            );
+            let help = match keyword {
+                "else" => "put it straight after the `}` of its `if`, or remove it",
+                _ => "put it straight after the `}` of its `try`, or remove it",
+            };
+            self.report_with_help(ErrorKind::StrayClause, span, help);
+            self.recovered.push(span.to(self.gap()));
             return Ok(Some(ExprKind::Error));
         }
-        Ok(Some(ExprKind::Struct(self.keep(StructLiteral {
+        Ok(Some(ExprKind::Struct(self.alloc(StructLiteral {
             path,
             type_arguments,
             fields,

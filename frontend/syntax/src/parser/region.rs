@@ -1,6 +1,6 @@
 //! Finds where a construct ends from its delimiters, and confines parsing to that region.
 //!
-//! All looking ahead and going back is paid for from one allowance that grows with the text, so
+//! All looking ahead and going back is paid for from one supply of fuel that grows with the text, so
 //! that no input makes parsing take more than linear time.
 
 use super::Parser;
@@ -8,7 +8,7 @@ use crate::lexer::TokenKind::{self, *};
 use crate::lexer::{KindSet, kinds};
 
 /// Real code spends under one step a byte.
-pub(super) fn effort_for(text_length: usize) -> u64 {
+pub(super) fn fuel_for(text_length: usize) -> u64 {
     16 * text_length as u64 + 20_000_000
 }
 
@@ -31,6 +31,9 @@ impl Parser<'_> {
     /// Each sort of bracket is counted alone, and one that closes nothing is passed over.
     #[inline(always)]
     pub(super) fn find_with(&mut self, angles: Angles, stops: KindSet) -> usize {
+        if self.is_recovering() {
+            return self.find_past_unclosed(angles, stops);
+        }
         let mut open = [0u32; 4];
         self.find_where(|kind| {
             if open == [0; 4] && stops.contains(kind) {
@@ -51,6 +54,34 @@ impl Parser<'_> {
             open[sort] = open[sort].saturating_add_signed(change);
             false
         })
+    }
+
+    /// For a second reading, in which a bracket that is never closed hides nothing.
+    #[cold]
+    fn find_past_unclosed(&mut self, angles: Angles, stops: KindSet) -> usize {
+        let first = self.position;
+        let mut open_angles = 0;
+        while !self.at(End) && (open_angles > 0 || !stops.contains(self.kind())) {
+            if angles != Angles::Compare {
+                open_angles = (open_angles + angle_change(self.kind())).max(0);
+            }
+            self.skip_token_tree();
+        }
+        std::mem::replace(&mut self.position, first)
+    }
+
+    /// Skips a pair of brackets with all that is in it, or else one token.
+    pub(super) fn skip_token_tree(&mut self) {
+        let open = self.kind();
+        let partner = match open {
+            OpenParen => self.find_partner(open, CloseParen),
+            OpenBracket => self.find_partner(open, CloseBracket),
+            OpenBrace => self.find_partner(open, CloseBrace),
+            _ => None,
+        };
+        self.position = partner.unwrap_or(self.position);
+        self.advance();
+        self.spend(1);
     }
 
     /// The first token from here that `stops` accepts, or else the end.
@@ -102,8 +133,8 @@ impl Parser<'_> {
         close.is_some()
     }
 
-    /// Skips something unreadable: through a `;` outside braces, or a `}` that leaves none open.
-    pub(super) fn skip_unreadable(&mut self) {
+    /// Skips through a `;` outside braces, or a `}` that leaves none open.
+    pub(super) fn skip_statement(&mut self) {
         let mut depth = 0;
         self.position = self.find_where(|kind| {
             depth += i32::from(kind == OpenBrace) - i32::from(kind == CloseBrace);
@@ -112,13 +143,20 @@ impl Parser<'_> {
         self.advance();
     }
 
-    /// Runs `parse` with the token at `end` standing in for the end of the text, then moves to it.
+    /// Like [`Parser::before`], and then moves to `end`.
     #[inline]
     pub(super) fn within<T>(&mut self, end: usize, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let result = self.before(end, parse);
+        self.position = end;
+        result
+    }
+
+    /// Runs `parse` with the token at `end` standing in for the end of the text.
+    #[inline]
+    pub(super) fn before<T>(&mut self, end: usize, parse: impl FnOnce(&mut Self) -> T) -> T {
         let hidden = std::mem::replace(&mut self.tokens[end].kind, End);
         let result = parse(self);
         self.tokens[end].kind = hidden;
-        self.position = end;
         result
     }
 
@@ -134,17 +172,20 @@ impl Parser<'_> {
                 let comma = parser.find_with(angles, kinds![Comma]);
                 if comma > parser.position {
                     parse(parser, comma);
+                    parser.skip_until(comma);
                 }
-                parser.position = comma;
                 parser.advance();
             }
         });
     }
 
+    #[inline]
     pub(super) fn checkpoint(&self) -> Checkpoint {
         Checkpoint {
             position: self.position,
-            diagnostics: self.diagnostics.len(),
+            errors: self.errors.len(),
+            recovered: self.recovered.len(),
+            skipped: self.skipped.len(),
         }
     }
 
@@ -154,13 +195,19 @@ impl Parser<'_> {
         self.spend(self.position.saturating_sub(to.position));
         self.position = to.position;
         self.half_of_shift_taken = false;
-        self.diagnostics.truncate(to.diagnostics);
+        self.forget_since(to);
+    }
+
+    pub(super) fn forget_since(&mut self, checkpoint: Checkpoint) {
+        self.errors.truncate(checkpoint.errors);
+        self.recovered.truncate(checkpoint.recovered);
+        self.skipped.truncate(checkpoint.skipped);
     }
 
     #[inline]
     pub(super) fn spend(&mut self, steps: usize) {
-        match self.effort_left.checked_sub(steps as u64) {
-            Some(left) => self.effort_left = left,
+        match self.fuel.checked_sub(steps as u64) {
+            Some(left) => self.fuel = left,
             None => self.give_up(),
         }
     }
@@ -178,7 +225,9 @@ impl Parser<'_> {
 #[derive(Clone, Copy)]
 pub(super) struct Checkpoint {
     pub position: usize,
-    pub diagnostics: usize,
+    pub errors: usize,
+    pub recovered: usize,
+    pub skipped: usize,
 }
 
 pub(super) fn angle_change(kind: TokenKind) -> i32 {

@@ -1,33 +1,48 @@
 //! Blocks and simple statements.
 
 use super::function::Ending;
-use super::{Attempt, Parser};
+use super::region::Checkpoint;
+use super::{ParseResult, Parser};
+use crate::Expected;
 use crate::ast::{Block, Decorator, Stmt, StmtKind};
 use crate::lexer::TokenKind::*;
 use crate::lexer::{KindSet, kinds};
 
 impl<'a> Parser<'a> {
     /// The block that must come next. The end of the file closes it too.
-    pub(super) fn block(&mut self) -> Attempt<Block<'a>> {
-        if self.at(OpenBrace) {
-            Ok(self.braces().0)
-        } else {
-            self.fail("`{`")
+    pub(super) fn block(&mut self) -> ParseResult<Block<'a>> {
+        if !self.at(OpenBrace) {
+            self.missing(Expected::Token(OpenBrace))?;
+        }
+        let (block, ending) = self.braces();
+        if ending == Ending::Open && self.is_recovering() {
+            self.report_missing(CloseBrace);
+        }
+        Ok(block)
+    }
+
+    pub(super) fn allocated_block(&mut self) -> ParseResult<&'a Block<'a>> {
+        self.block().map(|block| self.alloc(block))
+    }
+
+    pub(super) fn missing_block(&self) -> Block<'a> {
+        Block {
+            statements: &[],
+            span: self.gap(),
         }
     }
 
-    pub(super) fn kept_block(&mut self) -> Attempt<&'a Block<'a>> {
-        self.block().map(|block| self.keep(block))
-    }
-
-    /// The block whose `{` is at hand.
+    /// The block whose `{` is at hand or, in a second reading, is missing.
     pub(super) fn braces(&mut self) -> (Block<'a>, Ending) {
         let first = self.position;
         let (statements, closed) = match self.nested(|parser| Ok(parser.statements())) {
             Ok(statements) => (statements, self.eat(CloseBrace)),
             Err(_) => {
                 self.reported_too_deep();
-                (&[][..], self.skip_braces())
+                let closed = self.at(OpenBrace) && self.skip_braces();
+                self.mark_skipped(first);
+                self.mark_recovered(first);
+                (&[][..], closed)
             }
         };
         (
@@ -40,32 +55,46 @@ impl<'a> Parser<'a> {
     }
 
     fn statements(&mut self) -> &'a [Stmt<'a>] {
-        self.advance();
+        self.eat(OpenBrace);
         let mut statements = self.list(4);
         while !matches!(self.kind(), CloseBrace | End) {
             let start = self.checkpoint();
-            let decorators = self.decorators();
-            let first = self.position;
-            statements.push(match self.statement(decorators) {
-                Ok(kind) => Stmt {
-                    kind,
-                    decorators,
-                    span: self.span_from(first),
-                },
-                Err(_) => {
-                    self.unreadable(start);
-                    Stmt {
-                        kind: StmtKind::Error,
-                        decorators: &[],
-                        span: self.span_from(start.position),
-                    }
-                }
+            statements.push(match self.line_item(Self::decorated_statement) {
+                Ok(statement) => statement,
+                Err(_) => self.error_statement(start),
             });
         }
         statements.into_bump_slice()
     }
 
-    fn statement(&mut self, decorators: &[Decorator<'a>]) -> Attempt<StmtKind<'a>> {
+    #[inline]
+    fn decorated_statement(&mut self) -> ParseResult<Stmt<'a>> {
+        let decorators = self.decorators();
+        let first = self.position;
+        Ok(Stmt {
+            kind: self.statement(decorators)?,
+            decorators,
+            span: self.span_from(first),
+        })
+    }
+
+    #[cold]
+    fn error_statement(&mut self, start: Checkpoint) -> Stmt<'a> {
+        if self.is_recovering() && self.position == start.position {
+            self.report_unexpected(Expected::Statement);
+            self.advance();
+            self.mark_recovered(start.position);
+        } else {
+            self.skip_malformed(start);
+        }
+        Stmt {
+            kind: StmtKind::Error,
+            decorators: &[],
+            span: self.span_from(start.position),
+        }
+    }
+
+    fn statement(&mut self, decorators: &[Decorator<'a>]) -> ParseResult<StmtKind<'a>> {
         let compound = match self.kind() {
             If => return self.if_statement(),
             For => self.for_statement()?,
@@ -74,8 +103,8 @@ impl<'a> Parser<'a> {
             With => self.with_statement()?,
             Loop => StmtKind::Loop(self.block_after_keyword()?),
             Routine if self.peek(1) == OpenBrace => StmtKind::Routine(self.block_after_keyword()?),
-            _ if !decorators.is_empty() => {
-                return self.fail("a statement that can have a decorator");
+            _ if !decorators.is_empty() && !self.is_recovering() => {
+                return self.fail(Expected::DecoratedStatement);
             }
             Try => self.try_statement()?,
             _ => return self.simple_statement(),
@@ -84,11 +113,11 @@ impl<'a> Parser<'a> {
         Ok(compound)
     }
 
-    fn simple_statement(&mut self) -> Attempt<StmtKind<'a>> {
+    fn simple_statement(&mut self) -> ParseResult<StmtKind<'a>> {
         let stops = kinds![Semicolon, CloseBrace];
         let kind = match self.kind() {
             Let => return Ok(self.variable(false).map_or(StmtKind::Error, StmtKind::Let)),
-            OpenBrace => return self.kept_block().map(StmtKind::Block),
+            OpenBrace => return self.allocated_block().map(StmtKind::Block),
             Fn if self.peek(1).is_word() => return Ok(self.nested_function()),
             Unsafe if self.peek(1) == Fn && self.peek(2).is_word() => {
                 return Ok(self.nested_function());
@@ -110,13 +139,16 @@ impl<'a> Parser<'a> {
             Assert => {
                 self.advance();
                 let condition = self.required_expression_before(kinds![Semicolon])?;
-                self.expect(Semicolon, "`;`")?;
+                self.expect(Semicolon)?;
                 return Ok(StmtKind::Assert(condition));
+            }
+            Semicolon | Else | Catch | Finally if self.is_recovering() => {
+                return self.fail(Expected::Statement);
             }
             _ => {
                 let expression = self.required_expression_before(stops)?;
                 if self.at(End) {
-                    return self.fail("`;`");
+                    self.missing(Expected::Token(Semicolon))?;
                 }
                 StmtKind::Expr(expression)
             }
@@ -136,20 +168,17 @@ impl<'a> Parser<'a> {
             .map_or(StmtKind::Error, StmtKind::Function)
     }
 
-    fn unsafe_block(&mut self) -> Attempt<StmtKind<'a>> {
+    fn unsafe_block(&mut self) -> ParseResult<StmtKind<'a>> {
         self.advance();
         if self.at(OpenBrace) {
-            return self.kept_block().map(StmtKind::Unsafe);
+            return self.allocated_block().map(StmtKind::Unsafe);
         }
-        self.tolerate_instead_of("`{` after `unsafe`");
-        Ok(StmtKind::Unsafe(self.keep(Block {
-            statements: &[],
-            span: self.gap(),
-        })))
+        self.report_unexpected(Expected::UnsafeBlock);
+        Ok(StmtKind::Unsafe(self.alloc(self.missing_block())))
     }
 
-    pub(super) fn block_after_keyword(&mut self) -> Attempt<&'a Block<'a>> {
+    pub(super) fn block_after_keyword(&mut self) -> ParseResult<&'a Block<'a>> {
         self.advance();
-        self.kept_block()
+        self.allocated_block()
     }
 }

@@ -1,15 +1,15 @@
 //! Types, in annotations and after `as` and `is`.
 
+use super::recovery::Recovery;
 use super::region::Angles;
-use super::report::quoted;
-use super::{Attempt, Parser};
+use super::{ParseResult, Parser};
 use crate::ast::{Annotation, Ident};
 use crate::lexer::KindSet;
 use crate::lexer::TokenKind::{
     self, Ampersand, AndAnd, Arrow, Bang, CloseBrace, CloseBracket, CloseParen, Colon, Comma, End,
     Fn, Less, Mut, OpenBrace, OpenBracket, OpenParen, Pipe, Question, Semicolon, Star,
 };
-use crate::{FunctionType, MAX_NESTING, Name, Span, Type};
+use crate::{ErrorKind, Expected, FunctionType, MAX_NESTING, Name, Span, Type};
 
 impl<'a> Parser<'a> {
     #[inline]
@@ -32,9 +32,17 @@ impl<'a> Parser<'a> {
     ) -> Option<Annotation<'a>> {
         let end = self.find_with(angles, stops);
         if end == self.position {
-            self.tolerate_instead_of("a type");
+            self.report_unexpected(Expected::Type);
         }
         self.annotation_until(end)
+    }
+
+    pub(super) fn required_annotation_until(&mut self, end: usize) -> ParseResult<Annotation<'a>> {
+        if let Some(annotation) = self.annotation_until(end) {
+            return Ok(annotation);
+        }
+        self.missing(Expected::Type)?;
+        Ok(self.annotation(missing_type(), self.gap(), &[]))
     }
 
     /// The tokens up to `end` as a type, whatever they are. `None` if there are none.
@@ -46,26 +54,35 @@ impl<'a> Parser<'a> {
         let span = self.span_of(start.position, end);
         if end == start.position + 1 && self.kind().is_word() {
             let name = self.any_token();
-            return Some(self.annotation(Type::named(name.name), span, self.keep_one(name)));
+            return Some(self.annotation(Type::named(name.name), span, self.alloc_one(name)));
         }
-        let outer_fault = self.fault.take();
+        let outer_failure = self.failure.take();
         let first_name = self.type_names.len();
-        let whole = self.within(end, |parser| parser.ty().ok().filter(|_| parser.at(End)));
+        let whole = self.with_recovery(Recovery::Off, |parser| {
+            parser.within(end, |parser| parser.ty().ok().filter(|_| parser.at(End)))
+        });
         let ty = whole.unwrap_or_else(|| {
+            self.rewind(start);
+            self.type_names.truncate(first_name);
+            // The region may be too long for want of a delimiter, so as much is taken as is a type.
+            if self.recovery == Recovery::ByLayout
+                && let Ok(ty) = self.before(end, Self::ty)
+            {
+                self.half_of_shift_taken = false;
+                return ty;
+            }
             self.rewind(start);
             self.type_names.truncate(first_name);
             self.malformed_type(end)
         });
-        self.fault = outer_fault;
+        self.failure = outer_failure;
         let names = self.take_type_names(first_name);
-        Some(self.annotation(ty, span, names))
+        Some(self.annotation(ty, self.span_from(start.position), names))
     }
 
     #[cold]
     pub(super) fn malformed_type(&mut self, end: usize) -> Type {
         let first = self.position;
-        // `[int]` and `(int) -> int` have codes of their own, which analysis gives.
-        let has_own_code = matches!(self.kind(), OpenBracket | OpenParen);
         self.position = end;
         // Spelt from its tokens, so that an interface does not depend on comments or line ends.
         let mut text = String::new();
@@ -79,11 +96,8 @@ impl<'a> Parser<'a> {
             text.push_str(token.span.text(self.text));
             previous_end = token.span.end;
         }
-        if !self.reported_too_deep() && !has_own_code {
-            self.tolerate(
-                self.span_from(first),
-                format!("{} is not a type", quoted(&text)),
-            );
+        if !self.reported_too_deep() {
+            self.report(ErrorKind::MalformedType, self.span_from(first));
         }
         Type::Malformed(text.into())
     }
@@ -110,19 +124,19 @@ impl<'a> Parser<'a> {
     }
 
     /// A type that ends where the grammar says so.
-    pub(super) fn strict_annotation(&mut self) -> Attempt<Annotation<'a>> {
+    pub(super) fn strict_annotation(&mut self) -> ParseResult<Annotation<'a>> {
         let first = self.position;
         let first_name = self.type_names.len();
         let ty = self.ty();
         let names = self.take_type_names(first_name);
         let mut span = self.span_from(first);
-        if self.half_of_shift_taken {
+        if self.half_of_shift_taken && !span.is_empty() {
             span.end = self.span().start + 1;
         }
         Ok(self.annotation(ty?, span, names))
     }
 
-    fn ty(&mut self) -> Attempt<Type> {
+    fn ty(&mut self) -> ParseResult<Type> {
         self.type_operands(Pipe, Type::Union, |parser| {
             parser.type_operands(Ampersand, Type::Intersection, Self::prefixed_type)
         })
@@ -132,8 +146,8 @@ impl<'a> Parser<'a> {
         &mut self,
         operator: TokenKind,
         combine: fn(Box<[Type]>) -> Type,
-        operand: impl std::ops::Fn(&mut Self) -> Attempt<Type>,
-    ) -> Attempt<Type> {
+        operand: impl std::ops::Fn(&mut Self) -> ParseResult<Type>,
+    ) -> ParseResult<Type> {
         let first = operand(self)?;
         if !self.at(operator) {
             return Ok(first);
@@ -145,7 +159,7 @@ impl<'a> Parser<'a> {
         Ok(combine(operands.into()))
     }
 
-    fn prefixed_type(&mut self) -> Attempt<Type> {
+    fn prefixed_type(&mut self) -> ParseResult<Type> {
         self.nested(|parser| {
             if parser.eat(Star) {
                 let mutable = !parser.eat_word("const") && parser.eat(Mut);
@@ -178,14 +192,14 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn suffixed_type(&mut self) -> Attempt<Type> {
+    fn suffixed_type(&mut self) -> ParseResult<Type> {
         let outer_height = std::mem::replace(&mut self.height, self.depth);
         let mut ty = self.primary_type()?;
         loop {
             ty = if self.eat(Question) {
                 Type::Optional(Box::new(ty))
             } else if self.eat(OpenBracket) {
-                self.expect(CloseBracket, "`]`")?;
+                self.expect(CloseBracket)?;
                 Type::Array(Box::new(ty))
             } else {
                 self.height = self.height.max(outer_height);
@@ -199,7 +213,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn primary_type(&mut self) -> Attempt<Type> {
+    fn primary_type(&mut self) -> ParseResult<Type> {
         match self.kind() {
             Fn if self.peek(1) == OpenParen => self.function_type(),
             OpenParen => {
@@ -210,7 +224,7 @@ impl<'a> Parser<'a> {
                     Type::Tuple(types.into())
                 })
             }
-            OpenBrace => self.record_type(),
+            OpenBrace if !self.is_recovering() || self.peek(2) == Colon => self.record_type(),
             kind if kind.is_word() => {
                 let written = self.dotted_name();
                 self.type_names.push(written);
@@ -224,11 +238,11 @@ impl<'a> Parser<'a> {
                     arguments: arguments.into(),
                 })
             }
-            _ => self.fail("a type"),
+            _ => self.missing(Expected::Type).map(|()| missing_type()),
         }
     }
 
-    fn function_type(&mut self) -> Attempt<Type> {
+    fn function_type(&mut self) -> ParseResult<Type> {
         self.advance();
         let parameters = self.parenthesised_types()?.into();
         let mut effects = self.effects().names;
@@ -249,7 +263,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `(A, B)`. Each may be preceded by a name, which means nothing.
-    fn parenthesised_types(&mut self) -> Attempt<Vec<Type>> {
+    fn parenthesised_types(&mut self) -> ParseResult<Vec<Type>> {
         self.advance();
         let mut types = Vec::new();
         while !self.at(CloseParen) {
@@ -261,32 +275,32 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        self.expect(CloseParen, "`,` or `)`")?;
+        self.expect_end_of_list(CloseParen)?;
         Ok(types)
     }
 
-    fn record_type(&mut self) -> Attempt<Type> {
+    fn record_type(&mut self) -> ParseResult<Type> {
         self.advance();
         let mut fields = Vec::new();
         while !self.at(CloseBrace) {
-            let name = self.name("the name of a field")?;
-            self.expect(Colon, "`:`")?;
+            let name = self.name(Expected::FieldName)?;
+            self.expect(Colon)?;
             fields.push((name.into(), self.ty()?));
             if !self.eat(Comma) && !self.eat(Semicolon) {
                 break;
             }
         }
-        self.expect(CloseBrace, "`,` or `}`")?;
+        self.expect_end_of_list(CloseBrace)?;
         Ok(Type::Record(fields.into()))
     }
 
     /// What follows `is`: a name with its arguments.
-    pub(super) fn guard_target(&mut self) -> Attempt<&'a Annotation<'a>> {
+    pub(super) fn guard_target(&mut self) -> ParseResult<&'a Annotation<'a>> {
         self.target(Self::skip_named_type)
     }
 
     /// What follows `as`: a name with its arguments or a function type, behind any number of `*`.
-    pub(super) fn cast_target(&mut self) -> Attempt<&'a Annotation<'a>> {
+    pub(super) fn cast_target(&mut self) -> ParseResult<&'a Annotation<'a>> {
         self.target(|parser| {
             loop {
                 while parser.eat(Star) {}
@@ -294,10 +308,10 @@ impl<'a> Parser<'a> {
                     return parser.skip_named_type();
                 }
                 if !parser.at(OpenParen) {
-                    return parser.fail("`(`");
+                    return parser.fail(Expected::Token(OpenParen));
                 }
                 let Some(close) = parser.find_partner(OpenParen, CloseParen) else {
-                    return parser.fail("a `(` that is closed");
+                    return parser.fail(Expected::ClosedParenthesis);
                 };
                 parser.position = close + 1;
                 if !parser.eat(Arrow) {
@@ -309,25 +323,27 @@ impl<'a> Parser<'a> {
 
     fn target(
         &mut self,
-        skip: impl FnOnce(&mut Self) -> Attempt<()>,
-    ) -> Attempt<&'a Annotation<'a>> {
+        skip: impl FnOnce(&mut Self) -> ParseResult<()>,
+    ) -> ParseResult<&'a Annotation<'a>> {
         let first = self.position;
         skip(self)?;
         let end = std::mem::replace(&mut self.position, first);
-        match self.annotation_until(end) {
-            Some(target) => Ok(self.keep(target)),
-            None => self.fail("a type"),
-        }
+        let target = self.required_annotation_until(end)?;
+        Ok(self.alloc(target))
     }
 
-    fn skip_named_type(&mut self) -> Attempt<()> {
-        self.name("a type")?;
+    fn skip_named_type(&mut self) -> ParseResult<()> {
+        self.name(Expected::Type)?;
         if self.at(Less) {
             let Some(close) = self.find_closing_angle() else {
-                return self.fail("parentheses around a cast that is compared");
+                return self.fail(Expected::ParenthesisedCast);
             };
             self.position = close + 1;
         }
         Ok(())
     }
+}
+
+fn missing_type() -> Type {
+    Type::Malformed(Name::default())
 }

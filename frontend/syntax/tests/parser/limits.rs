@@ -1,9 +1,10 @@
 //! The limits of nesting and effort.
 
+use sfnd_syntax::ErrorKind::{TooDeep, TooTangled};
 use sfnd_syntax::ast::{Expr, ItemKind};
 use sfnd_syntax::{Arena, MAX_HEIGHT, MAX_NESTING, outline, parse};
 
-use crate::{codes, diagnostics};
+use crate::{errors, with_tree};
 
 /// What goes before, opens a level, stands innermost, closes a level and goes after.
 const NESTS: [[&str; 5]; 17] = [
@@ -56,17 +57,13 @@ fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
 fn nesting_is_accepted_below_the_limit_and_refused_above_it() {
     on_a_small_stack(|| {
         for shape in NESTS {
-            assert_eq!(
-                diagnostics(&nest(shape, MAX_NESTING / 2 - 20)),
-                [],
-                "{shape:?}"
-            );
+            assert_eq!(errors(&nest(shape, MAX_NESTING / 2 - 20)), [], "{shape:?}");
             for levels in [MAX_NESTING + 1, 5_000] {
                 let text = nest(shape, levels);
                 assert!(
-                    codes(&text).contains(&"D0201"),
+                    errors(&text).contains(&TooDeep),
                     "{shape:?}: {:?}",
-                    diagnostics(&text).first()
+                    errors(&text).first()
                 );
                 assert_eq!(outline(&text).interface.declarations.len(), 1, "{shape:?}");
             }
@@ -88,11 +85,9 @@ fn no_tree_is_higher_than_the_limit() {
             panic!()
         };
         parsed
-            .diagnostics
+            .errors
             .first()
-            .map_or(Ok(height(global.value.unwrap())), |it| {
-                Err(it.code.as_str())
-            })
+            .map_or(Ok(height(global.value.unwrap())), |it| Err(it.kind))
     };
     let limit = MAX_HEIGHT as usize;
     for link in [" + 1", ".b", "()", "[0]", " as int"] {
@@ -100,9 +95,9 @@ fn no_tree_is_higher_than_the_limit() {
             height_of(format!("a{}", link.repeat(limit - 10))),
             Ok(MAX_HEIGHT - 9)
         );
-        assert_eq!(height_of(format!("a{}", link.repeat(limit))), Err("D0201"));
+        assert_eq!(height_of(format!("a{}", link.repeat(limit))), Err(TooDeep));
         let half = link.repeat(limit / 2);
-        assert_eq!(height_of(format!("[(a{half})]{half}")), Err("D0201"));
+        assert_eq!(height_of(format!("[(a{half})]{half}")), Err(TooDeep));
         assert_eq!(
             height_of(format!("[a{half}, a{half}, a{half}]")),
             Ok(MAX_HEIGHT / 2 + 2)
@@ -119,21 +114,46 @@ fn long_flat_lists_meet_no_limit() {
         ["let a = \"", "${b}", "", "", "\";"],
         ["", "export fn f() { }", "", "", ""],
     ] {
-        assert_eq!(diagnostics(&nest(shape, 20_000)), [], "{shape:?}");
+        assert_eq!(errors(&nest(shape, 20_000)), [], "{shape:?}");
     }
 }
 
 #[test]
-fn input_that_would_take_quadratic_time_is_refused() {
-    let found = codes(&format!("fn f() {{ {}", "(;".repeat(50_000)));
-    assert_eq!(found.last(), Some(&"D0201"));
+fn an_error_deep_down_leaves_a_lossless_tree_and_the_next_declaration() {
+    on_a_small_stack(|| {
+        for [before, open, _, close, after] in NESTS {
+            for close in [close, ""] {
+                let broken =
+                    |levels| nest([before, open, "a. #", close, after], levels) + "\nfn next() { }";
+                let last = outline(&broken(MAX_NESTING / 4))
+                    .interface
+                    .declarations
+                    .pop();
+                assert_eq!(
+                    last.map(|it| it.name),
+                    Some("next".into()),
+                    "{open} {close}"
+                );
+                with_tree(&broken(MAX_NESTING - 4), |_| ());
+            }
+        }
+    });
 }
 
 #[test]
-fn a_flood_of_warnings_does_not_hide_an_error() {
-    let found = codes(&format!(
-        "{} class A {{ }}",
-        "import { a b } from \"c\";".repeat(5_000)
-    ));
-    assert!(found.len() < 1_000 && found.contains(&"E0500"));
+fn input_that_would_take_quadratic_time_is_refused_and_kept() {
+    let text = format!("fn e() {{ }} fn f() {{ {}", "(;".repeat(20_000));
+    assert_eq!(errors(&text).last(), Some(&TooTangled));
+    with_tree(&text, |tree| {
+        assert_eq!(tree.children(tree.root()).len(), 2)
+    });
+}
+
+#[test]
+fn an_error_in_every_declaration_meets_no_limit() {
+    let text = "fn f() {\n    g(a.);\n}\n".repeat(2_000);
+    assert_eq!(
+        errors(&text),
+        [sfnd_syntax::ErrorKind::MalformedExpression; 2_000]
+    );
 }

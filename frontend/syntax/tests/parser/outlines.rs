@@ -1,6 +1,6 @@
 //! What is kept of a module.
 
-use sfnd_syntax::{Arena, Outline, outline, parse};
+use sfnd_syntax::{Arena, DeclarationKind, Outline, outline, parse};
 
 use crate::TOUR;
 
@@ -112,4 +112,42 @@ fn the_heap_size_counts_what_is_on_the_heap() {
     assert_eq!(outline("").heap_size(), 0);
     let size = |name: &str| outline(&format!("fn f(a: List<{name}>) {{ }}")).heap_size();
     assert!(size(&"A".repeat(1000)) >= size("A") + 1000);
+}
+
+#[test]
+fn a_variable_without_an_annotation_has_the_type_of_its_literal() {
+    for (source, expected) in [
+        ("= -1", Some("int")),
+        ("= 1.5", Some("float")),
+        ("= [\"a\", \"${b}\"]", Some("string[]")),
+        ("= Box<int> { value: 1 }", Some("Box<int>")),
+        ("= [1, true]", None),
+        ("= f()", None),
+        (": u8 = 1", None),
+    ] {
+        let declaration = outline(&format!("let a {source};"))
+            .interface
+            .declarations
+            .remove(0);
+        let DeclarationKind::Global(variable) = declaration.kind else {
+            panic!("{source}")
+        };
+        assert_eq!(
+            variable.literal_type.map(|it| it.to_string()).as_deref(),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_declaration_is_incomplete_only_for_an_error_outside_its_bodies() {
+    for (source, expected) in [
+        ("fn f(a: int) {\n    g(", false),
+        ("fn f(a: int {\n}", true),
+        ("struct A {\n    a: ;\n}", true),
+        ("struct A {\n    fn m() {\n        a.\n    }\n}", false),
+    ] {
+        let declarations = outline(source).interface.declarations;
+        assert_eq!(declarations[0].is_incomplete, expected, "{source}");
+    }
 }

@@ -1,9 +1,9 @@
 //! What well-formed source parses to.
 
 use sfnd_syntax::ast::{Expr, ExprKind, ItemKind, PatternKind, StmtKind};
-use sfnd_syntax::{Arena, LineIndex, Type, parse};
+use sfnd_syntax::{Arena, ErrorKind, LineIndex, SyntaxError, Type, parse};
 
-use crate::{TOUR, diagnostics};
+use crate::{TOUR, errors};
 
 /// Prefix notation with every group in parentheses.
 fn grouped(text: &str, expression: &Expr<'_>) -> String {
@@ -34,7 +34,8 @@ fn grouped(text: &str, expression: &Expr<'_>) -> String {
 fn with_global<T>(text: &str, read: impl FnOnce(&sfnd_syntax::ast::Let<'_>) -> T) -> T {
     let arena = Arena::new();
     let parsed = parse(&arena, text);
-    assert_eq!(parsed.diagnostics, [], "{text}");
+    let is_a_type = |it: &SyntaxError| it.kind == ErrorKind::MalformedType;
+    assert!(parsed.errors.iter().all(is_a_type), "{text}");
     let ItemKind::Global(global) = parsed.module.items[0].kind else {
         panic!("{text}")
     };
@@ -43,7 +44,7 @@ fn with_global<T>(text: &str, read: impl FnOnce(&sfnd_syntax::ast::Let<'_>) -> T
 
 #[test]
 fn every_form_of_the_language_parses_without_a_word() {
-    assert_eq!(diagnostics(TOUR), []);
+    assert_eq!(errors(TOUR), []);
 }
 
 #[test]
@@ -106,6 +107,30 @@ fn a_type_prints_in_one_spelling_that_reads_back_the_same() {
         assert_eq!(read(source), read(expected));
     }
     assert_eq!(read("[int]"), Type::Malformed("[int]".into()));
+}
+
+#[test]
+fn an_annotation_lists_its_names_in_order() {
+    for (source, expected) in [
+        ("int", "int"),
+        (
+            "Map<a.K, fn(x: B) -> C[] ![io]> | { f: *D }",
+            "Map a.K B C D",
+        ),
+        ("[int]", ""),
+    ] {
+        let text = format!("let x: {source};");
+        let names = with_global(&text, |it| {
+            Vec::from_iter(
+                it.annotation
+                    .unwrap()
+                    .names
+                    .iter()
+                    .map(|it| it.span.text(&text)),
+            )
+        });
+        assert_eq!(names.join(" "), expected);
+    }
 }
 
 #[test]

@@ -119,7 +119,7 @@ mod tests {
                 let text = mutant(name, seed);
                 let arena = sfnd_syntax::Arena::new();
                 assert_eq!(
-                    sfnd_syntax::parse(&arena, &text).diagnostics,
+                    sfnd_syntax::parse(&arena, &text).errors,
                     [],
                     "{name}: {text}"
                 );

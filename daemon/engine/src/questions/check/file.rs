@@ -186,9 +186,9 @@ fn analyse(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Find
     let ModuleContext { graph, node, .. } = *context;
     let arena = Arena::new();
     let parsed = sfnd_syntax::parse(&arena, text);
+    let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
     let plain = |diagnostic: Diagnostic| (diagnostic.is_error(), diagnostic);
-    let of_parser = parsed
-        .diagnostics
+    let of_parser = syntax_errors
         .iter()
         .filter(|it| it.producer == Producer::Parse);
     let mut found: Vec<_> = of_parser.cloned().map(plain).collect();
@@ -196,10 +196,15 @@ fn analyse(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Find
     found.extend(
         of_imports
             .into_iter()
+            .filter(|it| {
+                !it.diagnostic
+                    .span
+                    .is_some_and(|it| parsed.module.is_recovered(it))
+            })
             .map(|it| (it.stops_a_build, it.diagnostic)),
     );
     found.extend(
-        sfnd_analysis::check(&parsed, context, settings)
+        sfnd_analysis::check(&parsed, &syntax_errors, context, settings)
             .into_iter()
             .map(plain),
     );

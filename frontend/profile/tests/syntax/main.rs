@@ -1,12 +1,14 @@
 //! What malformed source is reported as.
 
-use sfnd_syntax::{Arena, LineIndex, parse};
+use sfnd_syntax::{Arena, Diagnostic, LineIndex, parse};
 
-use crate::diagnostics;
+fn diagnostics(text: &str) -> Vec<Diagnostic> {
+    sfnd_profile::syntax::diagnostics(text, &parse(&Arena::new(), text))
+}
 
 fn findings(text: &str) -> String {
     let lines = LineIndex::new(text);
-    let finding = |it: &sfnd_syntax::Diagnostic| {
+    let finding = |it: &Diagnostic| {
         assert_eq!(it.is_error(), it.code != "D0202", "{it:?}");
         let (line, column) = lines.position(it.span.unwrap().start);
         format!("{}:{line}:{column}", it.code)
@@ -21,7 +23,7 @@ fn findings(text: &str) -> String {
 #[test]
 fn each_fault_has_its_code_and_place_with_either_line_ending() {
     let mut wrong = Vec::new();
-    for case in include_str!("faults.txt").split("\n==").skip(1) {
+    for case in include_str!("findings.txt").split("\n==").skip(1) {
         let (expected, source) = case.split_once('\n').unwrap();
         for source in [source.to_owned(), source.replace('\n', "\r\n")] {
             let found = findings(&source);
@@ -58,6 +60,21 @@ fn an_error_far_from_its_cause_points_to_the_cause() {
             "expected `,` or `]`, found `3`",
         ),
         ("struct A {\n    a: ;\n}", (2, 8), "expected a type"),
+        (
+            "struct A {\n    a: int;\nstruct B { }",
+            (1, 10),
+            "never closed",
+        ),
+        (
+            "export { a }\nfn a() { }",
+            (2, 1),
+            "expected `;`, found `fn`",
+        ),
+        (
+            "import { a } from \"b;\nfn c() { }",
+            (1, 19),
+            "this string runs past",
+        ),
     ] {
         let related = diagnostics(source).remove(0).related.unwrap();
         assert_eq!(
@@ -70,17 +87,27 @@ fn an_error_far_from_its_cause_points_to_the_cause() {
 }
 
 #[test]
-fn a_fault_spoils_only_its_own_declaration() {
-    let arena = Arena::new();
-    let parsed = parse(
-        &arena,
-        "fn a() { 1 2; } class B { } let c = ; struct D { e: ; } fn f() { }",
-    );
-    let names: Vec<_> = parsed
-        .module
-        .items
-        .iter()
-        .map(|item| item.name().unwrap().name)
-        .collect();
-    assert_eq!(names, ["a", "f"]);
+fn a_fix_leaves_nothing_to_report() {
+    for source in [
+        "import { a } from \"b\"\nfn c() { }",
+        "export { a }\nfn a() { }",
+        "fn f() {\n    let a = 1\n    let b = 2;\n}",
+        "let a = \"${HOME:-/tmp}\";",
+    ] {
+        let edit = diagnostics(source)
+            .remove(0)
+            .suggestion
+            .unwrap()
+            .edits
+            .remove(0);
+        let mut fixed = source.to_owned();
+        fixed.replace_range(edit.span.range(), &edit.replacement);
+        assert_eq!(diagnostics(&fixed), [], "{fixed}");
+    }
+}
+
+#[test]
+fn a_flood_of_warnings_does_not_hide_an_error() {
+    let found = diagnostics(&("import { a b } from \"c\";".repeat(5_000) + "class A { }"));
+    assert!(found.len() < 1_000 && found.iter().any(|it| it.code == "E0500"));
 }

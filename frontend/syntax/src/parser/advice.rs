@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::lexer::TokenKind::{CloseBrace, Semicolon};
-use crate::{Diagnostic, Span};
+use crate::{Cause, CauseKind, Expected, Fix, Span, SyntaxError};
 
 const VARIABLES: &str = "a variable is declared with `let` or `let mut`";
 
@@ -20,12 +20,15 @@ pub(super) fn instead_of_declaration(word: &str) -> Option<&'static str> {
 }
 
 impl Parser<'_> {
-    /// Adds help to the error for an expression that ends here, and that went wrong at `found`.
-    pub(super) fn with_likely_slip(&self, diagnostic: Diagnostic, found: Span) -> Diagnostic {
+    /// Adds help to the error for an expression that ends here.
+    pub(super) fn with_advice(&self, error: SyntaxError) -> SyntaxError {
+        let Some(Cause { kind, span: found }) = error.cause else {
+            return error;
+        };
         let taken = &self.tokens[..=self.position];
         let at = taken.iter().rposition(|token| token.span == found);
         let Some(previous) = at.and_then(|at| taken[..at].last()).map(|it| it.span) else {
-            return diagnostic;
+            return error;
         };
         let rest = &self.text[found.start as usize..];
         let help = match (previous.text(self.text), found.text(self.text)) {
@@ -39,23 +42,23 @@ impl Parser<'_> {
             (")", "=>") => "a lambda starts with `fn`, as in `fn(x) => x + 1`",
             (_, "#") => "a comment starts with `//`",
             (_, ":") if rest.starts_with("::") => "write `.` for `::`",
-            _ if self.lacks_semicolon(previous, found) => {
-                return diagnostic.with_edit(
-                    "add `;` at the end of the line",
-                    Span::new(previous.end, previous.end),
-                    ";",
-                );
+            _ if kind == CauseKind::Unexpected(Expected::Operator)
+                && self.lacks_semicolon(previous, found) =>
+            {
+                let fix = Some(Fix::EndLineWithSemicolon(previous.end));
+                return SyntaxError { fix, ..error };
             }
-            _ => return diagnostic,
+            _ => return error,
         };
-        diagnostic.with_help(help)
+        SyntaxError {
+            help: Some(help),
+            ..error
+        }
     }
 
     /// Whether a whole expression ends its line, in a statement that goes on past it.
     fn lacks_semicolon(&self, previous: Span, found: Span) -> bool {
         let gap = Span::new(previous.end, found.start).text(self.text);
-        self.expected_an_operator()
-            && matches!(self.kind(), Semicolon | CloseBrace)
-            && gap.contains(['\n', '\r'])
+        matches!(self.kind(), Semicolon | CloseBrace) && gap.contains(['\n', '\r'])
     }
 }
