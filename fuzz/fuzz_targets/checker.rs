@@ -1,84 +1,33 @@
 //! Any text is checked to the end, and every finding has a known code and spans of that text.
 //!
-//! What follows a form feed is a second module, from which every import is taken.
+//! What follows a form feed is a second module, `./lib`.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use sfnd_analysis::{Lookup, ModuleId, Program, Settings, Symbol, catalogue, check, effects_used};
-use sfnd_syntax::{Arena, Declaration, Interface, outline, parse};
-
-struct TwoModules([Interface; 2]);
-
-impl TwoModules {
-    fn declared(&self, module: ModuleId, name: &str) -> Option<Symbol<'_>> {
-        let mut declarations = self.0[module.0 as usize].declarations.iter();
-        let declaration = declarations.find(|it| it.is_nameable() && it.name == name)?;
-        Some(Symbol {
-            module,
-            declaration,
-        })
-    }
-}
-
-impl Program for TwoModules {
-    fn this(&self) -> ModuleId {
-        ModuleId(0)
-    }
-
-    fn lookup(&self, module: ModuleId, name: &str) -> Lookup<'_> {
-        if let Some(own) = self.declared(module, name) {
-            return Lookup::Found(own);
-        }
-        let mut imported = self.0[module.0 as usize]
-            .imports
-            .iter()
-            .flat_map(|it| &it.names);
-        match imported.find(|it| it.local() == name) {
-            Some(it) => self
-                .declared(ModuleId(1 - module.0), &it.name)
-                .map_or(Lookup::Unresolved, Lookup::Found),
-            None => Lookup::Absent,
-        }
-    }
-
-    fn reachable(&self, name: &str) -> Vec<Symbol<'_>> {
-        self.declared(ModuleId(1), name).into_iter().collect()
-    }
-
-    fn prelude(&self, _: &str) -> Option<&Declaration> {
-        None
-    }
-
-    fn has_runtime(&self) -> bool {
-        false
-    }
-}
+use sfnd_profile::{Settings, catalogue, check, effects_used};
+use sfnd_semantics::{MemoryProgram, Semantics};
 
 fuzz_target!(|bytes: &[u8]| {
     let both = String::from_utf8_lossy(bytes);
     let (text, other) = both.split_once('\x0c').unwrap_or((&both, ""));
-    let program = TwoModules([text, other].map(|text| outline(text).interface));
+    let program = MemoryProgram::new([("main.sfn", text), ("lib.sfn", other)]);
     let settings = Settings {
         capabilities: vec!["io".into()],
         ..Settings::default()
     };
-    let arena = Arena::new();
-    let parsed = parse(&arena, text);
-    effects_used(&parsed);
+    let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
+    let parsed = sfnd_syntax::parse(&nodes, text);
+    effects_used(parsed.module);
     let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
-    for finding in check(&parsed, &syntax_errors, &program, &settings)
-        .iter()
-        .chain(&syntax_errors)
-    {
+    let semantics = Semantics::of(&types, parsed.module, &program);
+    semantics.occurrences();
+    let findings = check(&semantics, &syntax_errors, &settings);
+    for finding in findings.iter().map(|it| &it.diagnostic).chain(&syntax_errors) {
         assert!(catalogue::find(finding.code.as_str()).is_some(), "{finding:?}");
         let related = finding.related.iter().map(|it| it.span);
-        let edits = finding
-            .suggestion
-            .iter()
-            .flat_map(|it| &it.edits)
-            .map(|it| it.span);
-        for span in finding.span.into_iter().chain(related).chain(edits) {
+        let edits = finding.suggestion.iter().flat_map(|it| &it.edits);
+        for span in finding.span.into_iter().chain(related).chain(edits.map(|it| it.span)) {
             assert!(text.get(span.range()).is_some(), "{finding:?}");
         }
     }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use sfnd_analysis::catalogue::{self, Entry};
+use sfnd_profile::catalogue::{self, Entry};
 
 use crate::output::{self, BOLD, DIM, NAME};
 

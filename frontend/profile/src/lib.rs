@@ -1,9 +1,59 @@
 //! What `sfn` reports, what it lets pass and what it cannot build.
 //!
-//! The layers above say what is wrong with a program. This one gives each finding its code and severity.
+//! The layers above say what is wrong with a program. `syntax` and `grade` give each of their findings
+//! its code and severity. `stock` holds the rules that only `sfn check` has.
 //!
 //! Invariants:
-//! - Where `sfn check` is right, a finding has its code and its place.
-//! - No I/O. A diagnostic is a function of the finding and the text.
+//! - Where `sfn check` is right, a finding has its code, its place and its turn.
+//! - Any other error needs proof of what `sfn build` makes of the code. Without it a finding is a warning.
+//! - No I/O. A diagnostic is a function of the semantics, the text and the [`Settings`].
 
+pub mod catalogue;
+mod effects;
+mod grade;
+mod knowledge;
+mod report;
+mod sfn;
+mod stock;
 pub mod syntax;
+mod verdict;
+
+use sfnd_rules::Options;
+use sfnd_semantics::Semantics;
+use sfnd_syntax::{Diagnostic, Name};
+
+pub use effects::{beyond_capabilities, effects_used};
+pub use verdict::{Consequence, Graded};
+
+use report::Reports;
+use sfn::Sfn;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Settings {
+    /// `[capabilities] required` of the file's capsule. An empty list allows every effect.
+    pub capabilities: Vec<Name>,
+    pub allow_bare_assert: bool,
+    /// `SAILFIN_EFFECT_ENFORCE=warning`. Under `check`, no other value changes anything.
+    pub effects_are_warnings: bool,
+}
+
+/// All that follows the parser's and the resolver's findings, in `sfn`'s order. Of `syntax_errors`,
+/// those that `sfn` reports among its type errors take their places there.
+pub fn check<'a>(
+    semantics: &Semantics<'a>,
+    syntax_errors: &[Diagnostic],
+    settings: &'a Settings,
+) -> Vec<Graded> {
+    let sfn = Sfn::new(semantics, settings);
+    let reports = Reports::new(&sfn);
+    let options = Options {
+        capabilities: &settings.capabilities,
+        ignores_declared_effects: false,
+    };
+    let findings = sfnd_rules::check(semantics, options, &mut stock::Stock::new(&reports));
+    findings
+        .into_iter()
+        .for_each(|it| grade::finding(&reports, it));
+    syntax_errors.iter().for_each(|it| reports.syntax_error(it));
+    reports.into_ordered()
+}

@@ -3,8 +3,8 @@
 use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::FxHashSet;
-use sfnd_analysis::{Lookup, ModuleId, Program, Symbol};
 use sfnd_resolve::{Graph, Meaning, NodeId, Prelude};
+use sfnd_semantics::{Lookup, ModuleId, Program, Symbol};
 use sfnd_syntax::{Declaration, Name};
 
 pub struct ModuleContext<'a> {

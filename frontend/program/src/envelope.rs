@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use sfnd_analysis::{effect_covers, is_known_effect};
 use sfnd_resolve::{AbsolutePath, Capsule, Fault, Files, Manifest, Wanted, Workspace, discover};
+use sfnd_rules::taxonomy::{effect_covers, is_known_effect};
 use sfnd_syntax::{Arena, Diagnostic, Name, Producer, Severity};
 
 const PRODUCER: Producer = Producer::Effect;
@@ -93,5 +93,5 @@ pub fn sources(files: &dyn Files, member: &Capsule) -> Vec<AbsolutePath> {
 
 /// The effects that one of those [`sources`] uses.
 pub fn effects_used(text: &str) -> Vec<Name> {
-    sfnd_analysis::effects_used(&sfnd_syntax::parse(&Arena::new(), text))
+    sfnd_profile::effects_used(sfnd_syntax::parse(&Arena::new(), text).module)
 }

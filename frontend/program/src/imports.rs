@@ -8,7 +8,8 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 use sfnd_resolve::{ImportFault, ImportFaultKind, Source, is_test_file};
-use sfnd_syntax::ast::Module;
+use sfnd_semantics::{Resolution, Semantics};
+use sfnd_syntax::ast::ExprKind;
 use sfnd_syntax::{Diagnostic, ImportedName, Severity};
 
 use crate::ModuleContext;
@@ -36,16 +37,32 @@ pub fn faults<'a>(context: &ModuleContext<'a>) -> Vec<ImportFault<'a>> {
 pub fn grade(
     context: &ModuleContext,
     faults: Vec<ImportFault>,
-    module: Module,
+    semantics: &Semantics,
 ) -> Vec<GradedFault> {
     if faults.is_empty() {
         return Vec::new();
     }
-    let uses = module.uses();
+    let (mut called, mut evaluated, mut callee_in_hand) =
+        (FxHashSet::default(), FxHashSet::default(), None);
+    semantics.for_each_expression(|expression| {
+        match (expression.kind, semantics.resolution(expression)) {
+            (ExprKind::Call { callee, .. }, _) => callee_in_hand = Some(callee.id),
+            (ExprKind::Name(name), Resolution::Global(_))
+                if callee_in_hand == Some(expression.id) =>
+            {
+                _ = called.insert(name)
+            }
+            (ExprKind::Name(name), Resolution::Global(_)) => _ = evaluated.insert(name),
+            (ExprKind::Struct(literal), _) => {
+                evaluated.extend(literal.path.first().map(|it| it.name))
+            }
+            _ => {}
+        }
+    });
     let grader = Grader {
         context,
-        called: uses.called.into_iter().collect(),
-        evaluated: uses.evaluated.into_iter().collect(),
+        called,
+        evaluated,
         visible: OnceCell::new(),
     };
     faults
@@ -143,6 +160,6 @@ impl Grader<'_> {
     }
 
     fn is_global(&self, imported: &ImportedName) -> bool {
-        sfnd_analysis::is_global(self.context, &imported.name)
+        sfnd_semantics::builtins::is_ambient(self.context, &imported.name)
     }
 }

@@ -5,8 +5,10 @@
 //! - Nothing is kept between calls. What to keep, and on which thread to work, is the caller's choice.
 //! - A [`ModuleContext`] notes all that is read through it, so that a result can be kept against that.
 
+mod check;
 mod context;
 pub mod envelope;
 pub mod imports;
 
+pub use check::{Finding, check, check_inferred};
 pub use context::{ModuleContext, Reads};

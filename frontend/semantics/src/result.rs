@@ -196,6 +196,14 @@ impl<'a> Semantics<'a> {
         (chain.map(|id| (id, &self[id]))).filter(move |(_, it)| offset <= it.scope.end)
     }
 
+    /// Whether a name that is written at an offset, though not as code, would mean a value.
+    pub fn is_in_scope(&self, name: &'a str, offset: u32) -> bool {
+        // Far more than a real body has, so that many questions do not cost many locals each.
+        const MOST_LOCALS: usize = 2000;
+        self.model.global(name).is_some()
+            || (self.locals_at(offset).take(MOST_LOCALS)).any(|(_, it)| it.name.name == name)
+    }
+
     /// Each use of a name, in source order. The names that declare something, and the names in
     /// import and export lists, are not uses. A field of a pattern in shorthand is one, and so is
     /// the text of the string in `value.variant == "Name"`.

@@ -1,6 +1,6 @@
 //! Each example of `sfnd explain` gives its code.
 
-use sfnd_analysis::catalogue::{Entry, entries};
+use sfnd_profile::catalogue::{Entry, entries};
 use sfnd_test_support::sandbox;
 
 use crate::report::*;

@@ -64,7 +64,12 @@ fn own_faults(survey: &Survey, node: NodeId) -> Vec<wire::Diagnostic> {
     };
     let arena = Arena::new();
     let module = sfnd_syntax::parse(&arena, &text).module;
-    let graded = imports::grade(&survey.module_context(node), faults, module).into_iter();
+    let (context, types) = (
+        survey.module_context(node),
+        sfnd_semantics::Arena::default(),
+    );
+    let semantics = sfnd_semantics::Semantics::of(&types, module, &context);
+    let graded = imports::grade(&context, faults, &semantics).into_iter();
     let renderer = Renderer::new(&graph[node].path, &text);
     // A set that lacks a module is at fault even if the program does without it.
     let diagnostics = graded.map(|graded| match graded.is_missing_module {

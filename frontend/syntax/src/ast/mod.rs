@@ -6,12 +6,10 @@
 mod expression;
 mod item;
 mod statement;
-mod uses;
 
 pub use expression::*;
 pub use item::*;
 pub use statement::*;
-pub use uses::Uses;
 
 use crate::{Span, Type};
 

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
-use sfnd_analysis::Settings;
-use sfnd_program::{ModuleContext, imports};
+use sfnd_profile::Settings;
+use sfnd_program::ModuleContext;
 use sfnd_protocol as wire;
 use sfnd_resolve::{Digest, Node, NodeId, ScopeId};
-use sfnd_syntax::{Arena, Diagnostic, Name, Producer};
+use sfnd_syntax::Name;
 
 use crate::questions::survey::Survey;
 use crate::render::Renderer;
@@ -181,40 +181,16 @@ fn handle(node: &Node) -> u64 {
     FxBuildHasher.hash_one(node.key())
 }
 
-/// In `sfn`'s order: the parser's findings, the resolver's, then the analysis's.
 fn analyse(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Finding> {
     let ModuleContext { graph, node, .. } = *context;
-    let arena = Arena::new();
-    let parsed = sfnd_syntax::parse(&arena, text);
-    let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
-    let plain = |diagnostic: Diagnostic| (diagnostic.is_error(), diagnostic);
-    let of_parser = syntax_errors
-        .iter()
-        .filter(|it| it.producer == Producer::Parse);
-    let mut found: Vec<_> = of_parser.cloned().map(plain).collect();
-    let of_imports = imports::grade(context, imports::faults(context), parsed.module);
-    found.extend(
-        of_imports
-            .into_iter()
-            .filter(|it| {
-                !it.diagnostic
-                    .span
-                    .is_some_and(|it| parsed.module.is_recovered(it))
-            })
-            .map(|it| (it.stops_a_build, it.diagnostic)),
-    );
-    found.extend(
-        sfnd_analysis::check(&parsed, &syntax_errors, context, settings)
-            .into_iter()
-            .map(plain),
-    );
+    let found = sfnd_program::check(context, text, settings);
     if found.is_empty() {
         return Vec::new();
     }
     let renderer = Renderer::new(&graph[node].path, text);
-    let finding = |(stops_a_build, diagnostic)| Finding {
-        diagnostic: renderer.render(diagnostic),
-        stops_a_build,
+    let finding = |it: sfnd_program::Finding| Finding {
+        diagnostic: renderer.render(it.diagnostic),
+        stops_a_build: it.affects_importers,
     };
     found.into_iter().map(finding).collect()
 }

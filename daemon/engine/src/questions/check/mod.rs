@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_analysis::Settings;
+use sfnd_profile::Settings;
 use sfnd_protocol::{self as wire, CheckReport, EffectEnforcement, Purpose};
 use sfnd_resolve::{EntryId, Fault, Files, Kind, Manifest, NodeId, Root, path};
 

@@ -1,6 +1,6 @@
 //! What stops a target before any compiler runs. Whether its code is right is for `sfn` to say.
 
-use sfnd_analysis::beyond_capabilities;
+use sfnd_profile::beyond_capabilities;
 use sfnd_protocol::{self as wire, EffectEnforcement, Goal};
 use sfnd_resolve::{EntryId, Manifest, NodeId, SourceSet};
 use sfnd_syntax::Name;

@@ -1,11 +1,11 @@
 //! Numbers the modules of all targets, and digests each target.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_analysis::is_helper;
 use sfnd_protocol::{PlannedBinding, PlannedImport, PlannedModule, Program};
 use sfnd_resolve::{
     AbsolutePath, Digest, EntryId, Meaning, NodeId, Prelude, Slug, SourceSet, Workspace,
 };
+use sfnd_semantics::builtins::is_helper;
 use sfnd_syntax::DeclarationKind;
 
 use crate::parallel;

@@ -1,0 +1,74 @@
+//! The code and the severity of each finding of the language's rules.
+//!
+//! Each module gives, for the problems of one topic, what `sfn check` sees and what `sfn build`
+//! makes of the rest. None means that `sfn` has a meaning of its own for the code, which works.
+
+mod calls;
+mod declarations;
+mod effects;
+mod members;
+mod names;
+mod operators;
+mod slots;
+
+use sfnd_rules::{Finding, Problem};
+use sfnd_syntax::Span;
+
+pub(crate) use effects::is_need_seen;
+
+use crate::report::Reports;
+use crate::verdict::Verdict;
+
+/// A verdict, and how the rule's words are adjusted to `sfn`.
+struct Grade {
+    verdict: Verdict,
+    /// Where `sfn check` puts it, if not where the rule does.
+    span: Option<Span>,
+    help: Option<&'static str>,
+}
+
+impl From<Verdict> for Grade {
+    fn from(verdict: Verdict) -> Grade {
+        Grade {
+            verdict,
+            span: None,
+            help: None,
+        }
+    }
+}
+
+impl Grade {
+    fn helped(verdict: Verdict, help: Option<&'static str>) -> Grade {
+        Grade {
+            help,
+            ..verdict.into()
+        }
+    }
+}
+
+pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
+    let (sfn, site) = (reports.sfn, &finding.site);
+    let grade = match &finding.problem {
+        Problem::Effect(problem) => return effects::report(reports, problem, &finding),
+        Problem::Annotation(problem) => names::annotation(sfn, problem),
+        Problem::Call(problem) => calls::call(sfn, problem).map(Grade::from),
+        Problem::Declaration(problem) => Some(declarations::declaration(problem).into()),
+        Problem::Exit(problem) => Some(declarations::exit(problem).into()),
+        Problem::Extern(problem) => Some(declarations::external(problem).into()),
+        Problem::Interface(problem) => Some(declarations::interface(sfn, problem).into()),
+        Problem::Lint(problem) => declarations::lint(sfn, problem).map(Grade::from),
+        Problem::Member(problem) => members::member(sfn, problem, site).map(Grade::from),
+        Problem::Name(problem) => Some(names::name(sfn, problem)),
+        Problem::Operator(problem) => operators::operator(sfn, problem, site),
+        Problem::Ownership(problem) => Some(declarations::ownership(problem).into()),
+        Problem::Slot(problem) => slots::slot(sfn, problem, site),
+    };
+    if let Some(grade) = grade {
+        reports.add(site, finding.order, grade.verdict, |writer| {
+            let mut diagnostic = finding.problem.describe(writer);
+            diagnostic.span = grade.span.or(diagnostic.span);
+            diagnostic.help = grade.help.map(str::to_owned).or(diagnostic.help);
+            diagnostic
+        });
+    }
+}

@@ -1,0 +1,96 @@
+//! Collects the diagnostics of one file, and hands them over in the order of `sfn`'s passes.
+
+use std::cell::RefCell;
+
+use sfnd_rules::wording::Writer;
+use sfnd_rules::{Context, Order, Site};
+use sfnd_syntax::{Diagnostic, Producer, Severity, Speller};
+
+use crate::verdict::{Pass, Verdict};
+use crate::{Consequence, Graded, Sfn};
+
+pub(crate) struct Reports<'r, 'a> {
+    pub sfn: &'r Sfn<'r, 'a>,
+    speller: Speller,
+    found: RefCell<Vec<(Pass, Order, Graded)>>,
+}
+
+impl<'r, 'a> Reports<'r, 'a> {
+    pub fn new(sfn: &'r Sfn<'r, 'a>) -> Self {
+        Reports {
+            sfn,
+            speller: Speller::default(),
+            found: RefCell::default(),
+        }
+    }
+
+    /// Reports what a rule of the profile has found at the node in hand.
+    #[cold]
+    pub fn report(
+        &self,
+        context: &mut Context<'_, 'a>,
+        verdict: Verdict,
+        describe: impl FnOnce(&Writer<'_, 'a>) -> Diagnostic,
+    ) {
+        let order = context.next_order();
+        self.add(&context.site, order, verdict, describe);
+    }
+
+    pub fn add(
+        &self,
+        site: &Site<'a>,
+        order: Order,
+        verdict: Verdict,
+        describe: impl FnOnce(&Writer<'_, 'a>) -> Diagnostic,
+    ) {
+        let diagnostic = describe(&Writer {
+            semantics: self.sfn.semantics,
+            speller: &self.speller,
+            code: verdict.code,
+            producer: verdict.producer(),
+        });
+        let consequence = verdict.consequence(site);
+        let severity = match consequence {
+            Consequence::Tolerated => Severity::Warning,
+            _ => Severity::Error,
+        };
+        let graded = Graded {
+            diagnostic: diagnostic.with_severity(severity),
+            consequence,
+        };
+        self.found.borrow_mut().push((verdict.pass, order, graded));
+    }
+
+    pub fn syntax_error(&self, diagnostic: &Diagnostic) {
+        if diagnostic.producer != Producer::Parse {
+            let order = Order {
+                offset: diagnostic.span.map_or(0, |it| it.start),
+                sequence: u32::MAX,
+            };
+            let graded = Graded::of_syntax(diagnostic.clone());
+            self.found.borrow_mut().push((Pass::Types, order, graded));
+        }
+    }
+
+    pub fn into_ordered(self) -> Vec<Graded> {
+        let mut found = self.found.into_inner();
+        found.sort_by_key(|it| (it.0, it.1));
+        found.into_iter().map(|it| it.2).collect()
+    }
+}
+
+impl Graded {
+    /// One of [`syntax::diagnostics`](crate::syntax::diagnostics).
+    pub fn of_syntax(diagnostic: Diagnostic) -> Graded {
+        let consequence = match diagnostic.code.as_str() {
+            _ if !diagnostic.is_error() => Consequence::Tolerated,
+            "D0204" => Consequence::Misbehaves,
+            ours if ours.starts_with('D') => Consequence::Unbuildable,
+            _ => Consequence::Rejected,
+        };
+        Graded {
+            diagnostic,
+            consequence,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! All the findings of one module, in `sfn`'s order: the parser's, the resolver's, then the rules'.
+
+use sfnd_profile::{Consequence, Graded, Settings};
+use sfnd_semantics::Semantics;
+use sfnd_syntax::{Diagnostic, Parsed, Producer};
+
+use crate::{ModuleContext, imports};
+
+pub struct Finding {
+    pub diagnostic: Diagnostic,
+    pub consequence: Consequence,
+    /// So it is also reported when the module is only imported.
+    pub affects_importers: bool,
+}
+
+impl From<Graded> for Finding {
+    fn from(graded: Graded) -> Self {
+        Finding {
+            affects_importers: graded.diagnostic.is_error(),
+            diagnostic: graded.diagnostic,
+            consequence: graded.consequence,
+        }
+    }
+}
+
+pub fn check(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Finding> {
+    let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
+    let parsed = sfnd_syntax::parse(&nodes, text);
+    let semantics = Semantics::of(&types, parsed.module, context);
+    check_inferred(context, text, &parsed, &semantics, settings)
+}
+
+/// The same, for a caller that has the tree and its semantics already.
+pub fn check_inferred<'a>(
+    context: &ModuleContext,
+    text: &str,
+    parsed: &Parsed<'a>,
+    semantics: &Semantics<'a>,
+    settings: &'a Settings,
+) -> Vec<Finding> {
+    let syntax_errors = sfnd_profile::syntax::diagnostics(text, parsed);
+    let of_parser = syntax_errors
+        .iter()
+        .filter(|it| it.producer == Producer::Parse);
+    let mut found = Vec::from_iter(of_parser.map(|it| Graded::of_syntax(it.clone()).into()));
+    for fault in imports::grade(context, imports::faults(context), semantics) {
+        if !(fault.diagnostic.span).is_some_and(|it| parsed.module.is_recovered(it)) {
+            found.push(Finding {
+                consequence: match (fault.diagnostic.is_error(), fault.stops_a_build) {
+                    (false, _) => Consequence::Tolerated,
+                    (true, true) => Consequence::Unbuildable,
+                    (true, false) => Consequence::Rejected,
+                },
+                affects_importers: fault.stops_a_build,
+                diagnostic: fault.diagnostic,
+            });
+        }
+    }
+    let of_rules = sfnd_profile::check(semantics, &syntax_errors, settings);
+    found.extend(of_rules.into_iter().map(Finding::from));
+    found
+}

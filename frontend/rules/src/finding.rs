@@ -1,0 +1,62 @@
+//! What a rule gives.
+
+use sfnd_syntax::Diagnostic;
+
+use crate::wording::Writer;
+use crate::{
+    Site, annotations, calls, declarations, effects, exits, externs, interfaces, lints, members,
+    names, operators, ownership, slots,
+};
+
+pub struct Finding<'a> {
+    pub problem: Problem<'a>,
+    pub site: Site<'a>,
+    pub order: Order,
+}
+
+/// Sorts findings as a walk meets them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Order {
+    /// Where the statement or the declaration starts that the walk entered last.
+    pub offset: u32,
+    pub sequence: u32,
+}
+
+macro_rules! problems {
+    ($($variant:ident($module:ident),)*) => {
+        pub enum Problem<'a> {
+            $($variant($module::Problem<'a>),)*
+        }
+
+        $(impl<'a> From<$module::Problem<'a>> for Problem<'a> {
+            fn from(problem: $module::Problem<'a>) -> Self {
+                Problem::$variant(problem)
+            }
+        })*
+
+        impl<'a> Problem<'a> {
+            /// The problem in words, with its ranges and any fix.
+            pub fn describe(&self, writer: &Writer<'_, 'a>) -> Diagnostic {
+                match self {
+                    $(Problem::$variant(problem) => problem.describe(writer),)*
+                }
+            }
+        }
+    };
+}
+
+problems! {
+    Annotation(annotations),
+    Call(calls),
+    Declaration(declarations),
+    Effect(effects),
+    Exit(exits),
+    Extern(externs),
+    Interface(interfaces),
+    Lint(lints),
+    Member(members),
+    Name(names),
+    Operator(operators),
+    Ownership(ownership),
+    Slot(slots),
+}

@@ -1,0 +1,50 @@
+//! A name in an expression refers to something that it can see.
+
+use sfnd_semantics::{Resolution, builtins};
+use sfnd_syntax::Diagnostic;
+use sfnd_syntax::ast::{Expr, Ident};
+
+use crate::wording::Writer;
+use crate::{Context, Role};
+
+pub enum Problem<'a> {
+    UndefinedValue(Ident<'a>),
+    UndefinedFunction(Ident<'a>),
+    /// A nested `fn` names a variable of the function around it.
+    Uncapturable(Ident<'a>),
+}
+
+#[inline]
+pub(crate) fn name<'a>(context: &mut Context<'_, 'a>, expression: &'a Expr<'a>, role: Role<'a>) {
+    let problem = match (context.semantics.resolution(expression), role) {
+        (Resolution::Missing, Role::Callee { .. }) => Problem::UndefinedFunction,
+        (Resolution::Missing, _) => Problem::UndefinedValue,
+        (Resolution::Uncapturable(_), _) => Problem::Uncapturable,
+        _ => return,
+    };
+    if let Some(name) = expression.as_name() {
+        context.report(problem(name));
+    }
+}
+
+impl<'a> Problem<'a> {
+    pub(crate) fn describe(&self, writer: &Writer<'_, 'a>) -> Diagnostic {
+        let (noun, Ident { name, span }) = match *self {
+            Problem::UndefinedValue(name) => ("value", name),
+            Problem::UndefinedFunction(name) => ("function", name),
+            Problem::Uncapturable(Ident { name, span }) => {
+                return (writer.at(span, format!("a nested `fn` cannot capture `{name}`")))
+                    .with_label("belongs to the enclosing function")
+                    .with_help("pass it as a parameter, or use a lambda: `let f = fn() { .. };`");
+            }
+        };
+        let diagnostic = writer.at(span, format!("there is no {noun} named `{name}` here"));
+        if matches!(name, "Ok" | "Err") {
+            return diagnostic
+                .with_help("write `Result.Ok { value: .. }` or `Result.Err { error: .. }`");
+        }
+        let namespaces = builtins::namespaces().map(|it| it.name.as_str());
+        let candidates = writer.names_at(span, false).chain(namespaces);
+        writer.speller.advise(diagnostic, name, candidates)
+    }
+}

@@ -1,0 +1,67 @@
+//! What a rule is given, and where it leaves its findings.
+
+use rustc_hash::FxHashSet;
+use sfnd_semantics::Semantics;
+
+use super::{Role, Site};
+use crate::effects::Need;
+use crate::{Finding, Options, Order, Problem};
+
+pub struct Context<'s, 'a> {
+    pub semantics: &'s Semantics<'a>,
+    pub options: Options<'a>,
+    pub site: Site<'a>,
+    /// Of the expression in hand and of those around it, outermost first.
+    pub(super) roles: Vec<Role<'a>>,
+    pub(super) order: Order,
+    /// What the routines being walked do and have not declared, outermost first.
+    pub(crate) needs: Vec<Need<'a>>,
+    /// Where the needs of the innermost routine start.
+    pub(crate) first_need: usize,
+    /// The top-level names met so far. Hooks have a namespace of their own.
+    pub(crate) declared: FxHashSet<(&'a str, bool)>,
+    findings: Vec<Finding<'a>>,
+}
+
+impl<'s, 'a> Context<'s, 'a> {
+    pub(crate) fn new(semantics: &'s Semantics<'a>, options: Options<'a>) -> Self {
+        let mut declared = FxHashSet::default();
+        declared.reserve(semantics.module.items.len());
+        Context {
+            semantics,
+            options,
+            site: Site::default(),
+            roles: Vec::new(),
+            order: Order::default(),
+            needs: Vec::new(),
+            first_need: 0,
+            declared,
+            findings: Vec::new(),
+        }
+    }
+
+    /// The roles of the expression in hand and of those around it, innermost first.
+    pub fn roles(&self) -> impl Iterator<Item = Role<'a>> {
+        self.roles.iter().rev().copied()
+    }
+
+    /// The place of the next finding among all.
+    pub fn next_order(&mut self) -> Order {
+        self.order.sequence += 1;
+        self.order
+    }
+
+    #[cold]
+    pub(crate) fn report(&mut self, problem: impl Into<Problem<'a>>) {
+        let order = self.next_order();
+        self.findings.push(Finding {
+            problem: problem.into(),
+            site: self.site,
+            order,
+        });
+    }
+
+    pub(crate) fn into_findings(self) -> Vec<Finding<'a>> {
+        self.findings
+    }
+}
