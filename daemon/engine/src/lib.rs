@@ -23,7 +23,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use sfnd_protocol::Query;
 
 pub use host::{Moment, confine};
-pub use questions::Answerable;
+pub use questions::{Answerable, Inspector};
 pub use store::{BadSnapshot, Statistics};
 use store::{Memo, Store};
 use view::{Texts, View};
@@ -97,6 +97,15 @@ impl Engine {
     /// `asked` must be no earlier than the query's arrival.
     pub fn recall(&self, query: &Query, asked: Moment) -> Option<Arc<[u8]>> {
         self.store.recall(query, asked, MOST_FACTS_TO_RECALL)
+    }
+
+    /// Shows the semantics of each file that a check names. The calling thread needs [`STACK_BYTES`].
+    pub fn inspect(&self, query: &Query<sfnd_protocol::question::Check>, inspector: Inspector) {
+        let cancellation = Cancellation::default();
+        let view = View::new(&self.store, &query.unsaved, &cancellation, Texts::All);
+        questions::with_context(&view, &query.environment, |context| {
+            questions::inspect(context, &query.question.paths, inspector)
+        });
     }
 
     pub fn statistics(&self) -> Statistics {

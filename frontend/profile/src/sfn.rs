@@ -100,6 +100,9 @@ impl<'s, 'a> Sfn<'s, 'a> {
         match (callee.declared, callee.resolution) {
             (None, _) => Provenance::Value,
             (Some((it, _)), _) if it.home == Home::Builtin => Provenance::Builtin,
+            (Some((it, _)), _) if it.home == Home::Runtime && callee.method.is_none() => {
+                Provenance::Runtime
+            }
             _ if callee.method.is_some() => Provenance::Method,
             (Some((it, _)), Resolution::Global(global)) => match global.origin {
                 Origin::Own(_) => Provenance::Own,

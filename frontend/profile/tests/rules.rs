@@ -12,13 +12,20 @@ use sfnd_profile::{Consequence, Settings};
 use sfnd_semantics::{Arena, MemoryProgram, Semantics};
 use sfnd_syntax::LineIndex;
 
-const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../integration-tests/cases/rules");
+const CASES: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../integration-tests/cases/rules"
+);
 
 /// Each finding in the first file, as its line, its note and its message.
 fn findings(fixture: &Fixture) -> Vec<(u32, String, String)> {
     let text = &fixture.files[0].text;
     let program = MemoryProgram::new(fixture.files.iter().map(|it| (&*it.path, &*it.text)));
-    let (nodes, types, settings) = (sfnd_syntax::Arena::new(), Arena::default(), Settings::default());
+    let (nodes, types, settings) = (
+        sfnd_syntax::Arena::new(),
+        Arena::default(),
+        Settings::default(),
+    );
     let parsed = sfnd_syntax::parse(&nodes, text);
     let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
     let semantics = Semantics::of(&types, parsed.module, &program);
@@ -52,10 +59,15 @@ fn every_note_is_found_and_nothing_else() {
         for (line, note, message) in findings(&fixture) {
             match missing.iter().position(|it| *it == (line, &note)) {
                 Some(index) => _ = missing.remove(index),
-                None => wrong.push(format!("{name}:{line}: found {note} ({message}): {}", source(line))),
+                None => wrong.push(format!(
+                    "{name}:{line}: found {note} ({message}): {}",
+                    source(line)
+                )),
             }
         }
-        let lacking = missing.iter().map(|(line, note)| format!("{name}:{line}: lacks {note}: {}", source(*line)));
+        let lacking = missing
+            .iter()
+            .map(|(line, note)| format!("{name}:{line}: lacks {note}: {}", source(*line)));
         wrong.extend(lacking);
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -12,7 +12,11 @@ fn check(text: &str, note: fn(&Finding) -> String) {
     let main = &fixture.files[0];
     let program = MemoryProgram::new(fixture.files.iter().map(|it| (&*it.path, &*it.text)));
     let (nodes, types) = (sfnd_syntax::Arena::new(), Arena::default());
-    let semantics = Semantics::of(&types, sfnd_syntax::parse(&nodes, &main.text).module, &program);
+    let semantics = Semantics::of(
+        &types,
+        sfnd_syntax::parse(&nodes, &main.text).module,
+        &program,
+    );
     let writer = Writer {
         semantics: &semantics,
         speller: &Speller::default(),
@@ -22,7 +26,11 @@ fn check(text: &str, note: fn(&Finding) -> String) {
     let lines = LineIndex::new(&main.text);
     let line = |span: Option<sfnd_syntax::Span>| lines.position(span.unwrap().start).0;
     let findings = sfnd_rules::check(&semantics, Options::default(), &mut ());
-    let mut found = Vec::from_iter(findings.iter().map(|it| (line(it.problem.describe(&writer).span), note(it))));
+    let mut found = Vec::from_iter(
+        findings
+            .iter()
+            .map(|it| (line(it.problem.describe(&writer).span), note(it))),
+    );
     found.sort_by_key(|it| it.0);
     let found = Vec::from_iter(found.iter().map(|(line, note)| (*line, note.as_str())));
     assert_eq!(found, main.line_notes());
@@ -89,8 +97,16 @@ fn a_finding_knows_its_site() {
         }"#,
         |it| {
             let site = it.site;
-            let marks = [(site.is_kept, "kept"), (site.in_interpolation, "interpolated"), (site.is_dead, "dead")];
-            marks.iter().find(|it| it.0).map_or("plain", |it| it.1).to_owned()
+            let marks = [
+                (site.is_kept, "kept"),
+                (site.in_interpolation, "interpolated"),
+                (site.is_dead, "dead"),
+            ];
+            marks
+                .iter()
+                .find(|it| it.0)
+                .map_or("plain", |it| it.1)
+                .to_owned()
         },
     );
 }

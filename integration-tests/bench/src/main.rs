@@ -4,6 +4,7 @@
 //! alone say more about the machine. None changes the workspace that it is given.
 
 mod compare;
+mod coverage;
 mod edit;
 mod generate;
 mod measure;
@@ -29,6 +30,8 @@ enum Benchmark {
     Parse(parse::Arguments),
     /// Whether trees give back their text, and how many declarations survive a deleted token
     Recovery(recovery::Arguments),
+    /// The share of expressions that have a type and of names that resolve, and the rest
+    Coverage(coverage::Arguments),
     /// Small queries a second over many connections, and the latency of one client alone
     Throughput(throughput::Arguments),
     /// The first `check` after a restart, with a snapshot and without
@@ -51,6 +54,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Compare(arguments) => compare::run(&arguments),
         Benchmark::Parse(arguments) => parse::run(&arguments),
         Benchmark::Recovery(arguments) => recovery::run(&arguments),
+        Benchmark::Coverage(arguments) => coverage::run(&arguments),
         Benchmark::Throughput(arguments) => throughput::run(&arguments),
         Benchmark::Restart(arguments) => restart::run(&arguments),
         Benchmark::Memory(arguments) => memory::run(&arguments),

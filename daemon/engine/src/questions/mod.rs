@@ -5,6 +5,7 @@ mod check;
 mod conflicts;
 mod editor;
 mod graph;
+mod inspect;
 mod interface;
 mod plan;
 mod resolve;
@@ -15,6 +16,7 @@ use sfnd_protocol::{self as wire, Answerer, Ask, Query, Question, question};
 use sfnd_resolve::{Purpose, Resolver, Setup};
 
 pub use check::Checked;
+pub use inspect::{Inspector, inspect};
 
 use crate::host::portable;
 use crate::view::{Texts, View};
@@ -122,7 +124,16 @@ impl<Q: Answerable> Answerer<Q> for Context<'_> {
 }
 
 pub fn answer<Q: Answerable>(view: &View, query: &Query<Q>) -> Q::Answer {
-    let environment = &query.environment;
+    with_context(view, &query.environment, |context| {
+        query.question.answer(context)
+    })
+}
+
+pub fn with_context<T>(
+    view: &View,
+    environment: &wire::Environment,
+    work: impl FnOnce(Context) -> T,
+) -> T {
     let setup = Setup {
         home: environment.home.as_deref().map(portable),
         runtime_root: environment.runtime_root.as_deref().map(portable),
@@ -130,7 +141,7 @@ pub fn answer<Q: Answerable>(view: &View, query: &Query<Q>) -> Q::Answer {
         keep_unreachable: environment.keep_unreachable,
         full_runtime: environment.full_runtime,
     };
-    query.question.answer(Context {
+    work(Context {
         view,
         setup: &setup,
         environment,

@@ -207,11 +207,14 @@ impl<'a> Inference<'a> {
         if let Some(primitive) = Ty::primitive(annotation.text) {
             return primitive;
         }
+        // What a pointer points to may be known only to C.
+        let is_pointer = matches!(annotation.ty, sfnd_syntax::Type::Pointer { .. });
         for &name in annotation.names {
             if Ty::primitive(name.name).is_none() {
                 let resolution = self.type_name(name.name);
-                self.result.has_missing_type |= matches!(resolution, Resolution::Missing);
-                if !(matches!(resolution, Resolution::Missing) && is_type_keyword(name.name)) {
+                let is_missing = matches!(resolution, Resolution::Missing);
+                self.result.has_missing_type |= is_missing;
+                if !(is_missing && (is_pointer || is_type_keyword(name.name))) {
                     self.note(name, resolution);
                 }
             }

@@ -173,7 +173,12 @@ impl<'a> Model<'a> {
     #[cold]
     fn look_up(&self, name: &'a str) -> Option<&'a Global<'a>> {
         let found = match self.names.top_level.get(name) {
-            Some(&(origin, own)) => Some((origin, own.or_else(|| self.provided(self.this, name)))),
+            Some(&(origin @ Origin::Imported(original), _)) => {
+                // A name of the prelude may be imported, from the runtime or from a module that passes it on.
+                let declared = self.provided(self.this, name);
+                Some((origin, declared.or_else(|| self.ambient(original)?)))
+            }
+            Some(&own) => Some(own),
             None => match self.provided(self.this, name) {
                 Some(declared) => Some((Origin::Implicit, Some(declared))),
                 None => self.ambient(name).map(|it| (Origin::Ambient, it)),
