@@ -1,31 +1,32 @@
 //! The `sfnd` binary: arguments in, rendered answers out.
 //!
-//! Nothing here decides an answer. Start-up is on every query's path, so no command may pay for
+//! Nothing here decides an answer or does a command's work, and no module imports one that imports it.
+//! Start-up is on every query's path, so no command may pay for
 //! another's set-up. Exit codes are 0 for clean, 1 for findings and 2 for usage or set-up.
 
 mod column;
 mod commands;
-mod credentials;
+mod daemon_args;
 mod diagnostics;
 mod driving;
+mod impact;
 mod output;
-mod query;
 mod runner;
-mod session;
-mod settings;
-mod shim;
+mod screen;
 mod unsaved;
-mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use sfnd_session::sfn;
+
+const TAKEN_FROM_SFN: [&str; 4] = ["check", "test", "build", "run"];
 
 fn main() -> ExitCode {
-    credentials::withdraw();
-    let outcome = match shim::is_active() {
-        true => shim::run(),
+    sfnd_commands::credentials::withdraw();
+    let outcome = match sfn::is_shim_active() {
+        true => run_as_shim(),
         false => parse().run(),
     };
     match outcome {
@@ -35,6 +36,16 @@ fn main() -> ExitCode {
             let _ = writeln!(io::stderr(), "error: {error:#}");
             ExitCode::from(2)
         }
+    }
+}
+
+/// Under the name `sfn`, this takes the commands that it knows, and passes on the rest.
+fn run_as_shim() -> anyhow::Result<ExitCode> {
+    let command = std::env::args_os().nth(1).unwrap_or_default();
+    let is_taken = TAKEN_FROM_SFN.iter().any(|name| command == *name);
+    match is_taken.then(commands::Cli::try_parse) {
+        Some(Ok(cli)) => cli.run(),
+        _ => Err(sfn::pass_on().into()),
     }
 }
 
@@ -49,6 +60,9 @@ fn parse() -> commands::Cli {
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        .downcast_ref()
+        .is_some_and(sfnd_commands::Error::is_closed_pipe)
+        || error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, StdoutLock, Write};
-use std::path::{MAIN_SEPARATOR, Path};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
+use serde_json::value::RawValue;
+pub use sfnd_session::WorkingDirectory;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -55,29 +56,21 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Shortens the paths that lie below the working directory.
-pub struct WorkingDirectory {
-    prefix: Option<String>,
+/// For libraries to call, as a [`sfnd_session::Warn`].
+pub fn warn(message: &str) {
+    let _ = writeln!(
+        anstream::stderr(),
+        "{CAUTION}warning{CAUTION:#}: {}",
+        Inert(message)
+    );
 }
 
-impl WorkingDirectory {
-    pub fn current() -> Self {
-        Self::at(std::env::current_dir().ok().as_deref())
-    }
+/// A number with four decimals, rounded down so that 1.0000 means that nothing was missed.
+pub fn hit_rate(hits: usize, misses: usize) -> Box<RawValue> {
+    let rate = (hits * 10_000).checked_div(hits + misses).unwrap_or(0);
+    RawValue::from_string(format!("{}.{:04}", rate / 10_000, rate % 10_000)).unwrap_or_default()
+}
 
-    pub fn at(directory: Option<&Path>) -> Self {
-        let prefix = directory.and_then(|directory| {
-            // Answers use `/` on every system.
-            let directory = directory.to_str()?.replace(MAIN_SEPARATOR, "/");
-            Some(format!("{}/", directory.trim_end_matches('/')))
-        });
-        Self { prefix }
-    }
-
-    pub fn shorten<'a>(&self, path: &'a str) -> &'a str {
-        let prefix = self.prefix.as_deref();
-        prefix
-            .and_then(|prefix| path.strip_prefix(prefix))
-            .unwrap_or(path)
-    }
+pub fn note(text: &str) -> io::Result<()> {
+    writeln!(io::stderr(), "note: {}", Inert(text))
 }

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use bytesize::ByteSize;
 use sfnd_protocol::UnsavedFile;
-
-use crate::query::absolute;
+use sfnd_session::absolute;
 
 /// As for a source on disk.
 const LONGEST_TEXT: u64 = 64 << 20;

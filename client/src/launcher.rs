@@ -51,7 +51,7 @@ pub struct Launcher {
     build: BuildId,
     candidates: Vec<Endpoint>,
     arguments: Vec<String>,
-    warn: fn(&DirectoryError),
+    warn: fn(&str),
 }
 
 impl Launcher {
@@ -72,7 +72,7 @@ impl Launcher {
     }
 
     /// Hears of each directory that a start passes over because it is not private.
-    pub fn with_warnings(self, warn: fn(&DirectoryError)) -> Self {
+    pub fn with_warnings(self, warn: fn(&str)) -> Self {
         Self { warn, ..self }
     }
 
@@ -157,7 +157,7 @@ impl Launcher {
         };
         passed_over
             .filter(|error| !matches!(error, DirectoryError::Unwritable { .. }))
-            .for_each(|error| (self.warn)(&error));
+            .for_each(|error| (self.warn)(&format!("using another directory: {error}")));
         Ok(endpoint)
     }
 

@@ -6,10 +6,10 @@ use clap::ValueEnum;
 use serde::Serialize;
 use sfnd_engine::Answerable;
 use sfnd_protocol::{Diagnostic, Module, Purpose, Query, Severity, UnsavedFile};
+use sfnd_session::query;
 
+use crate::daemon_args::DaemonArgs;
 use crate::output::WorkingDirectory;
-use crate::query::query;
-use crate::session::{DaemonArgs, Session};
 
 #[derive(clap::Args)]
 pub struct Asking {
@@ -38,10 +38,10 @@ impl Asking {
         question: Q,
     ) -> anyhow::Result<Q::Answer> {
         let unsaved = Vec::from_iter(unsaved);
-        Session::open(&self.daemon)?.ask(&Query {
+        Ok(self.daemon.open()?.ask(&Query {
             unsaved,
             ..query(question)?
-        })
+        })?)
     }
 }
 

@@ -8,7 +8,6 @@ use bytesize::ByteSize;
 use serde_json::json;
 
 use crate::output::{self, Inert, count};
-use crate::settings;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,7 +34,7 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let cache = settings::build_cache()?;
+    let cache = sfnd_commands::build_cache()?;
     let root = cache.root().to_string_lossy();
     let limit = match arguments.action {
         None | Some(Action::Info) => None,

@@ -6,15 +6,15 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use sfnd_protocol::{CheckReport, Query, question};
+use sfnd_session::{ChangeWatcher, Session, all_absolute, query, sfn};
 
+use crate::daemon_args::DaemonArgs;
 use crate::diagnostics::{
     Selection, Tally, UNKNOWN_LANGUAGE, github, is_of_setup, json, print_excerpts,
 };
 use crate::output::{self, BAD, CAUTION, DIM, GOOD, WorkingDirectory, count};
-use crate::query::{all_absolute, query};
-use crate::session::{DaemonArgs, Session};
-use crate::watch::{self, ChangeWatcher, Screen};
-use crate::{shim, unsaved};
+use crate::screen::{self, Screen};
+use crate::unsaved;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,14 +60,15 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let session = Session::open(&arguments.daemon)?;
+    let session = arguments.daemon.open()?;
     let paths = all_absolute(&arguments.paths)?;
     let mut query = query(question::Check {
         paths,
         allow_bare_assert: arguments.allow_bare_assert,
     })?;
-    if shim::is_active() && shim::is_real_sfn_newer(query.environment.toolchain.as_deref())? {
-        return shim::pass_on();
+    if sfn::is_shim_active() && sfnd_commands::is_sfn_newer(query.environment.toolchain.as_deref())?
+    {
+        return Err(sfn::pass_on().into());
     }
     if arguments.stdin {
         let file = unsaved::only(&arguments.paths, "--stdin")?;
@@ -78,8 +79,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     let report = arguments.check(&session, &query)?;
     let is_unknown = || (report.diagnostics.iter()).any(|it| it.code == UNKNOWN_LANGUAGE);
-    if shim::is_active() && is_unknown() && query.environment.toolchain.is_some() {
-        return shim::pass_on();
+    if sfn::is_shim_active() && is_unknown() && query.environment.toolchain.is_some() {
+        return Err(sfn::pass_on().into());
     }
     match arguments.print(&report) {
         // A reader that stops early does not turn a failed check into a pass.
@@ -93,14 +94,14 @@ fn keep_checking(
     session: &Session,
     query: &Query<question::Check>,
 ) -> anyhow::Result<ExitCode> {
-    let mut watcher = ChangeWatcher::new();
+    let mut watcher = ChangeWatcher::new(crate::output::warn);
     let mut shown = None;
     loop {
         let view = (arguments.check(session, query)?, arguments.screen());
         let (report, _) = &view;
         if shown.as_ref() != Some(&view) {
             if arguments.format() == Format::Human {
-                watch::clear_screen()?;
+                screen::clear_screen()?;
             }
             arguments.print(report)?;
         }

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use sfnd_protocol::{Conflict, question};
+use sfnd_session::all_absolute;
 
 use super::asking::{Asking, JsonModule, exit_code};
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, WorkingDirectory, count};
-use crate::query::all_absolute;
 
 #[derive(clap::Args)]
 pub struct Arguments {

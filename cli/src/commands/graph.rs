@@ -8,11 +8,11 @@ use std::process::ExitCode;
 use clap::ValueEnum;
 use serde::Serialize;
 use sfnd_protocol::{GraphNode, question};
+use sfnd_session::all_absolute;
 
 use super::asking::{Asking, JsonDiagnostic, exit_code};
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, Inert, WorkingDirectory};
-use crate::query::all_absolute;
 
 const NO_CAPSULE: &str = "(no capsule)";
 

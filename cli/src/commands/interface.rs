@@ -6,12 +6,12 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use sfnd_protocol::{Declaration, Import, Module, ModuleInterface, Purpose, question};
+use sfnd_session::absolute;
 
 use super::asking::{Asking, JsonDiagnostic, exit_code};
 use crate::column::Column;
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, DIM, Inert, WorkingDirectory};
-use crate::query::absolute;
 use crate::unsaved;
 
 /// It need not exist. As a test, it sees dev-dependencies too.
@@ -91,7 +91,7 @@ fn locate(argument: &Path, asking: &Asking) -> anyhow::Result<String> {
             return Ok(module.path);
         }
     }
-    absolute(argument)
+    Ok(absolute(argument)?)
 }
 
 fn print(interface: &ModuleInterface, is_later: bool, cwd: &WorkingDirectory) -> io::Result<()> {

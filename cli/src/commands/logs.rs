@@ -1,13 +1,12 @@
 //! `sfnd logs`: the end of the daemons' log, whether or not one is running.
 
-use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::io::{self, Write};
 use std::process::ExitCode;
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
-use anyhow::Context;
 use sfnd_protocol::Home;
+use sfnd_session::Log;
 
 use crate::output::{self, Inert};
 
@@ -32,8 +31,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         show([home.log_file().display().to_string().as_str()])?;
         return Ok(ExitCode::SUCCESS);
     }
-    let mut current = read(&home.log_file())?;
-    let text = read(&home.older_log_file())? + &current;
+    let (mut log, text) = Log::open(home)?;
     show(
         text.lines()
             .skip(text.lines().count().saturating_sub(arguments.lines)),
@@ -46,23 +44,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     loop {
         thread::sleep(FOLLOW_INTERVAL);
-        let latest = read(&home.log_file())?;
-        if let Some(added) = latest.strip_prefix(&current) {
-            show(added.lines())?;
-        } else {
-            let rotated = read(&home.older_log_file())?;
-            let missed = rotated.strip_prefix(&current).unwrap_or_default();
-            show(missed.lines().chain(latest.lines()))?;
-        }
-        current = latest;
-    }
-}
-
-fn read(path: &Path) -> anyhow::Result<String> {
-    match fs::read(path) {
-        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
-        Err(error) => Err(error).with_context(|| format!("cannot read {path:?}")),
+        show(log.read_new()?.lines())?;
     }
 }
 

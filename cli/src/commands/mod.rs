@@ -14,7 +14,6 @@ mod graph;
 mod interface;
 mod logs;
 mod resolve;
-mod restart;
 mod run;
 mod serve;
 mod service;
@@ -70,7 +69,7 @@ enum Command {
     /// Stop every daemon, and wait until each has ended
     Stop(stop::Arguments),
     /// Stop the daemon and start it again
-    Restart(restart::Arguments),
+    Restart(start::Arguments),
     /// Show what each running daemon holds and has done
     Status(status::Arguments),
     /// Show the end of the daemon's log
@@ -107,7 +106,7 @@ impl Cli {
             Command::Serve(arguments) => serve::run(arguments),
             Command::Start(arguments) => start::run(arguments),
             Command::Stop(arguments) => stop::run(arguments),
-            Command::Restart(arguments) => restart::run(arguments),
+            Command::Restart(arguments) => start::restart(arguments),
             Command::Status(arguments) => status::run(arguments),
             Command::Logs(arguments) => logs::run(arguments),
             Command::Each(arguments) => each::run(&arguments),

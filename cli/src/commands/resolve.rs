@@ -7,11 +7,11 @@ use std::process::ExitCode;
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 use sfnd_protocol::{Binding, Module, Resolution, ResolvedEntry, question};
+use sfnd_session::all_absolute;
 
 use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code};
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, NAME, WorkingDirectory, count};
-use crate::query::all_absolute;
 use crate::unsaved::{self, Import};
 
 /// One long name should not push a whole column off the screen.

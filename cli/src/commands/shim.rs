@@ -1,14 +1,13 @@
 //! `sfnd shim`: put this program on the `PATH` as `sfn`, or take it off again.
 
-use std::io::{self, Write};
-use std::path::{self, Path, PathBuf};
+use std::io::Write;
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs};
 
-use anyhow::{Context, ensure};
+use sfnd_session::install::shim;
+use sfnd_session::sfn::real_sfn;
 
 use crate::output;
-use crate::shim::{NAME, is_shim, real_sfn};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,24 +31,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let named = arguments.dir.map(path::absolute).transpose()?;
     let mut out = output::plain();
     match arguments.action {
-        Action::Install => install(&named.map_or_else(choose_directory, Ok)?, &mut out)?,
+        Action::Install => install(named, &mut out)?,
         Action::Uninstall => uninstall(named, &mut out)?,
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn install(directory: &Path, out: &mut impl Write) -> anyhow::Result<()> {
-    let shim = directory.join(NAME);
-    if is_shim(&shim) {
-        fs::remove_file(&shim).with_context(|| format!("cannot replace {shim:?}"))?;
-    }
-    ensure!(
-        shim.symlink_metadata().is_err(),
-        "{shim:?} is not sfnd's, and stays; pass --dir with a directory that comes earlier on the PATH"
-    );
-    (fs::create_dir_all(directory).and_then(|()| link(&own_path()?, &shim)))
-        .with_context(|| format!("cannot create {shim:?}"))?;
+fn install(named: Option<PathBuf>, out: &mut impl Write) -> anyhow::Result<()> {
+    let shim = shim::install(named)?;
     writeln!(out, "Installed {}.", shim.display())?;
     match real_sfn() {
         Some(real) => writeln!(out, "Other commands go to {}.", real.display())?,
@@ -58,7 +48,7 @@ fn install(directory: &Path, out: &mut impl Write) -> anyhow::Result<()> {
             "There is no real sfn on the PATH, so only `sfn check` will work."
         )?,
     }
-    if !which::which(NAME).is_ok_and(|first| is_shim(&first)) {
+    if let Some(directory) = shim.parent().filter(|_| !shim::is_first_on_path()) {
         let directory = directory.to_string_lossy();
         let directory = shlex::try_quote(&directory)?;
         writeln!(out, "To use it, add this to your shell's profile:")?;
@@ -68,66 +58,12 @@ fn install(directory: &Path, out: &mut impl Write) -> anyhow::Result<()> {
 }
 
 fn uninstall(named: Option<PathBuf>, out: &mut impl Write) -> anyhow::Result<()> {
-    let directories = match named {
-        Some(directory) => vec![directory],
-        None => [search_path(), usual_directories(), vec![own_directory()?]].concat(),
-    };
-    let mut removed = false;
-    for shim in directories.iter().map(|directory| directory.join(NAME)) {
-        if is_shim(&shim) {
-            fs::remove_file(&shim).with_context(|| format!("cannot remove {shim:?}"))?;
-            writeln!(out, "Removed {}.", shim.display())?;
-            removed = true;
-        }
+    let removed = shim::uninstall(named)?;
+    for shim in &removed {
+        writeln!(out, "Removed {}.", shim.display())?;
     }
-    if !removed {
+    if removed.is_empty() {
         writeln!(out, "No shim is installed.")?;
     }
     Ok(())
-}
-
-/// With no real `sfn` yet, a usual directory may be where its installer is about to write.
-fn choose_directory() -> anyhow::Result<PathBuf> {
-    let holds_real = |directory: &PathBuf| {
-        let sfn = directory.join(NAME);
-        sfn.exists() && !is_shim(&sfn)
-    };
-    let (path, usual) = (search_path(), usual_directories());
-    let earlier = &path[..path.iter().position(holds_real).unwrap_or(0)];
-    let chosen = earlier.iter().find(|directory| usual.contains(directory));
-    chosen.cloned().map_or_else(own_directory, Ok)
-}
-
-fn search_path() -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
-}
-
-fn usual_directories() -> Vec<PathBuf> {
-    let below = |home: PathBuf| [".local/bin", "bin"].map(|it| home.join(it));
-    env::home_dir().into_iter().flat_map(below).collect()
-}
-
-fn own_directory() -> anyhow::Result<PathBuf> {
-    let data = dirs::data_local_dir().context("there is no home directory; pass --dir")?;
-    Ok(data.join("sfnd/shim"))
-}
-
-/// As the `PATH` spells it, if it does: package managers keep that name through upgrades.
-pub fn own_path() -> io::Result<PathBuf> {
-    let real = env::current_exe()?;
-    let is_us = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == real);
-    let spelt = which::which("sfnd").ok().filter(is_us);
-    path::absolute(spelt.unwrap_or(real))
-}
-
-#[cfg(unix)]
-fn link(program: &Path, shim: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(program, shim)
-}
-
-#[cfg(not(unix))]
-fn link(_: &Path, _: &Path) -> io::Result<()> {
-    Err(io::Error::other(
-        "the shim needs Linux or macOS; call `sfnd check` by name",
-    ))
 }

@@ -5,12 +5,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use sfnd_client::{Connection, Error};
-use sfnd_protocol::{Endpoint, Status};
+use sfnd_protocol::Status;
+use sfnd_session::Daemons;
 
 use crate::column::Column;
-use crate::output::{self, BAD, BOLD, DIM, Inert, count};
-use crate::{session, settings};
+use crate::output::{self, BAD, BOLD, DIM, Inert, count, warn};
 
 const SHOWN_WORKSPACES: usize = 10;
 
@@ -22,33 +21,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let (mut statuses, mut troubles) = (Vec::new(), Vec::new());
-    let timeout = settings::timeout()?;
-    let ask = |endpoint: &Endpoint| Connection::open(endpoint, timeout)?.status();
-    match Endpoint::from_env().as_ref().map(ask) {
-        Some(Ok(status)) => statuses.push(status),
-        // A container's health check must exit with 1 for these: 2 is reserved.
-        Some(Err(
-            error @ (Error::Absent(_) | Error::Lost(_) | Error::Silent(..) | Error::Busy(_)),
-        )) => troubles.push(error.to_string()),
-        Some(Err(error)) => return Err(error.into()),
-        None => {
-            for (endpoint, remedy) in endpoints()? {
-                match ask(&endpoint) {
-                    Ok(status) => statuses.push(status),
-                    Err(Error::Absent(_) | Error::Lost(_)) => {}
-                    Err(error) => troubles.push(format!("{error}; `{remedy}` ends it")),
-                }
-            }
-        }
-    }
-
-    let own_build = session::build()?.to_string();
+    let daemons = Daemons::new(warn)?;
+    let (found, own_build) = (daemons.statuses()?, daemons.own_build()?);
+    let troubles = Vec::from_iter(found.iter().filter_map(|it| it.as_ref().err()));
     let mut out = output::styled();
-    if statuses.is_empty() && troubles.is_empty() && !arguments.json {
+    if found.is_empty() && !arguments.json {
         writeln!(out, "No daemon is running. The next query will start one.")?;
     }
-    for (index, status) in statuses.iter().enumerate() {
+    for (index, status) in found.iter().flatten().enumerate() {
         if arguments.json {
             output::json_line(&mut out, status)?;
         } else {
@@ -61,15 +41,6 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", Inert(trouble))?;
     }
     Ok(ExitCode::from(u8::from(!troubles.is_empty())))
-}
-
-/// Where a daemon may be, and the command that ends one there.
-fn endpoints() -> anyhow::Result<Vec<(Endpoint, &'static str)>> {
-    let launcher = session::launcher()?;
-    let service = Endpoint::of_service(launcher.home());
-    let service = service.map(|endpoint| (endpoint, "systemctl --user stop sfnd"));
-    let own = launcher.endpoints().into_iter().map(|it| (it, "sfnd stop"));
-    Ok(service.into_iter().chain(own).collect())
 }
 
 fn describe(out: &mut impl Write, status: &Status, is_own_build: bool) -> io::Result<()> {

@@ -3,10 +3,9 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use sfnd_client::{Connection, Error};
-use sfnd_protocol::Endpoint;
+use sfnd_session::{Daemons, Stopped};
 
-use crate::{output, session, settings};
+use crate::output::{self, warn};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,27 +14,13 @@ pub struct Arguments {
     json: bool,
 }
 
-#[derive(serde::Serialize)]
-pub struct Ended {
-    pid: Option<u32>,
-    /// It had hung.
-    killed: bool,
-}
-
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    refuse_if_managed()?;
-    let timeout = settings::timeout()?;
     // All are stopped before anything is printed: a closed pipe must not spare one.
-    let (mut ended, mut failure) = (Vec::new(), None);
-    let launcher = session::launcher()?;
-    for endpoint in launcher.endpoints() {
-        match Connection::open(&endpoint, timeout).and_then(end) {
-            Ok(daemon) => ended.push(daemon),
-            Err(Error::Absent(_)) => {}
-            Err(error) => failure = Some(error),
-        }
-    }
-
+    let Stopped {
+        ended,
+        failure,
+        has_service,
+    } = Daemons::new(warn)?.stop()?;
     let mut out = output::plain();
     for daemon in &ended {
         let pid = daemon
@@ -48,7 +33,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             (false, false) => writeln!(out, "Stopped the daemon{pid}.")?,
         }
     }
-    if Endpoint::of_service(launcher.home()).is_some() && !arguments.json {
+    if has_service && !arguments.json {
         writeln!(
             out,
             "To stop the daemon that systemd runs: systemctl --user stop sfnd"
@@ -58,18 +43,4 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     out.flush()?;
     failure.map_or(Ok(ExitCode::SUCCESS), |error| Err(error.into()))
-}
-
-pub fn refuse_if_managed() -> Result<(), Error> {
-    Endpoint::from_env().map_or(Ok(()), |endpoint| Err(Error::Managed(endpoint)))
-}
-
-pub fn end(mut connection: Connection) -> Result<Ended, Error> {
-    let pid = connection.daemon_pid();
-    match connection.stop() {
-        // One that hangs up was already on its way out.
-        Ok(_) | Err(Error::Lost(_)) => Ok(Ended { pid, killed: false }),
-        Err(Error::Silent(..)) => connection.kill().map(|()| Ended { pid, killed: true }),
-        Err(error) => Err(error),
-    }
 }

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use sfnd_protocol::{Explanation, Import, Origin, question};
+use sfnd_session::absolute;
 
 use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code};
 use super::interface::statement;
 use crate::diagnostics::print_excerpts;
 use crate::output::{self, BOLD, DIM, Inert, WorkingDirectory};
-use crate::query::absolute;
 
 const MOST_NAMES_SHOWN: usize = 3;
 

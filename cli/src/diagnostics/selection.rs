@@ -8,7 +8,7 @@ use sfnd_protocol::Diagnostic;
 use super::UNKNOWN_LANGUAGE;
 use super::excerpt::print_excerpts_while;
 use crate::output::{BOLD, WorkingDirectory, count};
-use crate::watch::Screen;
+use crate::screen::Screen;
 
 const WARNINGS_OF_A_CODE: usize = 10;
 /// For the note of what did not fit, the summary and the cursor.

@@ -33,17 +33,21 @@ struct Link {
     /// `None` once it has failed.
     command: Option<Command>,
     child: Option<Child>,
-    warn: fn(&io::Error),
+    warn: Box<dyn Fn(&io::Error) + Send>,
 }
 
 impl Relay {
     /// `command` runs [`serve`], and tells of its own faults.
-    pub fn new(mut command: Command, writes: bool, warn: fn(&io::Error)) -> Self {
+    pub fn new(
+        mut command: Command,
+        writes: bool,
+        warn: impl Fn(&io::Error) + Send + 'static,
+    ) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let link = Mutex::new(Link {
             command: Some(command),
             child: None,
-            warn,
+            warn: Box::new(warn),
         });
         Self { writes, link }
     }

@@ -15,6 +15,7 @@ use crate::page::{Kind, Page, Part, manual, repository};
 
 const PRODUCT: &[&str] = &[
     "cli/src",
+    "client/session",
     "client/src",
     "daemon",
     "driver",

@@ -8,8 +8,7 @@ use serde_json::value::RawValue;
 use sfnd_protocol::Target;
 use sfnd_toolchain::{Dependencies, ListedModule, Setup, Statistics, is_library};
 
-use crate::driving::hit_rate;
-use crate::output::WorkingDirectory;
+use crate::output::{WorkingDirectory, hit_rate};
 
 #[derive(Serialize)]
 pub struct Report<'a> {

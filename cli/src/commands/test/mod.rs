@@ -1,23 +1,26 @@
 //! `sfnd test`: what `sfn test` does, with each module compiled once and each child only a test.
 
+mod console;
 mod report;
-mod run;
-mod watch;
 
-use std::collections::{HashMap, HashSet};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::thread;
 
-use sfnd_protocol::{Goal, Plan, Target, question};
-use sfnd_runner::{History, Stopper, SuiteFile};
-use sfnd_testing::{Filter, Tally, git};
+use sfnd_commands::test::{TestOptions, Watch, WatchEvent, test};
+use sfnd_protocol::Goal;
+use sfnd_session::ChangeWatcher;
+use sfnd_testing::Filter;
 
-use crate::driving::{Driver, DriverArgs};
-use crate::output::{Inert, count};
-use crate::query::{absolute, query};
-use crate::runner::RunnerArgs;
+use crate::driving::DriverArgs;
+use crate::output::{BAD, DIM, WorkingDirectory, warn};
+use crate::runner::{RunnerArgs, Slowest};
+use crate::screen;
+use console::TestOutput;
 use report::Format;
+
+const DEFAULT_SLOWEST: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -57,163 +60,69 @@ pub struct Arguments {
     runner: RunnerArgs,
 }
 
-/// The files that will run, in the order in which they are reported.
-struct Selection {
-    files: Vec<SuiteFile>,
-    /// The place of each in the plan.
-    targets: Vec<usize>,
-    history: History,
-}
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    arguments.runner.invalidate_reports()?;
-    let driver = Driver::open(&arguments.driver, Goal::Test)?;
-    match arguments.watch {
-        true => watch::run(arguments, &driver),
-        false => Ok(once(arguments, &driver, |_| true, drop)?.code),
-    }
-}
-
-fn once(
-    arguments: &Arguments,
-    driver: &Driver,
-    is_due: impl Fn(&Target) -> bool,
-    started: impl Fn(Stopper),
-) -> anyhow::Result<run::Ending> {
-    let mut ending = run::Ending::default();
-    let code = driver.drive(
-        &arguments.paths,
-        arguments.no_test_cache,
-        |plan, toolchain| {
-            let affected = arguments
-                .affected
-                .then(|| affected(arguments, driver, plan))
-                .transpose()?;
-            let is_affected =
-                |target: &Target| affected.as_ref().is_none_or(|it| it.contains(&target.path));
-            let due = plan
-                .targets
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| is_due(it) && is_affected(it));
-            let selection = select(arguments, driver, plan, due.map(|(index, _)| index))?;
-            if selection.files.is_empty() {
-                return nothing_to_run(arguments, driver, plan);
-            }
-            ending = run::run(arguments, driver, plan, toolchain, selection, &started)?;
-            Ok(ending.code)
+    let options = TestOptions {
+        runner: arguments.runner.begin()?,
+        paths: &arguments.paths,
+        filter: Filter {
+            name: arguments.name.as_deref().unwrap_or_default(),
+            tag: arguments.tag.as_deref().unwrap_or_default(),
         },
-    )?;
-    Ok(run::Ending { code, ..ending })
-}
-
-fn affected(
-    arguments: &Arguments,
-    driver: &Driver,
-    plan: &Plan,
-) -> anyhow::Result<HashSet<String>> {
-    let mut changes = git::changes_since(arguments.since.as_deref().unwrap_or("HEAD"))?;
-    let reports = [&arguments.runner.junit, &arguments.runner.trace];
-    for report in reports.into_iter().flatten().flat_map(dunce::canonicalize) {
-        changes.paths.retain(|it| Path::new(it) != report);
-    }
-    let question = question::Impact {
-        near: absolute(Path::new("."))?,
-        within: plan.groups.iter().map(|group| group.path.clone()).collect(),
-        changed: changes.paths,
-        baseline: Some(changes.baseline.into()),
+        affected_since: (arguments.affected).then(|| arguments.since.as_deref().unwrap_or("HEAD")),
+        only_builds: arguments.no_run,
+        updates_snapshots: arguments.update_snapshots,
+        rebuilds_tests: arguments.no_test_cache,
     };
-    let tests = driver.session.ask(&query(question)?)?.tests;
-    for test in tests.iter().filter(|_| driver.explains()) {
-        let (_, why) = super::affected::describe(test, &driver.cwd);
-        let name = Inert(driver.cwd.shorten(&test.path));
-        writeln!(io::stderr(), "select {name}: {}", Inert(&why))?;
-    }
-    Ok(tests.into_iter().map(|it| it.path).collect())
-}
-
-/// Filters drop the files with no test that matches; shards and `--failed` come after.
-fn select(
-    arguments: &Arguments,
-    driver: &Driver,
-    plan: &Plan,
-    targets: impl Iterator<Item = usize>,
-) -> anyhow::Result<Selection> {
-    let (mut files, mut by_path) = (Vec::new(), HashMap::new());
-    for index in targets {
-        let target = &plan.targets[index];
-        if arguments.filter().keeps(target) {
-            let name = driver.cwd.shorten(&target.path).to_owned();
-            let path = PathBuf::from(&target.path);
-            by_path.insert(path.clone(), index);
-            files.push(SuiteFile { name, path });
-        }
-    }
-    let command = if arguments.no_run {
-        "test --no-run"
-    } else {
-        "test"
-    };
-    let history = arguments.runner.select(&mut files, [command])?;
-    let targets = files
-        .iter()
-        .filter_map(|file| by_path.remove(&file.path))
-        .collect();
-    Ok(Selection {
-        files,
-        targets,
-        history,
-    })
-}
-
-fn nothing_to_run(arguments: &Arguments, driver: &Driver, plan: &Plan) -> anyhow::Result<ExitCode> {
-    let format = arguments.format();
-    format.start(0)?;
-    format.finish(&Tally::new(plan), plan, false)?;
-    let files = count(plan.targets.len(), "test file");
-    if plan.targets.is_empty() {
-        for group in &plan.groups {
-            let path = Inert(driver.cwd.shorten(&group.path));
-            format.note(format_args!(
-                "[test] no *_test.sfn files found under {path}"
-            ))?;
-        }
-    } else if plan
-        .targets
-        .iter()
-        .all(|it| arguments.filter().rules_out(it))
-    {
-        writeln!(
-            io::stderr(),
-            "[test] no tests matched the filter in {files}"
-        )?;
-        return Ok(ExitCode::FAILURE);
-    } else {
-        format.note(format_args!("[test] nothing to run among {files}"))?;
-    }
-    // Reports of an earlier run must not pass for this one's.
-    let suite = sfnd_runner::Suite::<()>::start(
-        Vec::new(),
-        arguments.runner.options()?,
-        History::default(),
-        arguments.runner.report_files()?,
-    )?;
-    crate::runner::finish(suite, |_| 0)
-}
-
-impl Arguments {
-    fn format(&self) -> Format {
-        if self.json {
+    let driver = arguments.driver.open(Goal::Test)?;
+    let is_one_file =
+        matches!(&arguments.paths[..], [path] if path.extension() == Some("sfn".as_ref()));
+    let output = TestOutput {
+        format: if arguments.json {
             Format::Json
         } else {
             Format::Text
-        }
+        },
+        slowest: (arguments.runner.slowest)
+            .map_or(Slowest::IfOfUse(DEFAULT_SLOWEST), Slowest::Always),
+        is_for_programs: arguments.json || arguments.no_run || !io::stdout().is_terminal(),
+        has_bar: !driver.explains(),
+        has_banners: !is_one_file && !arguments.no_run,
+        cwd: WorkingDirectory::current(),
+    };
+    match arguments.watch {
+        true => keep_testing(&Watch::new(&driver, &options, &output)),
+        false => Ok(test(&driver, &options, &output)?.into()),
     }
+}
 
-    fn filter(&self) -> Filter<'_> {
-        Filter {
-            name: self.name.as_deref().unwrap_or_default(),
-            tag: self.tag.as_deref().unwrap_or_default(),
-        }
+fn keep_testing(watch: &Watch) -> anyhow::Result<ExitCode> {
+    let watcher = ChangeWatcher::new(warn);
+    let mut keys = "Ctrl-C ends";
+    if io::stdin().is_terminal() && screen::has_screen() {
+        let run_all = watch.run_all(&watcher);
+        let listen = move || {
+            io::stdin()
+                .lines()
+                .map_while(Result::ok)
+                .for_each(|_| run_all.request())
+        };
+        thread::Builder::new().spawn(listen)?;
+        keys = "Enter runs every file, Ctrl-C ends";
     }
+    let code = watch.run(watcher, |event| match event {
+        WatchEvent::RunBegins => screen::clear_screen(),
+        WatchEvent::RunNotSetUp(error) => {
+            let causes = Vec::from_iter(anyhow::Chain::new(error).map(|it| it.to_string()));
+            writeln!(
+                anstream::stderr(),
+                "{BAD}error{BAD:#}: {}",
+                causes.join(": ")
+            )
+        }
+        WatchEvent::Waiting => writeln!(
+            anstream::stderr(),
+            "{DIM}watching for changes; {keys}{DIM:#}"
+        ),
+    })?;
+    Ok(code.into())
 }

@@ -8,8 +8,7 @@ use sfnd_runner::Receipt;
 use sfnd_testing::{Tally, Tested};
 use sfnd_toolchain::harness::{Skip, Status};
 
-use crate::driving::hit_rate;
-use crate::output;
+use crate::output::{self, hit_rate};
 
 const SCHEMA_VERSION: u32 = 2;
 /// Of each stream of a first attempt.

@@ -2,16 +2,13 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, ExitCode};
 
-use anyhow::Context;
 use sfnd_protocol::Plan;
+use sfnd_session::sfn;
 use sfnd_toolchain::{Toolchain, ToolchainError, is_switched_on};
 
-use super::Driver;
-use crate::shim;
+use crate::{Driver, Error};
 
 const TARGET_VARIABLES: [&str; 4] = [
     "SAILFIN_HOST_OS",
@@ -85,13 +82,10 @@ pub fn ignored_settings() -> impl Iterator<Item = String> {
 
 impl Driver {
     /// `sfn` gets the same arguments, and refuses by name any that it does not know.
-    pub fn hand_over(&self, reason: &str) -> anyhow::Result<ExitCode> {
-        let sfn = crate::query::toolchain().ok_or(ToolchainError::NoSfn)?;
-        writeln!(
-            std::io::stderr(),
-            "note: {reason} is left to sfn, which runs this command"
-        )?;
-        become_program(shim::command(&sfn)?.args(without_our_own(env::args_os().skip(1))))
+    pub fn hand_over(&self, reason: &str) -> Result<u8, Error> {
+        let real = sfn::toolchain().ok_or(ToolchainError::NoSfn)?;
+        (self.console).note(&format!("{reason} is left to sfn, which runs this command"))?;
+        Err(sfn::hand_over(&real, without_our_own(env::args_os().skip(1))).into())
     }
 }
 
@@ -108,19 +102,4 @@ fn without_our_own(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsStrin
         }
     }
     kept
-}
-
-/// Signals and the exit status then pass through nobody.
-#[cfg(unix)]
-pub fn become_program(command: &mut Command) -> anyhow::Result<ExitCode> {
-    let error = std::os::unix::process::CommandExt::exec(command);
-    Err(error).with_context(|| format!("cannot run {}", command.get_program().display()))
-}
-
-#[cfg(not(unix))]
-pub fn become_program(command: &mut Command) -> anyhow::Result<ExitCode> {
-    let status = command.status();
-    let status =
-        status.with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    std::process::exit(status.code().unwrap_or(1))
 }

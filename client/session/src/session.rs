@@ -1,27 +1,25 @@
 //! Where a command's answers come from: the daemon, else the same engine in this process.
 
-use std::fmt::Display;
-use std::io::Write;
+use std::error::Error as _;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{panic, thread};
+use std::{iter, panic, thread};
 
-use anyhow::Context;
-use sfnd_client::{Client, Connection, Error, Launcher};
+use sfnd_client::Client;
+use sfnd_client::Error::{Absent, Mismatch, OtherTree};
 use sfnd_engine::{Answerable, Cancellation, Engine, STACK_BYTES};
-use sfnd_protocol::{BuildId, Endpoint, Home, Query};
+use sfnd_protocol::{Endpoint, Query};
 
-use crate::output::{CAUTION, Inert};
-use crate::settings;
+use crate::daemons::{build, launcher};
+use crate::{Error, Warn, settings};
 
-#[derive(Debug, Clone, Copy, Default, clap::Args)]
-pub struct DaemonArgs {
-    /// Answer in this process, from nothing
-    #[arg(long, conflicts_with = "require_daemon")]
-    pub no_daemon: bool,
-    /// Exit with 2 rather than answer in this process
-    #[arg(long)]
-    pub require_daemon: bool,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DaemonUse {
+    /// Answer in this process, from nothing.
+    Never,
+    IfPossible,
+    /// Fail rather than answer in this process.
+    Required,
 }
 
 /// May be shared by threads. Once it has turned to its own engine it stays with it.
@@ -32,24 +30,29 @@ pub struct Session {
     has_left_service: AtomicBool,
     requires_daemon: bool,
     memory_budget: u64,
+    warn: Warn,
     /// Never freed: the process ends with the session, which is quicker.
     engine: OnceLock<&'static Engine>,
 }
 
 impl Session {
     /// Connects to nothing until the first query.
-    pub fn open(arguments: &DaemonArgs) -> anyhow::Result<Self> {
+    pub fn open(daemon: DaemonUse, warn: Warn) -> Result<Self, Error> {
         let mut session = Self {
             clients: Vec::new(),
             has_left_service: false.into(),
-            requires_daemon: arguments.require_daemon,
+            requires_daemon: daemon == DaemonUse::Required,
+            warn,
             memory_budget: settings::memory_budget()?,
             engine: OnceLock::new(),
         };
-        if !arguments.no_daemon {
+        if daemon != DaemonUse::Never {
             let timeout = settings::timeout()?;
-            let tune = |it: Client| it.with_timeout(timeout).insisting(arguments.require_daemon);
-            match clients() {
+            let tune = |it: Client| {
+                it.with_timeout(timeout)
+                    .insisting(daemon == DaemonUse::Required)
+            };
+            match clients(warn) {
                 Ok(clients) => session.clients = clients.into_iter().map(tune).collect(),
                 Err(error) => session.fall_back(error)?,
             }
@@ -57,13 +60,11 @@ impl Session {
         Ok(session)
     }
 
-    pub fn ask<Q: Answerable>(&self, query: &Query<Q>) -> anyhow::Result<Q::Answer> {
+    pub fn ask<Q: Answerable>(&self, query: &Query<Q>) -> Result<Q::Answer, Error> {
         while let ([client, others @ ..], None) = (self.clients(), self.engine.get()) {
             match client.ask(query) {
                 Ok(answer) => return Ok(answer),
-                Err(Error::Absent(_) | Error::Mismatch(..) | Error::OtherTree(..))
-                    if !others.is_empty() =>
-                {
+                Err(Absent(_) | Mismatch(..) | OtherTree(..)) if !others.is_empty() => {
                     self.has_left_service.store(true, Relaxed)
                 }
                 Err(error) => self.fall_back(error.into())?,
@@ -88,12 +89,14 @@ impl Session {
         &self.clients[self.has_left_service.load(Relaxed).into()..]
     }
 
-    fn fall_back(&self, error: anyhow::Error) -> anyhow::Result<()> {
+    fn fall_back(&self, error: Error) -> Result<(), Error> {
         if self.requires_daemon {
             return Err(error);
         }
         self.engine.get_or_init(|| {
-            warn(format_args!("answering without the daemon: {error:#}"));
+            let causes = iter::successors(error.source(), |it| (*it).source());
+            let causes = String::from_iter(causes.map(|it| format!(": {it}")));
+            (self.warn)(&format!("answering without the daemon: {error}{causes}"));
             self.new_engine()
         });
         Ok(())
@@ -104,43 +107,15 @@ impl Session {
     }
 }
 
-fn clients() -> anyhow::Result<Vec<Client>> {
+fn clients(warn: Warn) -> Result<Vec<Client>, Error> {
     if let Some(endpoint) = Endpoint::from_env() {
         return Ok(vec![Client::managed(endpoint, build()?)]);
     }
-    let launcher = launcher()?;
+    let launcher = launcher(warn)?;
     let service = Endpoint::of_service(launcher.home());
     let service = service.map(|endpoint| Client::managed(endpoint, launcher.build()));
     Ok(service
         .into_iter()
         .chain([Client::launching(launcher)])
         .collect())
-}
-
-/// The daemon that systemd runs, if it answers this build. Asking starts it.
-pub fn service(launcher: &Launcher) -> Option<Endpoint> {
-    let endpoint = Endpoint::of_service(launcher.home())?;
-    let mut connection = Connection::open(&endpoint, settings::timeout().ok()?).ok()?;
-    connection
-        .ping(launcher.build())
-        .is_ok()
-        .then_some(endpoint)
-}
-
-pub fn build() -> anyhow::Result<BuildId> {
-    BuildId::current().context("cannot tell which build of sfnd this is")
-}
-
-pub fn launcher() -> anyhow::Result<Launcher> {
-    let launcher = Launcher::new(Home::from_env()?, build()?);
-    Ok(launcher.with_warnings(|error| warn(format_args!("using another directory: {error}"))))
-}
-
-fn warn(message: impl Display) {
-    let message = message.to_string();
-    let _ = writeln!(
-        anstream::stderr(),
-        "{CAUTION}warning{CAUTION:#}: {}",
-        Inert(&message)
-    );
 }

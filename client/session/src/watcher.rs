@@ -1,19 +1,17 @@
-//! Tells a `--watch` loop when to look again, and what room it has for the result.
+//! Tells a `--watch` loop when to look again.
 //!
 //! File events only cut a wait short, and say nothing of what changed: the loop asks its question
 //! again and compares answers. Every wait also ends by itself, so an event that is lost, or a file
 //! system that sends none, costs a second and never a result.
 
 use std::collections::BTreeSet;
-use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use textwrap::core::display_width;
 
-use crate::output::{CAUTION, Inert};
+use crate::Warn;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// Saving can take several steps. They are over when no event has come for this long.
@@ -27,7 +25,8 @@ pub struct ChangeWatcher {
     events: Receiver<()>,
     /// Also keeps the channel open without a watcher, so that a wait still takes its time.
     waker: Waker,
-    has_warned: bool,
+    /// Until it has been used.
+    warn: Option<Warn>,
 }
 
 /// Ends a watcher's wait, or else its next one.
@@ -41,7 +40,7 @@ impl Waker {
 }
 
 impl ChangeWatcher {
-    pub fn new() -> Self {
+    pub fn new(warn: Warn) -> Self {
         let (sender, events) = mpsc::sync_channel(1);
         let waker = Waker(sender);
         let events_waker = waker.clone();
@@ -55,7 +54,7 @@ impl ChangeWatcher {
             roots: BTreeSet::new(),
             events,
             waker,
-            has_warned: false,
+            warn: Some(warn),
         };
         match watcher {
             Ok(watcher) => this.watcher = Some(watcher),
@@ -100,52 +99,12 @@ impl ChangeWatcher {
     }
 
     fn warn_once(&mut self, error: notify::Error) {
-        if !std::mem::replace(&mut self.has_warned, true) {
+        if let Some(warn) = self.warn.take() {
             // Without its paths, of which there may be thousands.
-            let error = notify::Error::new(error.kind).to_string();
-            let _ = writeln!(
-                anstream::stderr(),
-                "{CAUTION}warning{CAUTION:#}: file events are not available ({}); looking for changes once a second",
-                Inert(&error)
-            );
+            let error = notify::Error::new(error.kind);
+            warn(&format!(
+                "file events are not available ({error}); looking for changes once a second"
+            ));
         }
     }
-}
-
-/// Whether a person is looking at the results, on a terminal that can be cleared.
-pub fn has_screen() -> bool {
-    io::stdout().is_terminal()
-        && io::stderr().is_terminal()
-        && std::env::var_os("TERM").is_none_or(|it| it != "dumb")
-}
-
-/// The size of that terminal.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Screen {
-    columns: usize,
-    pub rows: usize,
-}
-
-impl Screen {
-    pub fn current() -> Option<Self> {
-        let (width, height) = terminal_size::terminal_size_of(io::stderr())?;
-        has_screen().then(|| Self {
-            columns: width.0.into(),
-            rows: height.0.into(),
-        })
-    }
-
-    pub fn rows_of(self, text: &str) -> usize {
-        let rows = |line| display_width(line).div_ceil(self.columns).max(1);
-        text.lines().map(rows).sum()
-    }
-}
-
-/// Makes room for the next result.
-pub fn clear_screen() -> io::Result<()> {
-    let mut out = io::stdout();
-    if has_screen() {
-        out.write_all(b"\x1b[2J\x1b[H")?;
-    }
-    out.flush()
 }

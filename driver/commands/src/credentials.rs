@@ -34,6 +34,6 @@ pub fn withdraw() {
     HEADERS.get_or_init(|| headers);
 }
 
-pub fn grant(helper: &mut Command) {
+pub(crate) fn grant(helper: &mut Command) {
     helper.envs(HEADERS.get().map(|it| (HEADER_VARIABLE, it)));
 }

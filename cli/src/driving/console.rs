@@ -1,0 +1,68 @@
+//! What a driver meets on its way, on standard error.
+
+use std::io::{self, Write};
+
+use sfnd_commands::Console;
+use sfnd_protocol::Diagnostic;
+use sfnd_runner::{Action, Reporter};
+use sfnd_toolchain::Failure;
+
+use super::activity::Activity;
+use crate::diagnostics::print_excerpts;
+use crate::output::{DIM, Inert, WorkingDirectory, note};
+
+pub struct Stderr {
+    pub cwd: WorkingDirectory,
+}
+
+impl Console for Stderr {
+    fn diagnostics(&self, diagnostics: &[Diagnostic]) -> io::Result<()> {
+        print_excerpts(diagnostics, &self.cwd)
+    }
+
+    fn note(&self, text: &str) -> io::Result<()> {
+        note(text)
+    }
+
+    fn action_started(&self, action: &Action, why: &str) {
+        let (name, why) = (Inert(&action.name), Inert(why));
+        let line = format!("{} {name}{DIM}: {why}{DIM:#}\n", action.category);
+        let _ = anstream::stderr().write_all(line.as_bytes());
+    }
+
+    fn tool_warned(&self, text: &str) {
+        let _ = io::stderr().write_all(self.quote(text).as_bytes());
+    }
+
+    /// A heading of ours, then the tool's own words.
+    fn describe(&self, failure: &Failure) -> String {
+        let (verb, path) = (failure.verb(), Inert(self.cwd.shorten(&failure.path)));
+        format!(
+            "error: cannot {verb} {path}\n{}",
+            self.quote(&failure.message)
+        )
+    }
+
+    fn failed(&self, description: &str, hints: &[Diagnostic]) -> io::Result<()> {
+        io::stderr().write_all(description.as_bytes())?;
+        self.diagnostics(hints)
+    }
+
+    fn activity(&self) -> Box<dyn Reporter> {
+        Box::new(Activity::default())
+    }
+}
+
+impl Stderr {
+    /// A tool's lines, made safe for a terminal.
+    fn quote(&self, text: &str) -> String {
+        let quote = |line: &str| {
+            let line = match line.split_once("--> ") {
+                Some((margin, place)) => format!("{margin}--> {}", self.cwd.shorten(place)),
+                None => line.to_owned(),
+            };
+            format!("{}\n", Inert(&line.replace('\t', "    ")))
+        };
+        text.trim_end().lines().map(quote).collect()
+    }
+}

@@ -1,0 +1,264 @@
+//! What `test`, `build` and `run` share: from a plan and a toolchain to programs.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use sfnd_cache::Cache;
+use sfnd_protocol::{Diagnostic, Goal, Plan, Target, question};
+use sfnd_runner::{Action, Reporter};
+use sfnd_session::{Session, Warn, WorkingDirectory, absolute, all_absolute, query, settings, sfn};
+use sfnd_toolchain::{Failure, Observer, Options, Reuse, Setup, Toolchain, is_switched_on};
+
+use crate::{CLOSED_PIPE, Error, RemoteOptions, handover};
+
+/// How often a plan is made again because a file changed before it could be read.
+const MOST_PLANS: usize = 8;
+
+/// Shows the user what a driver meets on its way.
+pub trait Console: Sync {
+    fn diagnostics(&self, diagnostics: &[Diagnostic]) -> io::Result<()>;
+
+    fn note(&self, text: &str) -> io::Result<()>;
+
+    /// Only if the user asked why each action runs.
+    fn action_started(&self, action: &Action, why: &str);
+
+    /// What a tool said of work that succeeded.
+    fn tool_warned(&self, text: &str);
+
+    /// As it will be shown, and kept in reports.
+    fn describe(&self, failure: &Failure) -> String;
+
+    /// What [`Self::describe`] gave, and the findings that may explain it.
+    fn failed(&self, description: &str, hints: &[Diagnostic]) -> io::Result<()>;
+
+    /// Shows that a build is at work.
+    fn activity(&self) -> Box<dyn Reporter>;
+}
+
+pub struct DriverOptions {
+    pub explains: bool,
+    pub skips_toolchain_check: bool,
+    pub remote: RemoteOptions,
+    pub console: Box<dyn Console>,
+    pub warn: Warn,
+}
+
+/// Dropping it holds the cache to its budget.
+pub struct Driver {
+    pub(crate) session: Session,
+    pub(crate) cache: Cache,
+    pub(crate) cwd: WorkingDirectory,
+    pub(crate) console: Box<dyn Console>,
+    pub(crate) warn: Warn,
+    goal: Goal,
+    explains: bool,
+    checks_pins: bool,
+    /// In this run. Many targets can share a module, and so its warnings.
+    shown_warnings: Mutex<HashSet<String>>,
+}
+
+impl Driver {
+    pub fn open(session: Session, options: DriverOptions, goal: Goal) -> Result<Self, Error> {
+        let skips = options.skips_toolchain_check || is_switched_on("SAILFIN_SKIP_TOOLCHAIN_CHECK");
+        Ok(Self {
+            session,
+            cache: options.remote.attach(build_cache()?, options.warn)?,
+            console: options.console,
+            warn: options.warn,
+            cwd: WorkingDirectory::current(),
+            goal,
+            explains: options.explains || is_switched_on("SAILFIN_CACHE_TRACE"),
+            checks_pins: !skips && !handover::is_off("SAILFIN_TOOLCHAIN"),
+            shown_warnings: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn plan(
+        &self,
+        paths: &[PathBuf],
+        with_modules: bool,
+    ) -> Result<(Plan, Option<PathBuf>), Error> {
+        let query = query(question::Plan {
+            goal: self.goal,
+            near: absolute(Path::new("."))?,
+            paths: all_absolute(paths)?,
+            with_modules,
+        })?;
+        let plan = self.session.ask(&query)?;
+        Ok((plan, query.environment.toolchain.map(PathBuf::from)))
+    }
+
+    /// Tries `work` on a plan without modules, which is all that an unchanged target needs. It is
+    /// called again if it [wants a new plan](sfnd_toolchain::BuildError::wants_new_plan).
+    pub(crate) fn drive(
+        &self,
+        paths: &[PathBuf],
+        mut with_modules: bool,
+        mut work: impl FnMut(&Plan, &Toolchain) -> Result<u8, Error>,
+    ) -> Result<u8, Error> {
+        if let Some(reason) = handover::needed_by_environment() {
+            return self.hand_over(reason);
+        }
+        if let Ok(mut shown) = self.shown_warnings.lock() {
+            shown.clear();
+        }
+        let mut plans = 0;
+        loop {
+            plans += 1;
+            let (plan, sfn) = self.plan(paths, with_modules)?;
+            let is_unusable = plan.diagnostics.iter().any(Diagnostic::is_error);
+            if plans == 1 || is_unusable {
+                self.console.diagnostics(&plan.diagnostics)?;
+            }
+            if is_unusable {
+                return Ok(if self.goal == Goal::Test { 2 } else { 1 });
+            }
+            let mut runtimes = plan.targets.iter().flat_map(|target| &target.runtime);
+            if runtimes.any(|runtime| runtime.has_foreign_sources) {
+                return self.hand_over("a runtime with sources in C or LLVM IR");
+            }
+            let toolchain = match self.toolchain(&plan, sfn.as_deref()) {
+                // `sfn` may know better: it fetches the version that a manifest pins, for one.
+                Err(_) if sfn::is_shim_active() && sfn.is_some() => {
+                    return self.hand_over("a set-up that `sfnd` cannot build with");
+                }
+                toolchain => toolchain?,
+            };
+            if self.goal == Goal::Build && handover::needs_seed(&plan, &toolchain) {
+                return self.hand_over("building the compiler with the seed of bootstrap.toml");
+            }
+            if plans == 1 {
+                let skipped = plan.targets.iter().filter(|_| !self.checks_pins);
+                let unmet = skipped.flat_map(|it| self.unmet(&toolchain, it)).take(1);
+                (toolchain
+                    .warnings()
+                    .chain(unmet)
+                    .chain(handover::ignored_settings()))
+                .for_each(|it| (self.warn)(&it));
+            }
+            match work(&plan, &toolchain) {
+                Err(Error::Build(error)) if plans < MOST_PLANS && error.wants_new_plan() => {
+                    with_modules = true;
+                }
+                // Work that its reader cut short must not look like work that succeeded.
+                Err(error) if error.is_closed_pipe() => return Ok(CLOSED_PIPE),
+                result => return result,
+            }
+        }
+    }
+
+    fn toolchain(&self, plan: &Plan, sfn: Option<&Path>) -> Result<Toolchain, Error> {
+        let mut toolchain = Toolchain::find(&self.cache, sfn)?;
+        for target in &plan.targets {
+            if let Some(unmet) = self.unmet(&toolchain, target).filter(|_| self.checks_pins) {
+                return Err(Error::UnmetRequirement(unmet));
+            }
+            if target.runtime.is_none() {
+                return Err(Error::NoRuntime);
+            }
+            toolchain.find_linker(&self.cache, target)?;
+        }
+        Ok(toolchain)
+    }
+
+    fn unmet(&self, toolchain: &Toolchain, target: &Target) -> Option<String> {
+        let wanted = toolchain.unmet_requirement(target)?;
+        let path = self.cwd.shorten(&target.path);
+        let path = path.replace(char::is_control, "\u{fffd}");
+        Some(format!(
+            "{path} needs {wanted}, and this is {}",
+            toolchain.version()
+        ))
+    }
+
+    pub fn explains(&self) -> bool {
+        self.explains
+    }
+
+    pub(crate) fn setup<'a>(
+        &'a self,
+        plan: &'a Plan,
+        toolchain: &'a Toolchain,
+        mut options: Options,
+    ) -> Setup<'a> {
+        if is_switched_on("SAILFIN_NO_CACHE") {
+            (options.reuse, options.stores) = (Reuse::None, false);
+        }
+        Setup {
+            plan,
+            toolchain,
+            cache: &self.cache,
+            options,
+            observer: self,
+        }
+    }
+
+    /// What a program needs in order to ask the daemon that served this command.
+    pub(crate) fn variables_for_children(&self) -> Option<(&'static str, PathBuf)> {
+        let endpoint = self.session.endpoint()?;
+        Some((
+            sfnd_protocol::Endpoint::VARIABLE,
+            endpoint.path().to_owned(),
+        ))
+    }
+}
+
+impl Observer for Driver {
+    fn started(&self, action: &Action, why: &str) {
+        if self.explains {
+            self.console.action_started(action, why);
+        }
+    }
+
+    fn warned(&self, warning: &str) {
+        if (self.shown_warnings.lock()).is_ok_and(|mut it| it.insert(warning.to_owned())) {
+            self.console.tool_warned(warning);
+        }
+    }
+
+    fn describe(&self, failure: &Failure) -> String {
+        self.console.describe(failure)
+    }
+
+    fn diagnose(&self, path: &str) -> Vec<Diagnostic> {
+        let question = question::Check {
+            paths: vec![path.to_owned()],
+            allow_bare_assert: true,
+        };
+        match query(question).and_then(|it| self.session.ask(&it)) {
+            Ok(report) => report
+                .diagnostics
+                .into_iter()
+                .filter(Diagnostic::is_error)
+                .collect(),
+            Err(_) => Vec::new(),
+        }
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.cache.close();
+        if let Some(fault) = self.cache.write_fault() {
+            let root = self.cache.root().display();
+            (self.warn)(&format!(
+                "results were not kept, as {root} cannot be written: {fault}"
+            ));
+        }
+    }
+}
+
+/// Where `test`, `build` and `run` keep their results.
+pub fn build_cache() -> Result<Cache, Error> {
+    let (budget, directory) = (settings::cache_budget()?, settings::cache_directory()?);
+    Ok(Cache::new(directory.join("sfnd-builds"), budget))
+}
+
+/// Whether the real `sfn` knows a later language than we do.
+pub fn is_sfn_newer(real: Option<&str>) -> Result<bool, Error> {
+    let cache = build_cache()?;
+    Ok(real.is_some_and(|real| sfnd_toolchain::is_newer(&cache, Path::new(real))))
+}

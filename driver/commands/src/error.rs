@@ -1,0 +1,91 @@
+//! Why a command could not do its work. A failed test or build is no error, but an exit code.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use sfnd_cache::relay::HEADER_VARIABLE;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}; set SFND_TOOLCHAIN to such a one, or pass --skip-toolchain-check")]
+    UnmetRequirement(String),
+    #[error(
+        "there is no Sailfin runtime beside `sfn`; set SFND_TOOLCHAIN to the binary in its \
+         installation, or SAILFIN_RUNTIME_ROOT to the directory of prelude.sfn"
+    )]
+    NoRuntime,
+    #[error(
+        "the remote cache's URL must be grpcs://HOST[:PORT][/INSTANCE], or the same with grpc://; \
+         credentials go in {HEADER_VARIABLE}"
+    )]
+    RemoteUrl,
+    #[error("the remote cache's timeout must be between 1ms and 1h")]
+    RemoteTimeout,
+
+    #[error("there is no capsule or workspace here; name a .sfn file, or a capsule with -p")]
+    NothingToBuild,
+    #[error("-o {0:?} would overwrite a source; name the program instead")]
+    OutputIsSource(PathBuf),
+    #[error("-o names one file, but there are {0} members to build; choose one with -p")]
+    OneOutputForMany(usize),
+    #[error("a runtime is built as part of each program; build a binary instead")]
+    RuntimeAlone,
+    #[error("`kind = {0:?}` is unknown; write \"binary\" or \"library\"")]
+    UnknownKind(String),
+    #[error("nothing to run, as this directory is no capsule; give the path of a source file")]
+    NothingToRun,
+    #[error("this capsule is of kind {0:?}, and only a binary can run")]
+    NotABinary(String),
+    #[error("the program was removed as it was built")]
+    ProgramRemoved,
+
+    #[error("--verify compares a serial run with a concurrent one; give --jobs 2 or more")]
+    VerifyAlone,
+    #[error("the working directory is unusable")]
+    WorkingDirectory(#[source] io::Error),
+    #[error("no earlier run is recorded for this directory; run once without --failed")]
+    NoHistory,
+    #[error("no files to run; name files or directories before `--`")]
+    NoPaths,
+    #[error("no files to run: there are none{} in {paths:?}", if *.has_globs { " that match --glob" } else { "" })]
+    NoFiles {
+        paths: Vec<PathBuf>,
+        has_globs: bool,
+    },
+    #[error("no command to run; put one after `--`, as in: sfnd each tests -- sh {{}}")]
+    NoCommand,
+    #[error("command not found: {0:?}; {1}")]
+    CommandNotFound(OsString, &'static str),
+    #[error(
+        "the shell would read the name {0:?} as code; pass it as an argument instead: \
+         sh -c '... \"$1\"' sh {{}}"
+    )]
+    NameAsCode(PathBuf),
+
+    #[error(transparent)]
+    Session(#[from] sfnd_session::Error),
+    #[error(transparent)]
+    Toolchain(#[from] sfnd_toolchain::ToolchainError),
+    #[error(transparent)]
+    Build(#[from] sfnd_toolchain::BuildError),
+    #[error(transparent)]
+    Test(#[from] sfnd_testing::TestError),
+    #[error(transparent)]
+    Git(#[from] sfnd_testing::git::GitError),
+    #[error(transparent)]
+    Pool(#[from] sfnd_runner::PoolError),
+    #[error(transparent)]
+    Shard(#[from] sfnd_runner::ShardError),
+    #[error(transparent)]
+    Discovery(#[from] sfnd_runner::DiscoveryError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Error {
+    /// The reader of the command's output has gone.
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}

@@ -1,0 +1,29 @@
+//! The work of `test`, `build`, `run` and `each`: from what was asked for to an exit code.
+//!
+//! A [`Driver`] holds what the first three share, from a plan and a toolchain to programs.
+//!
+//! Invariants:
+//! - It parses no argument and prints nothing. What a user should see goes to a [`Console`], or to
+//!   the caller's reporters.
+//! - Work that was cut short never gets the exit code of work that succeeded.
+//! - What only `sfn` can do is handed to it whole, before anything is built.
+
+pub mod build;
+pub mod credentials;
+mod driver;
+pub mod each;
+mod error;
+mod handover;
+mod programs;
+mod remote;
+mod suite;
+pub mod test;
+
+pub use driver::{Console, Driver, DriverOptions, build_cache, is_sfn_newer};
+pub use error::Error;
+pub use programs::ProgramOptions;
+pub use remote::{RemoteOptions, URL_VARIABLE};
+pub use suite::RunnerOptions;
+
+/// As a process that SIGPIPE killed.
+const CLOSED_PIPE: u8 = 141;

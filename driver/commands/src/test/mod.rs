@@ -1,0 +1,188 @@
+//! What `sfn test` does, with each module compiled once and each child only a test.
+
+mod run;
+mod watch;
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use sfnd_protocol::{ImpactedTest, Plan, Target, question};
+use sfnd_runner::{History, Reporter, Stopper, Suite, SuiteFile};
+use sfnd_session::{absolute, query};
+use sfnd_testing::{Filter, Tally, git};
+
+pub use watch::{RunAll, Watch, WatchEvent};
+
+use crate::{Driver, Error, RunnerOptions, suite};
+
+pub struct TestOptions<'a> {
+    pub paths: &'a [PathBuf],
+    pub filter: Filter<'a>,
+    /// Run only what the changes since this revision may affect.
+    pub affected_since: Option<&'a str>,
+    /// Compile and link, but run nothing.
+    pub only_builds: bool,
+    pub updates_snapshots: bool,
+    /// Compile and link the test files again, but not what they import.
+    pub rebuilds_tests: bool,
+    pub runner: RunnerOptions,
+}
+
+/// Shows the user one run of the tests.
+pub trait TestConsole: Sync {
+    /// Only if the user asked why.
+    fn selected(&self, test: &ImpactedTest) -> io::Result<()>;
+
+    /// This many tests are about to run. Gives what will show each file.
+    fn started(&self, tests: usize) -> io::Result<Box<dyn Reporter>>;
+
+    fn finished(&self, tally: &Tally, plan: &Plan) -> io::Result<()>;
+
+    /// In place of the two above.
+    fn ran_nothing(&self, plan: &Plan, why: NoTests) -> io::Result<()>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoTests {
+    NoFiles,
+    /// It is the only one that fails the command.
+    NoneMatchesFilter,
+    /// None is affected, due or in this shard.
+    NoneSelected,
+}
+
+/// The files that will run, in the order in which they are reported.
+struct Selection {
+    files: Vec<SuiteFile>,
+    /// The place of each in the plan.
+    targets: Vec<usize>,
+    history: History,
+}
+
+/// Runs the tests once, and gives the exit code.
+pub fn test(
+    driver: &Driver,
+    options: &TestOptions,
+    console: &dyn TestConsole,
+) -> Result<u8, Error> {
+    Ok(once(options, driver, console, |_| true, drop)?.code)
+}
+
+fn once(
+    options: &TestOptions,
+    driver: &Driver,
+    console: &dyn TestConsole,
+    is_due: impl Fn(&Target) -> bool,
+    started: impl Fn(Stopper),
+) -> Result<run::Ending, Error> {
+    let mut ending = run::Ending::default();
+    let code = driver.drive(options.paths, options.rebuilds_tests, |plan, toolchain| {
+        let affected = options
+            .affected_since
+            .map(|since| affected(options, driver, console, plan, since))
+            .transpose()?;
+        let is_affected =
+            |target: &Target| affected.as_ref().is_none_or(|it| it.contains(&target.path));
+        let due = plan
+            .targets
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| is_due(it) && is_affected(it));
+        let selection = select(options, driver, plan, due.map(|(index, _)| index))?;
+        if selection.files.is_empty() {
+            return nothing_to_run(options, console, plan);
+        }
+        ending = run::run(
+            options, driver, console, plan, toolchain, selection, &started,
+        )?;
+        Ok(ending.code)
+    })?;
+    Ok(run::Ending { code, ..ending })
+}
+
+fn affected(
+    options: &TestOptions,
+    driver: &Driver,
+    console: &dyn TestConsole,
+    plan: &Plan,
+    since: &str,
+) -> Result<HashSet<String>, Error> {
+    let mut changes = git::changes_since(since)?;
+    let reports = [&options.runner.junit, &options.runner.trace];
+    for report in reports.into_iter().flatten().flat_map(dunce::canonicalize) {
+        changes.paths.retain(|it| Path::new(it) != report);
+    }
+    let question = question::Impact {
+        near: absolute(Path::new("."))?,
+        within: plan.groups.iter().map(|group| group.path.clone()).collect(),
+        changed: changes.paths,
+        baseline: Some(changes.baseline.into()),
+    };
+    let tests = driver.session.ask(&query(question)?)?.tests;
+    for test in tests.iter().filter(|_| driver.explains()) {
+        console.selected(test)?;
+    }
+    Ok(tests.into_iter().map(|it| it.path).collect())
+}
+
+/// Filters drop the files with no test that matches; shards and `--failed` come after.
+fn select(
+    options: &TestOptions,
+    driver: &Driver,
+    plan: &Plan,
+    targets: impl Iterator<Item = usize>,
+) -> Result<Selection, Error> {
+    let (mut files, mut by_path) = (Vec::new(), HashMap::new());
+    for index in targets {
+        let target = &plan.targets[index];
+        if options.filter.keeps(target) {
+            let name = driver.cwd.shorten(&target.path).to_owned();
+            let path = PathBuf::from(&target.path);
+            by_path.insert(path.clone(), index);
+            files.push(SuiteFile { name, path });
+        }
+    }
+    let command = if options.only_builds {
+        "test --no-run"
+    } else {
+        "test"
+    };
+    let history = options
+        .runner
+        .select(&mut files, [command], |it| driver.console.note(it))?;
+    let targets = files
+        .iter()
+        .filter_map(|file| by_path.remove(&file.path))
+        .collect();
+    Ok(Selection {
+        files,
+        targets,
+        history,
+    })
+}
+
+fn nothing_to_run(
+    options: &TestOptions,
+    console: &dyn TestConsole,
+    plan: &Plan,
+) -> Result<u8, Error> {
+    let why = match &plan.targets[..] {
+        [] => NoTests::NoFiles,
+        all if all.iter().all(|it| options.filter.rules_out(it)) => NoTests::NoneMatchesFilter,
+        _ => NoTests::NoneSelected,
+    };
+    console.ran_nothing(plan, why)?;
+    if why == NoTests::NoneMatchesFilter {
+        return Ok(1);
+    }
+    // The reports must say that the run ended, and that nothing ran.
+    let (runner, history) = (&options.runner, History::default());
+    let empty = Suite::<()>::start(
+        Vec::new(),
+        runner.options()?,
+        history,
+        runner.report_files()?,
+    )?;
+    suite::finish(empty, |_| 0)
+}

@@ -1,0 +1,104 @@
+//! Joins the options, the reporters and one run of the tests.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::PathBuf;
+
+use sfnd_protocol::Plan;
+use sfnd_runner::{Stopper, Suite};
+use sfnd_testing::{Children, Run, SetByFlags, suite_options};
+use sfnd_toolchain::{Options, Profile, Reuse, Toolchain};
+
+use super::{Selection, TestConsole, TestOptions};
+use crate::{Driver, Error, URL_VARIABLE, suite};
+
+#[derive(Default)]
+pub struct Ending {
+    pub code: u8,
+    pub passed: HashSet<String>,
+    /// Those that were kept only because their files failed.
+    pub failures_scratches: Vec<PathBuf>,
+    /// By a signal, or by a reader that went away.
+    pub is_cut_short: bool,
+}
+
+pub(super) fn run(
+    options: &TestOptions,
+    driver: &Driver,
+    console: &dyn TestConsole,
+    plan: &Plan,
+    toolchain: &Toolchain,
+    Selection {
+        files,
+        targets,
+        history,
+    }: Selection,
+    started: impl Fn(Stopper),
+) -> Result<Ending, Error> {
+    let given = SetByFlags {
+        width: options.runner.jobs.is_some(),
+        timeout: options.runner.timeout.is_some(),
+    };
+    let for_suite = suite_options(options.runner.options()?, given)?;
+    let children =
+        (!options.only_builds).then(|| children(options, driver, toolchain, files.len()));
+    let wanted = Vec::from_iter(targets.into_iter().zip(history.estimates(&files).0));
+    let setup = driver.setup(plan, toolchain, build_options(options));
+    let mut run = Run::prepare(setup, &wanted, options.filter, children.transpose()?)?;
+
+    let mut reporters = options.runner.report_files()?;
+    reporters.push(console.started(run.tests())?);
+    let mut suite = Suite::start(files, for_suite, history, reporters)?;
+    started(suite.pool().stopper());
+    run.drive(&mut suite)?;
+    if let damaged @ [_, ..] = &run.damaged()[..] {
+        run.rebuild(&mut suite, &driver.plan(damaged, true)?.0)?;
+    }
+    let mut is_cut_short = true;
+    let code = suite::finish(suite, |summary| {
+        is_cut_short = summary.interrupt.is_some();
+        sfnd_testing::exit_code(summary)
+    })?;
+
+    let tally = run.finish();
+    match console.finished(&tally, plan) {
+        // A reader that has gone must not turn a failure into a success.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        printed => printed?,
+    }
+    Ok(Ending {
+        code,
+        passed: tally.passed_paths,
+        failures_scratches: tally.failures_scratches,
+        is_cut_short,
+    })
+}
+
+fn build_options(options: &TestOptions) -> Options {
+    Options {
+        profile: Profile::Test,
+        reuse: match options.rebuilds_tests {
+            true => Reuse::Dependencies,
+            false => Reuse::All,
+        },
+        stores: true,
+    }
+}
+
+fn children(
+    options: &TestOptions,
+    driver: &Driver,
+    toolchain: &Toolchain,
+    files: usize,
+) -> Result<Children, Error> {
+    // A test is not led to the cache that everyone trusts.
+    let mut variables = vec![(URL_VARIABLE, None)];
+    let ours = driver.variables_for_children();
+    variables.extend(ours.map(|(name, value)| (name, Some(value.into()))));
+    Ok(Children::new(
+        toolchain,
+        files,
+        options.updates_snapshots,
+        variables,
+    )?)
+}
