@@ -47,9 +47,14 @@ pub fn content_digest(bytes: &[u8]) -> Vec<u8> {
 /// BLAKE3 of a directory's entries, sorted by name: each name, a `/`, and `d` for a directory, `l`
 /// for a link or `f` for anything else.
 pub fn listing_digest<'a>(entries: impl IntoIterator<Item = (&'a str, u8)>) -> Vec<u8> {
+    content_digest(&listing_bytes(entries))
+}
+
+/// What the [`listing_digest`] is of.
+pub fn listing_bytes<'a>(entries: impl IntoIterator<Item = (&'a str, u8)>) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (name, kind) in entries {
         bytes.extend(name.bytes().chain([b'/', kind]));
     }
-    content_digest(&bytes)
+    bytes
 }

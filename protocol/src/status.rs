@@ -36,6 +36,8 @@ pub struct Status {
     pub latency: Latency,
 
     pub answers_computed: u64,
+    /// Checks that did again only what a change touched.
+    pub answers_updated: u64,
     pub answers_recalled: u64,
     pub files_read: u64,
     pub files_parsed: u64,

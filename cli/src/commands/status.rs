@@ -89,7 +89,10 @@ fn rows(status: &Status) -> Vec<(&'static str, String)> {
     );
     let hits = format!(
         "answers {}, files {}, checks {}",
-        share(status.answers_recalled, status.answers_computed),
+        share(
+            status.answers_recalled,
+            status.answers_computed + status.answers_updated
+        ),
         share(status.files_reused, status.files_parsed),
         share(status.checks_reused, status.files_checked),
     );

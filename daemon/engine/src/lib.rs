@@ -6,11 +6,14 @@
 //! - **Warm equals cold.** Each query looks at the files afresh through a view of its own. The store
 //!   only spares it a read (same settled stamp), a parse (same digest), a check (same fingerprint)
 //!   or the whole query (same facts). Each shelf of the store states its key.
-//! - Only interfaces and findings stay. Texts and syntax trees go when the query ends.
+//! - A check is kept with a record of what each of its stages used. The next confirms the record,
+//!   and does again the stages that used what has changed, or all of them if it cannot tell.
+//! - Only interfaces, imports and findings stay. Texts and syntax trees go when the query ends.
 //! - A fault of the moment, such as a failed read, is never remembered.
 //! - Nothing is written and nothing is run. There is no environment but the query's.
 
 mod host;
+mod kept;
 mod parallel;
 mod questions;
 mod render;
@@ -20,7 +23,8 @@ mod view;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sfnd_protocol::Query;
+use serde::Serialize;
+use sfnd_protocol::{Query, Question, UnsavedFile, question};
 
 pub use host::{Moment, confine};
 pub use questions::{Answerable, Inspector};
@@ -59,6 +63,7 @@ impl Engine {
         self
     }
 
+    /// Keeps what it learns of each file, but not the answer.
     pub fn answer<Q: Answerable>(
         &self,
         query: &Query<Q>,
@@ -69,43 +74,57 @@ impl Engine {
         Ok(answer)
     }
 
-    /// The answer in its wire encoding, which is kept for as long as the facts behind it hold.
+    /// The answer in its wire encoding, which is kept. It reflects the query's unsaved files, and
+    /// every change on disk that was made before `asked`.
     pub fn answer_encoded(
         &self,
         query: &Query,
+        asked: Moment,
         cancellation: &Cancellation,
     ) -> Result<Arc<[u8]>, Cancelled> {
-        if let Some(answer) = self.store.recall(query, Moment::now(), usize::MAX) {
+        let store = &self.store;
+        if let Some(answer) = store.recall(query, asked, usize::MAX) {
             return Ok(answer);
         }
-        let (answer, view) = self.compute(query, cancellation)?;
-        // Encoding into a vector fails only for types that an answer does not hold.
-        let encoded = match self.store.is_witness {
-            true => postcard::to_stdvec(&(&answer, view.evidence())),
-            false => postcard::to_stdvec(&answer),
+        let answer = match query.question.clone() {
+            Question::Check {
+                paths,
+                allow_bare_assert,
+            } => {
+                let question = question::Check {
+                    paths,
+                    allow_bare_assert,
+                };
+                self.check(query, &question, asked, cancellation)?
+            }
+            _ => {
+                let (answer, view) = self.compute(query, cancellation)?;
+                let record = view.into_record();
+                let answer = store.with_evidence(&encode(&answer), &record);
+                let memo = Memo::new(&record, &answer).filter(|_| query.unsaved.is_empty());
+                drop(record);
+                memo.into_iter()
+                    .for_each(|memo| store.remember(query.clone(), memo));
+                answer
+            }
         };
-        let answer = Arc::<[u8]>::from(encoded.unwrap_or_default());
-        if let Some(facts) = view.into_facts() {
-            let answer = answer.clone();
-            self.store.remember(query.clone(), Memo { facts, answer });
-        }
-        self.store.tidy();
+        store.tidy();
         Ok(answer)
     }
 
     /// A kept answer that a few `stat` calls confirm. It reads and parses nothing.
     /// `asked` must be no earlier than the query's arrival.
     pub fn recall(&self, query: &Query, asked: Moment) -> Option<Arc<[u8]>> {
-        self.store.recall(query, asked, MOST_FACTS_TO_RECALL)
+        (self.store.recall(query, asked, MOST_FACTS_TO_RECALL))
+            .or_else(|| self.store.recall_check(query, asked, MOST_FACTS_TO_RECALL))
     }
 
     /// Shows the semantics of each file that a check names. The calling thread needs [`STACK_BYTES`].
     pub fn inspect(&self, query: &Query<sfnd_protocol::question::Check>, inspector: Inspector) {
         let cancellation = Cancellation::default();
         let view = View::new(&self.store, &query.unsaved, &cancellation, Texts::All);
-        questions::with_context(&view, &query.environment, |context| {
-            questions::inspect(context, &query.question.paths, inspector)
-        });
+        let context = questions::Context::new(&view, &query.environment);
+        questions::inspect(context, &query.question.paths, inspector);
     }
 
     pub fn statistics(&self) -> Statistics {
@@ -127,20 +146,38 @@ impl Engine {
         query: &'a Query<Q>,
         cancellation: &'a Cancellation,
     ) -> Result<(Q::Answer, View<'a>), Cancelled> {
-        let attempt = |texts| {
-            let view = View::new(&self.store, &query.unsaved, cancellation, texts);
-            (questions::answer(&view, query), view)
-        };
-        let mut result = attempt(query.question.texts_needed());
-        if result.1.is_torn() {
-            result = attempt(Texts::All);
-        }
-        self.store.counters.answers_computed.add();
-        match cancellation.is_cancelled() {
-            true => Err(Cancelled),
-            false => Ok(result),
-        }
+        let texts = query.question.texts_needed();
+        let work = |view: &View| questions::answer(view, query);
+        with_untorn_view(&self.store, &query.unsaved, cancellation, texts, work)
     }
+}
+
+/// Does the work from nothing but the store, and once more if a file changed under it.
+fn with_untorn_view<'a, T>(
+    store: &'a Store,
+    unsaved: &'a [UnsavedFile],
+    cancellation: &'a Cancellation,
+    texts: Texts,
+    work: impl Fn(&View) -> T,
+) -> Result<(T, View<'a>), Cancelled> {
+    let attempt = |texts| {
+        let view = View::new(store, unsaved, cancellation, texts);
+        (work(&view), view)
+    };
+    let mut result = attempt(texts);
+    if result.1.is_torn() {
+        result = attempt(Texts::All);
+    }
+    store.counters.answers_computed.add();
+    match cancellation.is_cancelled() {
+        true => Err(Cancelled),
+        false => Ok(result),
+    }
+}
+
+fn encode(value: &impl Serialize) -> Arc<[u8]> {
+    // Encoding into a vector fails only for types that an answer does not hold.
+    postcard::to_stdvec(value).unwrap_or_default().into()
 }
 
 impl Cancellation {

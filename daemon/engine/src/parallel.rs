@@ -3,6 +3,7 @@
 //! The threads belong to the query, not to a shared pool, so a small query never waits in a queue
 //! behind a large one, and work that is over in a moment starts none.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -33,21 +34,30 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     results
 }
 
-/// Whether a test that costs about a system call holds for all items. A thread is started at once
-/// if there are enough of them to pay for it.
+/// Whether a test that costs about a system call holds for all items.
 pub fn all<T: Sync>(items: &[T], holds: impl Fn(&T) -> bool + Sync) -> bool {
-    if items.len() < ITEMS_FOR_A_THREAD * 2 {
-        return items.iter().all(holds);
-    }
     let has_failed = AtomicBool::new(false);
-    let test = |batch: &&[T]| {
-        if !has_failed.load(Ordering::Relaxed) && !batch.iter().all(&holds) {
+    positions(items, |item| {
+        if !has_failed.load(Ordering::Relaxed) && !holds(item) {
             has_failed.store(true, Ordering::Relaxed);
         }
-    };
-    let batches = Vec::from_iter(items.chunks(BATCH));
-    shared(&batches, items.len() / ITEMS_FOR_A_THREAD, &test).for_each(drop);
+        false
+    });
     !has_failed.into_inner()
+}
+
+/// The items that pass a test that costs about a system call. A thread is started at once if there
+/// are enough of them to pay for it.
+pub fn positions<T: Sync>(items: &[T], passes: impl Fn(&T) -> bool + Sync) -> Vec<usize> {
+    let within =
+        |range: &Range<usize>| Vec::from_iter(range.clone().filter(|it| passes(&items[*it])));
+    if items.len() < ITEMS_FOR_A_THREAD * 2 {
+        return within(&(0..items.len()));
+    }
+    let starts = (0..items.len()).step_by(BATCH);
+    let batches = Vec::from_iter(starts.map(|start| start..items.len().min(start + BATCH)));
+    let found = shared(&batches, items.len() / ITEMS_FOR_A_THREAD, &within);
+    found.flatten().collect()
 }
 
 fn shared<T: Sync, R: Send>(

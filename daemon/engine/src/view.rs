@@ -1,9 +1,11 @@
 //! One query's sight of the files. Each path is looked at once, and all that was seen is noted.
 
-mod evidence;
 mod load;
+mod observation;
+mod record;
+mod uses;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
@@ -15,9 +17,11 @@ use sfnd_resolve::{
     decode, path,
 };
 
-use crate::host::{self, Fact, Stat, State};
+use crate::host::{self, Fact, Moment, Stat};
 use crate::store::{SHARDS, Store};
 use crate::{Cancellation, parallel};
+pub use record::{Change, Record};
+pub use uses::{Aspect, Stage, Uses};
 
 type Outcome<T> = Result<T, FileError>;
 
@@ -38,10 +42,13 @@ pub struct View<'a> {
     texts: Texts,
     text_held: AtomicUsize,
     began: SystemTime,
+    opened: Moment,
+    /// The index of the [`Stage`] that is looking.
+    stage: AtomicU8,
+    /// What was seen by the query whose results this one brings up to date.
+    earlier: Option<&'a Record>,
     seen: DashMap<Arc<str>, Arc<Seen>, FxBuildHasher>,
     canonical: DashMap<Arc<str>, Outcome<Arc<str>>, FxBuildHasher>,
-    /// Something was seen that no fact could vouch for later.
-    is_fleeting: AtomicBool,
     /// A file changed between the reading of its interface and of its text.
     is_torn: AtomicBool,
 }
@@ -49,6 +56,10 @@ pub struct View<'a> {
 struct Seen {
     path: Arc<str>,
     stat: Outcome<Stat>,
+    /// Its [`Uses`].
+    uses: AtomicU32,
+    /// Its contents could change under the same stamp, or could not be read.
+    is_in_doubt: AtomicBool,
     /// Set once the contents matter. Shared with the store where it can be.
     fact: OnceLock<Arc<Fact>>,
     digest: OnceLock<Digest>,
@@ -78,11 +89,27 @@ impl<'a> View<'a> {
             texts,
             text_held: AtomicUsize::new(0),
             began: SystemTime::now(),
+            opened: Moment::now(),
+            stage: AtomicU8::new(Stage::Setup as u8),
+            earlier: None,
             seen: DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS),
             canonical: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2),
-            is_fleeting: AtomicBool::new(!unsaved.is_empty()),
             is_torn: AtomicBool::new(false),
         }
+    }
+
+    /// Lets it give the texts of files that only the earlier query has read.
+    pub fn after(self, earlier: &'a Record) -> Self {
+        let earlier = Some(earlier);
+        Self { earlier, ..self }
+    }
+
+    /// Notes all that `work` looks at as used by `stage`. Stages take turns, on however many threads.
+    pub fn in_stage<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
+        let outer = self.stage.swap(stage as u8, Relaxed);
+        let result = work();
+        self.stage.store(outer, Relaxed);
+        result
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -95,11 +122,12 @@ impl<'a> View<'a> {
 
     /// The very text that a source or manifest came from. If that is gone, the view is torn.
     pub fn text(&self, path: &str) -> Option<Arc<String>> {
-        let seen = self.see(path);
-        if let Some(text) = seen.text.get() {
+        let seen = self.seen.get(path).map(|seen| seen.clone());
+        if let Some(text) = seen.as_ref().and_then(|seen| seen.text.get()) {
             return Some(text.clone());
         }
-        let digest = seen.digest.get()?;
+        let digest = seen.and_then(|seen| seen.digest.get().copied());
+        let digest = &digest.or_else(|| self.earlier?.digest(path))?;
         self.store.counters.files_read.add();
         let read = host::read(path).ok();
         let same = read.filter(|(bytes, _)| Digest::of_bytes(bytes) == *digest);
@@ -107,42 +135,47 @@ impl<'a> View<'a> {
         Some(Arc::new(decode(same?.0).0))
     }
 
-    /// All that the answer rests on. `None` if it could change while all of that still held.
-    pub fn into_facts(self) -> Option<Vec<Arc<Fact>>> {
-        if self.is_fleeting.into_inner() {
-            return None;
+    fn ask(&self, seen: Arc<Seen>, aspect: Aspect) -> Arc<Seen> {
+        let stage = Stage::ALL[usize::from(self.stage.load(Relaxed))];
+        seen.uses.fetch_or(Uses::of(stage, aspect).0, Relaxed);
+        seen
+    }
+
+    fn kind_of(&self, seen: &Seen) -> Outcome<Kind> {
+        Ok(match seen.stat.clone()? {
+            Stat::Missing if self.unsaved.contains_key(&*seen.path) => Kind::File(Identity(0, 0)),
+            Stat::Missing => Kind::Missing,
+            Stat::File(stamp) => Kind::File(stamp.identity()),
+            Stat::Directory(stamp) => Kind::Directory(stamp.identity()),
+        })
+    }
+
+    fn source_of(&self, see: impl FnOnce() -> Arc<Seen>) -> Outcome<Arc<Source>> {
+        // The answer of a cancelled query is dropped, so it may as well run out of files.
+        if self.is_cancelled() {
+            return Err(FileError::Missing);
         }
-        let mut facts = Vec::with_capacity(self.seen.len() + self.canonical.len());
-        for (path, seen) in self.seen {
-            facts.push(match (seen.fact.get(), seen.stat.as_ref().ok()?) {
-                (Some(shared), _) => shared.clone(),
-                (None, Stat::Missing) => Fact::new(path, State::Missing),
-                (None, Stat::File(stamp)) => Fact::new(path, State::File(*stamp)),
-                (None, Stat::Directory(stamp)) => {
-                    Fact::new(path, State::Directory(stamp.identity()))
-                }
-            });
-        }
-        for (path, canonical) in self.canonical {
-            match canonical {
-                Ok(canonical) => facts.push(Fact::new(path, State::Canonical(canonical))),
-                Err(FileError::Missing) => facts.push(Fact::new(path, State::Missing)),
-                Err(_) => return None,
-            }
-        }
-        // Neighbours in the tree are quicker to confirm one after the other.
-        facts.sort_unstable_by(|left, right| left.path.cmp(&right.path));
-        Some(facts)
+        let seen = self.ask(see(), Aspect::Source);
+        seen.source.get_or_init(|| self.load_source(&seen)).clone()
     }
 
     fn see(&self, path: &str) -> Arc<Seen> {
-        if let Some(seen) = self.seen.get(path) {
-            return seen.clone();
-        }
-        let path = Arc::<str>::from(path);
+        let seen = self.seen.get(path).map(|seen| seen.clone());
+        seen.unwrap_or_else(|| self.see_first(path.into()))
+    }
+
+    /// As [`see`](Self::see), but the path is not copied.
+    fn see_shared(&self, path: &Arc<str>) -> Arc<Seen> {
+        let seen = self.seen.get(path).map(|seen| seen.clone());
+        seen.unwrap_or_else(|| self.see_first(path.clone()))
+    }
+
+    fn see_first(&self, path: Arc<str>) -> Arc<Seen> {
         let seen = Arc::new(Seen {
             path: path.clone(),
             stat: host::stat(&path),
+            uses: AtomicU32::new(0),
+            is_in_doubt: AtomicBool::new(false),
             fact: OnceLock::new(),
             digest: OnceLock::new(),
             text: OnceLock::new(),
@@ -156,19 +189,24 @@ impl<'a> View<'a> {
 
 impl Files for View<'_> {
     fn kind(&self, path: &str) -> Outcome<Kind> {
-        Ok(match self.see(path).stat.clone()? {
-            Stat::Missing if self.unsaved.contains_key(path) => Kind::File(Identity(0, 0)),
-            Stat::Missing => Kind::Missing,
-            Stat::File(stamp) => Kind::File(stamp.identity()),
-            Stat::Directory(stamp) => Kind::Directory(stamp.identity()),
-        })
+        self.kind_of(&self.ask(self.see(path), Aspect::Identity))
+    }
+
+    fn has_file(&self, path: &str) -> bool {
+        let kind = self.kind_of(&self.ask(self.see(path), Aspect::Existence));
+        !matches!(kind, Ok(Kind::Missing | Kind::Directory(_)))
+    }
+
+    fn has_directory(&self, path: &str) -> bool {
+        let kind = self.kind_of(&self.ask(self.see(path), Aspect::Existence));
+        matches!(kind, Ok(Kind::Directory(_)))
     }
 
     fn list(&self, directory: &str) -> Outcome<Arc<[DirectoryEntry]>> {
         if self.is_cancelled() {
             return Err(FileError::Missing);
         }
-        let seen = self.see(directory);
+        let seen = self.ask(self.see(directory), Aspect::Listing);
         seen.listing
             .get_or_init(|| self.load_listing(&seen))
             .clone()
@@ -183,20 +221,17 @@ impl Files for View<'_> {
     }
 
     fn source(&self, path: &str) -> Outcome<Arc<Source>> {
-        // The answer of a cancelled query is dropped, so it may as well run out of files.
-        if self.is_cancelled() {
-            return Err(FileError::Missing);
-        }
-        let seen = self.see(path);
-        seen.source.get_or_init(|| self.load_source(&seen)).clone()
+        self.source_of(|| self.see(path))
     }
 
     fn sources(&self, paths: &[AbsolutePath]) -> Vec<Outcome<Arc<Source>>> {
-        parallel::map(paths, |path| self.source(path))
+        parallel::map(paths, |path| {
+            self.source_of(|| self.see_shared(path.as_shared()))
+        })
     }
 
     fn manifest(&self, path: &str) -> Outcome<Arc<Manifest>> {
-        let seen = self.see(path);
+        let seen = self.ask(self.see(path), Aspect::Manifest);
         seen.manifest
             .get_or_init(|| self.load_manifest(&seen))
             .clone()

@@ -39,7 +39,12 @@ pub async fn answer(daemon: &Arc<Daemon>, query: Query, wire: &mut Wire) -> io::
         return Ok(outcome);
     }
     let cancellation = CancelOnDrop(Cancellation::default());
-    let mut computation = pin!(compute(Arc::clone(daemon), query, cancellation.0.clone()));
+    let mut computation = pin!(compute(
+        Arc::clone(daemon),
+        query,
+        asked,
+        cancellation.0.clone()
+    ));
     let began = Instant::now();
     let mut progress = Progress::default();
     loop {
@@ -70,14 +75,19 @@ pub async fn answer(daemon: &Arc<Daemon>, query: Query, wire: &mut Wire) -> io::
     }
 }
 
-async fn compute(daemon: Arc<Daemon>, query: Query, cancellation: Cancellation) -> Outcome {
+async fn compute(
+    daemon: Arc<Daemon>,
+    query: Query,
+    asked: Moment,
+    cancellation: Cancellation,
+) -> Outcome {
     let running = Running::begin(daemon, &query).await;
     running.daemon.restored.wait().await;
     let work = task::spawn_blocking(move || {
         let daemon = &running.daemon;
         let outcome = catch_panic(daemon, || {
             fault::before_answering(&query, &cancellation);
-            daemon.engine().answer_encoded(&query, &cancellation)
+            daemon.engine().answer_encoded(&query, asked, &cancellation)
         });
         drop(running);
         outcome

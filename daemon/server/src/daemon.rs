@@ -112,6 +112,7 @@ impl Daemon {
             panics: metrics.panics.load(Relaxed),
             latency: metrics.latency(),
             answers_computed: engine.answers_computed,
+            answers_updated: engine.answers_updated,
             answers_recalled: engine.answers_recalled,
             files_read: engine.files_read,
             files_parsed: engine.files_parsed,

@@ -1,9 +1,9 @@
 //! What the checker sees of the other modules, with a record of all that it looked at.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
-use sfnd_resolve::{Graph, Meaning, NodeId, Prelude};
+use sfnd_resolve::{Graph, Meaning, NodeId, Prelude, Reach};
 use sfnd_semantics::{Lookup, ModuleId, Program, Symbol};
 use sfnd_syntax::{Declaration, Name};
 
@@ -11,8 +11,8 @@ pub struct ModuleContext<'a> {
     pub graph: &'a Graph<'a>,
     pub node: NodeId,
     pub prelude: Option<&'a Prelude>,
-    reached: OnceCell<Vec<NodeId>>,
-    is_in_cycle: OnceCell<bool>,
+    /// What is asked of it directly is not noted.
+    pub reach: Reach<'a>,
     pub reads: RefCell<Reads>,
 }
 
@@ -31,8 +31,7 @@ impl<'a> ModuleContext<'a> {
             graph,
             node,
             prelude,
-            reached: OnceCell::new(),
-            is_in_cycle: OnceCell::new(),
+            reach: Reach::new(graph, node),
             reads: RefCell::default(),
         }
     }
@@ -41,53 +40,20 @@ impl<'a> ModuleContext<'a> {
         self.reads.borrow_mut().modules.insert(module);
     }
 
-    pub fn declaring(&self, name: &str) -> impl Iterator<Item = (NodeId, &'a Declaration)> {
-        let graph = self.graph;
-        (self.reached().iter()).filter_map(move |&node| {
-            Some((node, graph[node].source.as_ref().ok()?.declaration(name)?))
-        })
-    }
-
-    /// As [`declaring`](Self::declaring), and noted.
-    pub fn seek(&self, name: &str) -> Vec<(NodeId, &'a Declaration)> {
+    /// The declarations of a name in every module reached.
+    pub fn seek(&self, name: &str) -> Vec<sfnd_resolve::Symbol<'a>> {
         self.reads.borrow_mut().declared.insert(name.into());
-        self.declaring(name).collect()
+        self.reach.declarations(name)
     }
 
-    /// As [`is_mentioned`](Self::is_mentioned), and noted.
+    /// Whether any module reached mentions a name. Whether the file is in a cycle counts as read too.
     pub fn seek_mention(&self, name: &str) -> bool {
         self.reads.borrow_mut().mentioned.insert(name.into());
-        self.is_mentioned(name)
-    }
-
-    pub fn is_mentioned(&self, name: &str) -> bool {
-        self.reached()
-            .iter()
-            .any(|node| self.graph.mentions(*node, name))
-    }
-
-    /// Whether its own imports lead back to it. Noted along with any name that is mentioned.
-    pub fn is_in_cycle(&self) -> bool {
-        let imports_it = |node: &NodeId| self.graph[*node].targets().any(|it| it == self.node);
-        *(self.is_in_cycle).get_or_init(|| self.reached().iter().any(imports_it))
-    }
-
-    /// The other modules of the file's own source set.
-    fn reached(&self) -> &[NodeId] {
-        self.reached.get_or_init(|| {
-            let providers = &self.graph.scope(self.node).providers;
-            let mut reached = self
-                .graph
-                .reachable_from([self.node].into_iter().chain(providers.clone()));
-            reached.retain(|node| !providers.contains(node));
-            reached.extend(providers);
-            reached.retain(|node| *node != self.node);
-            reached
-        })
+        self.reach.mentions(name)
     }
 }
 
-impl Program for ModuleContext<'_> {
+impl<'a> Program for ModuleContext<'a> {
     fn this(&self) -> ModuleId {
         ModuleId(self.node.0)
     }
@@ -107,9 +73,9 @@ impl Program for ModuleContext<'_> {
     }
 
     fn reachable(&self, name: &str) -> Vec<Symbol<'_>> {
-        let symbol = |(node, declaration): (NodeId, _)| Symbol {
-            module: ModuleId(node.0),
-            declaration,
+        let symbol = |symbol: sfnd_resolve::Symbol<'a>| Symbol {
+            module: ModuleId(symbol.module.0),
+            declaration: symbol.declaration,
         };
         self.seek(name).into_iter().map(symbol).collect()
     }

@@ -98,7 +98,7 @@ impl Grader<'_> {
                 // In a cycle, `sfn` loads the file for its neighbours and then takes its own import
                 // as proof of the name. So it accepts the directory, though not the file alone.
                 let passes_in_company =
-                    || diagnostic.suggestion.is_none() && self.context.is_in_cycle();
+                    || diagnostic.suggestion.is_none() && self.context.reach.is_in_cycle();
                 let is_nowhere = !self.context.seek_mention(&imported.name);
                 (
                     self.is_needed_and_missing(imported),

@@ -1,5 +1,5 @@
 //! The rules that need both the resolver's graph and the code of a module: what a module sees of
-//! the others, how much a faulty import matters, and the workspace's envelope of effects.
+//! the others, how much a faulty import matters, what a check covers, and the workspace's envelope.
 //!
 //! Invariants:
 //! - Nothing is kept between calls. What to keep, and on which thread to work, is the caller's choice.
@@ -7,8 +7,10 @@
 
 mod check;
 mod context;
+mod coverage;
 pub mod envelope;
 pub mod imports;
 
 pub use check::{Finding, check, check_inferred};
 pub use context::{ModuleContext, Reads};
+pub use coverage::{CheckOptions, CoveredFile, covered_files, usable_entries};

@@ -1,11 +1,14 @@
 //! What a name means: a declaration in one module, found through aliases and re-exports.
 
+use std::collections::hash_map::Entry;
+use std::sync::PoisonError;
+
 use rustc_hash::FxHashMap;
 use sfnd_syntax::{Declaration, DeclarationKind, Diagnostic};
 
 use crate::fault::{PRODUCER, code};
 use crate::source::Item;
-use crate::{Edge, Fault, Graph, NodeId, Scope, Source};
+use crate::{Digest, Edge, Fault, Graph, NodeId, Scope, Source};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Symbol<'g> {
@@ -25,83 +28,162 @@ pub enum Meaning<'g> {
         module: NodeId,
         name: &'g str,
     },
+    /// The trail runs in a circle.
+    Circular,
 }
 
-/// Told of every module that a look-up reads, so that its result can be cached against them.
+/// Told of the modules whose [link digests](Graph::link_digest) cover the result of a look-up, so
+/// that it can be kept against them. Those that only pass the name on are not among them.
 pub type OnRead<'w> = &'w mut dyn FnMut(NodeId);
+
+/// An import or an alias, which passes a name on.
+pub(crate) type Forwarder = (NodeId, Item);
+
+enum Step<'g> {
+    Forward(Forwarder),
+    End(Meaning<'g>),
+}
+
+/// Up to this many steps, following a trail again costs less than keeping its end.
+const SHORT_TRAIL: usize = 8;
 
 impl Graph<'_> {
     /// What a name means at the top level of a module. `None` if nothing brings it there.
     pub fn lookup(&self, module: NodeId, name: &str, on_read: OnRead<'_>) -> Option<Meaning<'_>> {
         on_read(module);
         let source = self[module].source.as_ref().ok()?;
-        match source.names().get_key_value(name) {
-            Some((_, Item::ExportAlias(_))) | None => {}
+        let own = source.item(name).filter(|item| match item {
+            Item::Declaration(_) => true,
             // A re-export passes a name on without bringing it into scope.
-            Some((_, Item::Import { import, .. }))
-                if source.interface().imports[*import as usize].reexport => {}
-            Some((name, _)) => return Some(self.follow(module, name, on_read)),
+            Item::Import { import, .. } => !source.interface().imports[*import as usize].reexport,
+            Item::ExportAlias(_) => false,
+        });
+        let (module, item) = own.map(|item| (module, item)).or_else(|| {
+            self.scope(module).providers.iter().find_map(|&provider| {
+                on_read(provider);
+                let source = self[provider].source.as_ref().ok()?;
+                let item = source.item(name).filter(|it| is_offered(source, *it))?;
+                Some((provider, item))
+            })
+        })?;
+        let meaning = self.follow(self.step_from(module, item));
+        if let Meaning::Declared(symbol) = meaning {
+            on_read(symbol.module);
         }
-        self.scope(module).providers.iter().find_map(|&provider| {
-            on_read(provider);
-            let source = self[provider].source.as_ref().ok()?;
-            let (name, _) = source
-                .names()
-                .get_key_value(name)
-                .filter(|it| is_offered(source, *it.1))?;
-            Some(self.follow(provider, name, on_read))
-        })
+        Some(meaning)
     }
 
     /// What a name in one of a module's import statements is bound to.
-    pub fn imported<'g>(&'g self, edge: &Edge, name: &'g str, on_read: OnRead<'_>) -> Meaning<'g> {
-        match edge {
-            Edge::Relative(target) | Edge::Capsule(target) => self.follow(*target, name, on_read),
-            Edge::Builtin => Meaning::Builtin,
-            Edge::Broken(_) => Meaning::Unknown,
+    pub fn imported<'g>(&'g self, edge: &Edge, name: &'g str) -> Meaning<'g> {
+        self.follow(self.step_along(edge, name))
+    }
+
+    /// Covers all that a look-up reads of one node: its interface, where its imports lead, and
+    /// where the trail of each imported name ends. What is declared there is not covered.
+    pub fn link_digest(&self, node: NodeId) -> Digest {
+        *self[node].link_digest.get_or_init(|| {
+            let node = &self[node];
+            let interface = node.source.as_ref().map(|source| source.interface_digest());
+            let targets = node.edges.iter().map(|edge| match edge {
+                Edge::Relative(target) | Edge::Capsule(target) => Ok(self[*target].key()),
+                Edge::Builtin => Err(None),
+                Edge::Broken(broken) => Err(Some(broken)),
+            });
+            let names = node.imports().flat_map(|(import, edge)| {
+                (import.names.iter()).map(move |imported| (edge, imported.name.as_str()))
+            });
+            let ends = names.map(|(edge, name)| {
+                let meaning = self.imported(edge, name);
+                let (end, flaw) = match meaning {
+                    Meaning::Declared(it) => (
+                        Some((it.module, it.declaration.name.as_str())),
+                        self.lacks_export(edge, name),
+                    ),
+                    Meaning::Absent { module, name } => (Some((module, name)), false),
+                    _ => (None, self.is_readable(edge)),
+                };
+                let elsewhere = end.filter(|end| (Some(end.0), end.1) != (edge.target(), name));
+                let elsewhere = elsewhere.map(|(module, name)| (self[module].key(), name));
+                (std::mem::discriminant(&meaning), flaw, elsewhere)
+            });
+            let (targets, ends) = (Vec::from_iter(targets), Vec::from_iter(ends));
+            Digest::of_value(&(node.key(), interface, targets, ends))
+        })
+    }
+
+    fn follow<'g>(&'g self, mut step: Step<'g>) -> Meaning<'g> {
+        let mut taken = 0;
+        loop {
+            let mut forwarder = match step {
+                Step::End(meaning) => return meaning,
+                Step::Forward(forwarder) => forwarder,
+            };
+            taken += 1;
+            if taken > SHORT_TRAIL {
+                match self.last_forwarder(forwarder) {
+                    Some(last) => forwarder = last,
+                    None => return Meaning::Circular,
+                }
+            }
+            step = self.step_from(forwarder.0, forwarder.1);
         }
     }
 
-    fn follow<'g>(&'g self, module: NodeId, name: &'g str, on_read: OnRead<'_>) -> Meaning<'g> {
-        let mut here = (module, name);
-        // Brent's method: re-exports may run in a circle, and most trails are a step or two.
-        let mut marker = here;
-        for step in 1_usize.. {
-            let (module, name) = here;
-            on_read(module);
-            let Ok(source) = &self[module].source else {
-                return Meaning::Unknown;
+    /// The end is kept for each forwarder on the way, so that a long chain is walked once and not
+    /// once from each of its modules. `None` if there is no end.
+    fn last_forwarder(&self, mut here: Forwarder) -> Option<Forwarder> {
+        let mut ends = (self.trail_ends.lock()).unwrap_or_else(PoisonError::into_inner);
+        let mut passed = Vec::new();
+        let end = loop {
+            match ends.entry(here) {
+                Entry::Occupied(known) => break *known.get(),
+                // To come here again before the end is known is to have run in a circle.
+                Entry::Vacant(unknown) => unknown.insert(None),
             };
-            let interface = source.interface();
-            here = match source.item(name) {
-                None => break,
-                Some(Item::Declaration(index)) => {
-                    let declaration = &interface.declarations[index as usize];
-                    return Meaning::Declared(Symbol {
-                        module,
-                        declaration,
-                    });
-                }
-                Some(Item::ExportAlias(index)) => (module, &interface.exports[index as usize].name),
-                Some(Item::Import { import, name }) => match &self[module].edges[import as usize] {
-                    Edge::Relative(target) | Edge::Capsule(target) => (
-                        *target,
-                        &interface.imports[import as usize].names[name as usize].name,
-                    ),
-                    Edge::Builtin => return Meaning::Builtin,
-                    Edge::Broken(_) => return Meaning::Unknown,
-                },
-            };
-            if here == marker {
-                break;
+            passed.push(here);
+            match self.step_from(here.0, here.1) {
+                Step::Forward(next) => here = next,
+                Step::End(_) => break Some(here),
             }
-            if step.is_power_of_two() {
-                marker = here;
+        };
+        ends.extend(passed.into_iter().map(|forwarder| (forwarder, end)));
+        end
+    }
+
+    fn step_from(&self, module: NodeId, item: Item) -> Step<'_> {
+        let Ok(source) = &self[module].source else {
+            return Step::End(Meaning::Unknown);
+        };
+        let interface = source.interface();
+        match item {
+            Item::Declaration(index) => Step::End(Meaning::Declared(Symbol {
+                module,
+                declaration: &interface.declarations[index as usize],
+            })),
+            Item::ExportAlias(index) => {
+                self.step_into(module, &interface.exports[index as usize].name)
             }
+            Item::Import { import, name } => self.step_along(
+                &self[module].edges[import as usize],
+                &interface.imports[import as usize].names[name as usize].name,
+            ),
         }
-        Meaning::Absent {
-            module: here.0,
-            name: here.1,
+    }
+
+    fn step_along<'g>(&'g self, edge: &Edge, name: &'g str) -> Step<'g> {
+        match edge {
+            Edge::Relative(target) | Edge::Capsule(target) => self.step_into(*target, name),
+            Edge::Builtin => Step::End(Meaning::Builtin),
+            Edge::Broken(_) => Step::End(Meaning::Unknown),
+        }
+    }
+
+    fn step_into<'g>(&'g self, module: NodeId, name: &'g str) -> Step<'g> {
+        match self[module].source.as_ref().map(|source| source.item(name)) {
+            Err(_) => Step::End(Meaning::Unknown),
+            Ok(None) => Step::End(Meaning::Absent { module, name }),
+            Ok(Some(item @ Item::Declaration(_))) => self.step_from(module, item),
+            Ok(Some(item)) => Step::Forward((module, item)),
         }
     }
 
@@ -113,11 +195,11 @@ impl Graph<'_> {
             let Ok(source) = &self[provider].source else {
                 continue;
             };
-            let offered = source.names().iter().filter(|it| is_offered(source, *it.1));
+            let offered = source.names().filter(|it| is_offered(source, it.1));
             let mut offered: Vec<_> = offered.map(|(name, _)| name).collect();
             offered.sort();
             for name in offered {
-                let Meaning::Declared(symbol) = self.follow(provider, name, &mut |_| {}) else {
+                let Meaning::Declared(symbol) = self.follow(self.step_into(provider, name)) else {
                     continue;
                 };
                 let (first, origin) = *first_with.entry(name).or_insert((provider, symbol.module));

@@ -51,7 +51,7 @@ impl Graph<'_> {
         for (_, node) in self.nodes() {
             for (import, edge) in node.imports().filter(|(import, _)| !import.reexport) {
                 for imported in &import.names {
-                    if let Meaning::Declared(it) = self.imported(edge, &imported.name, &mut |_| {})
+                    if let Meaning::Declared(it) = self.imported(edge, &imported.name)
                         && let Some(namesakes) = conflicts.get_mut(it.declaration.name.as_str())
                         && let Some(namesake) = namesakes.get_mut(&self[it.module].path)
                     {

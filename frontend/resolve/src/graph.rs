@@ -1,24 +1,37 @@
 //! Modules and the imports between them.
 
 use std::ops::Index;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use sfnd_syntax::{Import, Name};
 
+use crate::binding::Forwarder;
 use crate::dependencies::{DependencyKinds, Located};
+use crate::indexes::Indexes;
+use crate::resolver::Tables;
 use crate::{
     AbsolutePath, Capsule, Digest, Fault, FileError, Files, Project, Purpose, Setup, Slug, Source,
     Workspace,
 };
 
-pub struct Graph<'f> {
-    pub(crate) files: &'f dyn Files,
-    pub(crate) setup: &'f Setup,
+pub type Graph<'f> = ModuleGraph<&'f dyn Files>;
+
+/// A graph between two queries. It is [revised](crate::Resolver::revise) before it is used again.
+pub type DetachedGraph = ModuleGraph<()>;
+
+pub struct ModuleGraph<F> {
+    pub(crate) files: F,
+    pub(crate) setup: Setup,
     pub(crate) purpose: Purpose,
     pub(crate) nodes: Vec<Node>,
     pub(crate) scopes: Vec<Scope>,
     pub(crate) entries: Vec<Entry>,
+    pub(crate) edge_count: usize,
+    pub(crate) tables: Tables,
+    pub(crate) indexes: Indexes,
+    /// Key: a forwarder on a long trail. Cleared when any module binds its names anew.
+    pub(crate) trail_ends: Mutex<FxHashMap<Forwarder, Option<Forwarder>>>,
     /// Each node's place in a breadth-first walk of the file system.
     pub(crate) walk_order: OnceLock<Vec<u32>>,
     /// For each node, whether some other node could have its slug.
@@ -51,7 +64,7 @@ pub struct Node {
     pub(crate) link_digest: OnceLock<Digest>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Edge {
     Relative(NodeId),
     Capsule(NodeId),
@@ -144,6 +157,12 @@ impl<'f> Graph<'f> {
         (0..).map(NodeId).zip(&self.nodes)
     }
 
+    /// One for each scope from which a file is seen, and each way of reaching it.
+    pub fn nodes_at(&self, path: &str) -> impl Iterator<Item = NodeId> {
+        let tables = self.tables.nodes.iter().flatten();
+        tables.filter_map(move |nodes| nodes.get(path).copied())
+    }
+
     pub fn scope(&self, node: NodeId) -> &Scope {
         &self.scopes[self[node].scope.0 as usize]
     }
@@ -176,19 +195,35 @@ impl<'f> Graph<'f> {
         }
         importers
     }
+}
 
-    /// Covers all that a name look-up reads of one node: its interface and where its imports lead.
-    pub fn link_digest(&self, node: NodeId) -> Digest {
-        *self[node].link_digest.get_or_init(|| {
-            let node = &self[node];
-            let interface = node.source.as_ref().map(|source| source.interface_digest());
-            let targets = node.edges.iter().map(|edge| match edge {
-                Edge::Relative(target) | Edge::Capsule(target) => Ok(self[*target].key()),
-                Edge::Builtin => Err(None),
-                Edge::Broken(broken) => Err(Some(broken)),
-            });
-            Digest::of_value(&(node.key(), interface, targets.collect::<Vec<_>>()))
-        })
+impl<F> ModuleGraph<F> {
+    /// With `()`, detaches it.
+    pub fn with_files<G>(self, files: G) -> ModuleGraph<G> {
+        ModuleGraph {
+            files,
+            setup: self.setup,
+            purpose: self.purpose,
+            nodes: self.nodes,
+            scopes: self.scopes,
+            entries: self.entries,
+            edge_count: self.edge_count,
+            tables: self.tables,
+            indexes: self.indexes,
+            trail_ends: self.trail_ends,
+            walk_order: self.walk_order,
+            colliding: self.colliding,
+        }
+    }
+
+    /// About the bytes held, without the sources and the manifests.
+    pub fn weight(&self) -> usize {
+        const SLUG_AND_TABLES: usize = 128;
+        size_of::<Self>()
+            + self.nodes.len() * (size_of::<Node>() + SLUG_AND_TABLES)
+            + self.edge_count * size_of::<Edge>()
+            + size_of_val(&*self.entries)
+            + self.indexes.weight()
     }
 }
 

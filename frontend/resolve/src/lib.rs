@@ -6,8 +6,9 @@
 //! Invariants:
 //! - **No union.** Entries share a graph only to share work. What the graph says of one entry is
 //!   what a graph of that entry alone would say.
-//! - All that is read is read through [`Files`], failed look-ups included. Nothing is kept between
-//!   queries, and there is no working directory.
+//! - All that is read is read through [`Files`], failed look-ups included. There is no working
+//!   directory.
+//! - A graph that was [revised](Resolver::revise) says of each entry what a new one would.
 //! - A fault is a value. It spoils the entries that reach it, and no others.
 
 mod access;
@@ -21,12 +22,14 @@ mod files;
 mod graph;
 mod host_target;
 mod import_faults;
+mod indexes;
 mod language;
 mod manifest;
 mod manifest_warnings;
 pub mod path;
 mod prelude;
 mod project;
+mod reach;
 mod resolver;
 mod settings;
 mod slugs;
@@ -43,7 +46,10 @@ pub use conflicts::{Conflicts, Namesake};
 pub use discovery::{Discovered, Wanted, discover, is_test_file};
 pub use fault::Fault;
 pub use files::{DirectoryEntry, EntryKind, FileError, Files, Kind};
-pub use graph::{BrokenImport, Edge, Entry, EntryId, Graph, Node, NodeId, Root, Scope, ScopeId};
+pub use graph::{
+    BrokenImport, DetachedGraph, Edge, Entry, EntryId, Graph, ModuleGraph, Node, NodeId, Root,
+    Scope, ScopeId,
+};
 pub use import_faults::{ImportFault, ImportFaultKind};
 pub use language::{CHANNELS, version};
 pub use manifest::{
@@ -52,8 +58,9 @@ pub use manifest::{
 pub use path::AbsolutePath;
 pub use prelude::Prelude;
 pub use project::Project;
-pub use resolver::{Purpose, Resolver, Setup};
 pub use settings::{PathPattern, Settings, TestInputs};
+pub use reach::Reach;
+pub use resolver::{FileChanges, Purpose, Resolver, Revision, Setup};
 pub use sfnd_fingerprint::{Digest, Identity};
 pub use slugs::Slug;
 pub use source::Source;

@@ -4,12 +4,12 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use sfnd_syntax::Diagnostic;
 
 use crate::fault::{PRODUCER, code};
-use crate::{AbsolutePath, EntryId, Fault, Graph, NodeId, SourceSet, path};
+use crate::{AbsolutePath, EntryId, Fault, Graph, NodeId, Root, SourceSet, path};
 
 /// A module's name in the linked program: its path below some directory, without the extension,
 /// and after its capsule's prefix if that has one.
@@ -81,8 +81,29 @@ impl Graph<'_> {
         colliding.filter_map(collision).collect()
     }
 
+    /// Those of the entries whose sets may hold a collision. Working out a source set for every
+    /// entry would cost their number times its size.
+    pub fn entries_that_may_collide(&self, entries: &[EntryId]) -> Vec<EntryId> {
+        let nodes = self.nodes().map(|(id, _)| id);
+        let mut pending = Vec::from_iter(nodes.filter(|it| self.may_collide(*it)));
+        if pending.is_empty() {
+            return Vec::new();
+        }
+        let mut at_risk = FxHashSet::default();
+        while let Some(node) = pending.pop() {
+            let importers = self.imports_of(node).map(|(importer, _)| importer);
+            pending.extend(importers.filter(|it| at_risk.insert(*it)));
+        }
+        let is_at_risk = |entry: &EntryId| {
+            let mut roots = self.roots(*entry).map(Root::node);
+            at_risk.contains(&self[*entry].node)
+                || roots.any(|root| at_risk.contains(&root) || self.may_collide(root))
+        };
+        entries.iter().copied().filter(is_at_risk).collect()
+    }
+
     /// Only a set with such a node can hold a collision, and most graphs have none.
-    pub fn may_collide(&self, node: NodeId) -> bool {
+    fn may_collide(&self, node: NodeId) -> bool {
         let colliding = self.colliding.get_or_init(|| {
             let mut colliding = vec![false; self.nodes.len()];
             let mut first_with = FxHashMap::default();

@@ -1,12 +1,16 @@
 //! What is kept of one source text. It holds no path, so equal files share one.
 
+use std::hash::BuildHasher;
+use std::mem::{Discriminant, discriminant};
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
-use sfnd_syntax::{Declaration, Interface, Name, Outline, OutlineSpans};
+use sfnd_syntax::{Declaration, DeclarationKind, Interface, Name, Outline, OutlineSpans};
 
 use crate::Digest;
+use crate::indexes::Role;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Source {
@@ -14,8 +18,9 @@ pub struct Source {
     pub digest: Digest,
     outline: Outline,
     mentioned_effects: Vec<Name>,
+    /// Hashed by the name that each introduces, which stays in the interface.
     #[serde(skip)]
-    names: OnceLock<FxHashMap<Name, Item>>,
+    items: OnceLock<HashTable<Item>>,
     #[serde(skip)]
     listed: OnceLock<FxHashMap<Name, ListedAs>>,
     #[serde(skip)]
@@ -23,7 +28,7 @@ pub struct Source {
 }
 
 /// What introduces a top-level name, by index into the interface.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Item {
     Declaration(u32),
     Import {
@@ -47,7 +52,7 @@ impl Source {
             digest,
             outline: sfnd_syntax::outline(text),
             mentioned_effects: mentioned_effects(text),
-            names: OnceLock::new(),
+            items: OnceLock::new(),
             listed: OnceLock::new(),
             interface_digest: OnceLock::new(),
         }
@@ -83,7 +88,7 @@ impl Source {
     pub fn weight(&self) -> usize {
         let interface = self.interface();
         let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();
-        let index = 2 * size_of::<(Name, Item)>() * (imported + interface.declarations.len());
+        let index = 2 * size_of::<Item>() * (imported + interface.declarations.len());
         let listed = 2 * size_of::<(Name, ListedAs)>() * (imported + interface.exports.len());
         size_of::<Self>() + self.outline.heap_size() + index + listed
     }
@@ -93,7 +98,35 @@ impl Source {
     }
 
     pub(crate) fn item(&self, name: &str) -> Option<Item> {
-        self.names().get(name).copied()
+        let is_named = |item: &Item| self.name_of(*item) == name;
+        self.items()
+            .find(FxBuildHasher.hash_one(name), is_named)
+            .copied()
+    }
+
+    /// Each top-level name once, with what introduces it.
+    pub(crate) fn names(&self) -> impl Iterator<Item = (&Name, Item)> {
+        self.items().iter().map(|item| (self.name_of(*item), *item))
+    }
+
+    /// Every name that it declares, imports or exports, some of them more than once.
+    pub(crate) fn mentioned_names(&self) -> impl Iterator<Item = (&Name, Role)> {
+        let interface = self.interface();
+        let declared = interface.declarations.iter().filter(|it| it.is_nameable());
+        let listed = (interface.imports.iter().flat_map(|it| &it.names)).chain(&interface.exports);
+        let listed = listed.flat_map(|it| it.alias.iter().chain([&it.name]));
+        (declared.map(|it| (&it.name, Role::Declared))).chain(listed.map(|it| (it, Role::Listed)))
+    }
+
+    /// Whether every import of either would be bound alike, as it is after an edit to a signature.
+    pub(crate) fn binds_like(&self, other: &Self) -> bool {
+        fn binding(it: &Declaration) -> (&Name, bool, Discriminant<DeclarationKind>) {
+            (&it.name, it.exported, discriminant(&it.kind))
+        }
+        let (ours, theirs) = (self.interface(), other.interface());
+        ours.imports == theirs.imports
+            && ours.exports == theirs.exports
+            && (ours.declarations.iter().map(binding)).eq(theirs.declarations.iter().map(binding))
     }
 
     pub(crate) fn listed_as(&self, name: &str) -> Option<ListedAs> {
@@ -112,33 +145,47 @@ impl Source {
         listed.get(name).copied()
     }
 
+    fn name_of(&self, item: Item) -> &Name {
+        let interface = self.interface();
+        match item {
+            Item::Declaration(index) => &interface.declarations[index as usize].name,
+            Item::Import { import, name } => {
+                interface.imports[import as usize].names[name as usize].local()
+            }
+            Item::ExportAlias(index) => interface.exports[index as usize].local(),
+        }
+    }
+
     /// A declaration hides an import, and the first of a kind hides the later ones.
-    pub(crate) fn names(&self) -> &FxHashMap<Name, Item> {
-        self.names.get_or_init(|| {
+    fn items(&self) -> &HashTable<Item> {
+        self.items.get_or_init(|| {
             let interface = self.interface();
-            let mut names = FxHashMap::default();
             let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();
-            names.reserve(imported + interface.declarations.len());
-            let mut add = |name: &Name, item| _ = names.entry(name.clone()).or_insert(item);
+            let mut items = HashTable::with_capacity(imported + interface.declarations.len());
+            let hash = |item: &Item| FxBuildHasher.hash_one(self.name_of(*item).as_str());
+            let mut add = |item| {
+                let is_namesake = |other: &Item| self.name_of(*other) == self.name_of(item);
+                items.entry(hash(&item), is_namesake, hash).or_insert(item);
+            };
             for (index, declaration) in (0..).zip(&interface.declarations) {
                 if declaration.is_nameable() {
-                    add(&declaration.name, Item::Declaration(index));
+                    add(Item::Declaration(index));
                 }
             }
             for reexport in [false, true] {
                 let statements = (0..).zip(&interface.imports);
                 for (import, statement) in statements.filter(|it| it.1.reexport == reexport) {
-                    for (name, imported) in (0..).zip(&statement.names) {
-                        add(imported.local(), Item::Import { import, name });
+                    for name in 0..statement.names.len() as u32 {
+                        add(Item::Import { import, name });
                     }
                 }
             }
             for (index, export) in (0..).zip(&interface.exports) {
-                if let Some(alias) = &export.alias {
-                    add(alias, Item::ExportAlias(index));
+                if export.alias.is_some() {
+                    add(Item::ExportAlias(index));
                 }
             }
-            names
+            items
         })
     }
 }

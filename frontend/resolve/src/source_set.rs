@@ -88,7 +88,7 @@ impl Graph<'_> {
         let entry = &self[entry];
         let locator = Locator {
             files: self.files,
-            setup: self.setup,
+            setup: &self.setup,
             workspace: &entry.project.workspace,
             project: Some(&entry.project),
         };

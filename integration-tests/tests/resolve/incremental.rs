@@ -51,12 +51,16 @@ fn a_body_edit_rechecks_one_file_and_a_signature_edit_its_importers() {
     replace(&sandbox, RATES, "export fn", "// Rounds.\n\nexport fn");
     replace(&sandbox, RATES, "+ 50", "+ 49");
     assert_eq!(cost(&sandbox, "files_checked", "check"), 1);
-    // Itself, the barrel, and the two files that take `percent_of` from the barrel.
+    // Itself, and the two files that take `percent_of` from the barrel.
     replace(
         &sandbox,
         RATES,
         "percent: int",
         "percent: int, unused: int = 0",
     );
-    assert_eq!(cost(&sandbox, "files_checked", "check"), 4);
+    assert_eq!(cost(&sandbox, "files_checked", "check"), 3);
+    assert_eq!(
+        sandbox.run(["status", "--json"]).json()["answers_computed"],
+        1
+    );
 }

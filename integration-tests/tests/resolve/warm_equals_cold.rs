@@ -141,12 +141,21 @@ impl World {
             .unwrap();
     }
 
+    /// As most editors do, which also changes the directory's stamp.
+    fn save_by_renaming(&self, source: &str, edit: impl Fn(&str) -> String) {
+        let path = self.sandbox.path(source);
+        if let Ok(text) = fs::read_to_string(&path) {
+            fs::write(path.with_extension("new"), edit(&text)).unwrap();
+            fs::rename(path.with_extension("new"), path).unwrap();
+        }
+    }
+
     fn change_something(&mut self) {
         let (source, other) = (self.some_source(), self.some_source());
         let (from, to) = (self.sandbox.path(&source), self.sandbox.path(&other));
         let capsule = self.pick(&CAPSULES);
         let version = self.pick(&["1.0.0", "1.2.0"]);
-        match self.rng.usize(..13) {
+        match self.rng.usize(..16) {
             0..=2 => self.write_source(&source),
             3 => self.write_source("app/tests/app_test.sfn"),
             4 => self.edit_in_disguise(),
@@ -168,6 +177,8 @@ impl World {
                     format!("[workspace]\nmembers = ['app', 'libs/*']\nexclude = [{exclude}]\n");
                 self.sandbox.write("workspace.toml", manifest);
             }
+            12 | 13 => self.save_by_renaming(&source, |text| format!("\n{text}")),
+            14 => self.save_by_renaming(&source, |text| text.replacen("()", "(y: int)", 1)),
             _ => {
                 let directory = self.sandbox.path(format!("{capsule}/src/a"));
                 drop(fs::rename(&directory, directory.with_file_name("moved")));

@@ -29,7 +29,7 @@ pub enum State {
 }
 
 /// A place in the order of this process's events. No two are equal.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment(u64);
 
 impl Moment {

@@ -15,7 +15,7 @@ mod why;
 use sfnd_protocol::{self as wire, Answerer, Ask, Query, Question, question};
 use sfnd_resolve::{Purpose, Resolver, Setup};
 
-pub use check::Checked;
+pub use check::{Check, Checked, DetachedCheck};
 pub use inspect::{Inspector, inspect};
 
 use crate::host::portable;
@@ -25,7 +25,6 @@ use crate::view::{Texts, View};
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     view: &'a View<'a>,
-    setup: &'a Setup,
     environment: &'a wire::Environment,
 }
 
@@ -54,7 +53,7 @@ impl Answerable for question::Interface {
 
 impl Answerable for question::Check {
     fn answer(&self, context: Context) -> Self::Answer {
-        check::answer(context, &self.paths, self.allow_bare_assert)
+        Check::new(context, self).report()
     }
 
     fn texts_needed(&self) -> Texts {
@@ -124,38 +123,31 @@ impl<Q: Answerable> Answerer<Q> for Context<'_> {
 }
 
 pub fn answer<Q: Answerable>(view: &View, query: &Query<Q>) -> Q::Answer {
-    with_context(view, &query.environment, |context| {
-        query.question.answer(context)
-    })
-}
-
-pub fn with_context<T>(
-    view: &View,
-    environment: &wire::Environment,
-    work: impl FnOnce(Context) -> T,
-) -> T {
-    let setup = Setup {
-        home: environment.home.as_deref().map(portable),
-        runtime_root: environment.runtime_root.as_deref().map(portable),
-        toolchain: environment.toolchain.as_deref().map(portable),
-        keep_unreachable: environment.keep_unreachable,
-        full_runtime: environment.full_runtime,
-    };
-    work(Context {
-        view,
-        setup: &setup,
-        environment,
-    })
+    query
+        .question
+        .answer(Context::new(view, &query.environment))
 }
 
 impl<'a> Context<'a> {
+    pub(crate) fn new(view: &'a View<'a>, environment: &'a wire::Environment) -> Self {
+        Self { view, environment }
+    }
+
     fn resolver(self, purpose: wire::Purpose) -> Resolver<'a> {
         let purpose = match purpose {
             wire::Purpose::Check => Purpose::Check,
             wire::Purpose::Test => Purpose::Test,
             wire::Purpose::Build => Purpose::Build,
         };
-        Resolver::new(self.view, self.setup, purpose)
+        let environment = self.environment;
+        let setup = Setup {
+            home: environment.home.as_deref().map(portable),
+            runtime_root: environment.runtime_root.as_deref().map(portable),
+            toolchain: environment.toolchain.as_deref().map(portable),
+            keep_unreachable: environment.keep_unreachable,
+            full_runtime: environment.full_runtime,
+        };
+        Resolver::new(self.view, &setup, purpose)
     }
 }
 

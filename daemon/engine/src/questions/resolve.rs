@@ -90,7 +90,7 @@ fn bindings(graph: &Graph, node: NodeId) -> Vec<Binding> {
         bindings.extend(import.names.iter().map(|imported| Binding {
             name: imported.local().to_string(),
             specifier: import.specifier.to_string(),
-            target: match graph.imported(edge, &imported.name, &mut |_| {}) {
+            target: match graph.imported(edge, &imported.name) {
                 Meaning::Declared(symbol) => Some(BindingTarget {
                     module: symbol.module.0,
                     name: symbol.declaration.name.to_string(),

@@ -1,5 +1,6 @@
 //! All that outlives a query. Losing any of it costs time and nothing else.
 
+mod kept_checks;
 pub mod packed;
 mod shelf;
 mod snapshot;
@@ -16,8 +17,10 @@ use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
 use sfnd_syntax::Name;
 
 use crate::host::{self, Fact, Moment, Stat};
-use crate::parallel;
 use crate::questions::Checked;
+use crate::view::Record;
+use crate::{encode, parallel};
+use kept_checks::KeptChecks;
 use shelf::{Evictable, Shelf};
 pub use snapshot::BadSnapshot;
 
@@ -27,6 +30,8 @@ pub const SHARDS: usize = 32;
 /// Kept answers are quick to make again and many overlap, so they get a small share.
 const ANSWER_SHARE: u64 = 16;
 const USUAL_ANSWER_BYTES: u64 = 16 << 20;
+/// Kept checks may always have this much, and else a third of what their files take.
+const USUAL_KEPT_CHECK_BYTES: u64 = 8 << 20;
 const MOST_WORKSPACES_LISTED: usize = 100;
 
 pub type ByPath<V> = Shelf<Arc<str>, V>;
@@ -46,6 +51,7 @@ pub struct Store {
     pub effects: ByPath<(Digest, Arc<[Name]>)>,
     /// Key: the whole query. Trusted while every fact holds.
     answers: Shelf<Query, Arc<Memo>>,
+    pub kept_checks: KeptChecks,
     /// Key: the digest of the bytes. Weak, so that a version goes with the last path that had it.
     parsed: DashMap<Digest, Arc<Mutex<Weak<Source>>>, FxBuildHasher>,
     /// Whether the kept answers end with their evidence.
@@ -93,7 +99,8 @@ pub struct Counters {
     pub files_checked: Counter,
     pub checks_reused: Counter,
     pub answers_computed: Counter,
-    answers_recalled: Counter,
+    pub answers_updated: Counter,
+    pub answers_recalled: Counter,
     evictions: Counter,
 }
 
@@ -108,6 +115,8 @@ pub struct Statistics {
     pub files_checked: u64,
     pub checks_reused: u64,
     pub answers_computed: u64,
+    /// Checks that were brought up to date, and not made anew.
+    pub answers_updated: u64,
     pub answers_recalled: u64,
     pub resident_files: u64,
     pub resident_bytes: u64,
@@ -159,6 +168,35 @@ impl Store {
         Some(memo.answer.clone())
     }
 
+    /// As [`recall`](Self::recall), from a check that is kept whole.
+    pub fn recall_check(
+        &self,
+        query: &Query,
+        asked: Moment,
+        most_facts: usize,
+    ) -> Option<Arc<[u8]>> {
+        let slot = self
+            .kept_checks
+            .get(query)
+            .filter(|_| query.unsaved.is_empty())?;
+        let answer = slot.inspect(|kept| kept.recall(asked, most_facts))?;
+        self.counters.answers_recalled.add();
+        Some(answer)
+    }
+
+    /// An encoded answer as it is sent.
+    pub fn with_evidence(&self, answer: &Arc<[u8]>, record: &Record) -> Arc<[u8]> {
+        match self.is_witness {
+            true => [&**answer, &encode(&record.evidence())].concat().into(),
+            false => answer.clone(),
+        }
+    }
+
+    /// The weight of all the sources that have been replaced or let go of so far.
+    pub fn superseded_bytes(&self) -> u64 {
+        self.sources.departed_weight()
+    }
+
     pub fn remember(&self, query: Query, memo: Memo) {
         let own_facts = memo
             .facts
@@ -186,8 +224,17 @@ impl Store {
         // One answer about a very large workspace has a fact for each file.
         let wanted = USUAL_ANSWER_BYTES.max(self.file_bytes() / 3);
         let for_answers = wanted.min(self.budget / ANSWER_SHARE);
-        let evicted = shelf::evict(&[&self.answers], for_answers)
-            + shelf::evict(&self.file_shelves(), self.budget - for_answers);
+        let mut evicted = shelf::evict(&self.file_shelves(), self.budget - for_answers);
+        // A kept check is of no use without its files, so it gets what they leave.
+        let left = (self.budget - for_answers).saturating_sub(self.file_bytes());
+        let for_checks = left.min(USUAL_KEPT_CHECK_BYTES.max(self.file_bytes() / 3));
+        for slot in self.kept_checks.evict(for_checks, self.superseded_bytes()) {
+            let memo = slot.memo();
+            drop(slot);
+            memo.into_iter()
+                .for_each(|(query, memo)| self.remember(query, memo));
+        }
+        evicted += shelf::evict(&[&self.answers], for_answers);
         self.counters.evictions.0.fetch_add(evicted as u64, Relaxed);
         let swept_at = self.swept_at.load(Relaxed);
         if self.parsed.len() > 2 * swept_at + 256 {
@@ -210,9 +257,10 @@ impl Store {
             files_checked: counters.files_checked.get(),
             checks_reused: counters.checks_reused.get(),
             answers_computed: counters.answers_computed.get(),
+            answers_updated: counters.answers_updated.get(),
             answers_recalled: counters.answers_recalled.get(),
             resident_files: self.sources.len() as u64,
-            resident_bytes: self.file_bytes() + self.answers.weight(),
+            resident_bytes: self.file_bytes() + self.answers.weight() + self.kept_checks.weight(),
             evictions: counters.evictions.get(),
             workspaces: lock(&self.workspaces)
                 .iter()
@@ -249,6 +297,16 @@ impl Store {
             self.effects.remove(&path);
         }
         lock(&self.workspaces).retain(|root| !is_gone(root));
+    }
+}
+
+impl Memo {
+    /// `None` if the answer could change while all of the facts held.
+    pub fn new(record: &Record, answer: &Arc<[u8]>) -> Option<Self> {
+        record.is_vouched_for().then(|| Self {
+            facts: record.facts().cloned().collect(),
+            answer: answer.clone(),
+        })
     }
 }
 

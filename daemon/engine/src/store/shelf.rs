@@ -10,7 +10,9 @@ use rustc_hash::FxBuildHasher;
 /// Values are cloned out, so no lock is held past a call. They should be cheap to clone.
 pub struct Shelf<K, V> {
     items: DashMap<K, Item<V>, FxBuildHasher>,
-    weight: AtomicU64,
+    added_weight: AtomicU64,
+    /// Of all the items that have been replaced, removed or evicted.
+    departed_weight: AtomicU64,
 }
 
 struct Item<V> {
@@ -60,7 +62,7 @@ impl<K: Hash + Eq, V: Clone> Shelf<K, V> {
     pub fn insert(&self, key: K, value: V, heap_bytes: usize, now: u64) {
         let weight = (heap_bytes + 2 * size_of::<(K, Item<V>)>()) as u64;
         let used = AtomicU64::new(now);
-        self.weight.fetch_add(weight, Relaxed);
+        self.added_weight.fetch_add(weight, Relaxed);
         if let Some(old) = self.items.insert(
             key,
             Item {
@@ -69,7 +71,7 @@ impl<K: Hash + Eq, V: Clone> Shelf<K, V> {
                 used,
             },
         ) {
-            self.weight.fetch_sub(old.weight, Relaxed);
+            self.departed_weight.fetch_add(old.weight, Relaxed);
         }
     }
 
@@ -78,8 +80,12 @@ impl<K: Hash + Eq, V: Clone> Shelf<K, V> {
         K: Borrow<Q>,
     {
         if let Some((_, old)) = self.items.remove(key) {
-            self.weight.fetch_sub(old.weight, Relaxed);
+            self.departed_weight.fetch_add(old.weight, Relaxed);
         }
+    }
+
+    pub fn departed_weight(&self) -> u64 {
+        self.departed_weight.load(Relaxed)
     }
 
     pub fn len(&self) -> usize {
@@ -110,7 +116,8 @@ impl<K: Hash + Eq, V: Clone> Shelf<K, V> {
 
 impl<K: Hash + Eq, V> Evictable for Shelf<K, V> {
     fn weight(&self) -> u64 {
-        self.weight.load(Relaxed)
+        let departed = self.departed_weight.load(Relaxed);
+        self.added_weight.load(Relaxed).saturating_sub(departed)
     }
 
     fn uses(&self) -> Vec<(u64, u64)> {
@@ -125,7 +132,7 @@ impl<K: Hash + Eq, V> Evictable for Shelf<K, V> {
         self.items.retain(|_, item| {
             let stays = item.used.load(Relaxed) > time;
             if !stays {
-                self.weight.fetch_sub(item.weight, Relaxed);
+                self.departed_weight.fetch_add(item.weight, Relaxed);
                 evicted += 1;
             }
             stays
@@ -138,7 +145,8 @@ impl<K: Hash + Eq, V> Default for Shelf<K, V> {
     fn default() -> Self {
         Self {
             items: DashMap::with_hasher_and_shard_amount(FxBuildHasher, super::SHARDS),
-            weight: AtomicU64::new(0),
+            added_weight: AtomicU64::new(0),
+            departed_weight: AtomicU64::new(0),
         }
     }
 }

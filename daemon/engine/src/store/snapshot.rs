@@ -56,16 +56,14 @@ impl Store {
             bytes,
         });
         let checks = self.checks.contents().into_iter();
+        let of_checks = self.kept_checks.memos().take(ANSWERS_KEPT);
         let snapshot = Snapshot {
             sources: sources.collect(),
             checks: checks
                 .map(|(path, results)| (path, lock(&results).clone()))
                 .collect(),
-            answers: self
-                .answers
-                .contents()
-                .into_iter()
-                .take(ANSWERS_KEPT)
+            answers: (of_checks.map(|(query, memo)| (query, Arc::new(memo))))
+                .chain(self.answers.contents().into_iter().take(ANSWERS_KEPT))
                 .collect(),
             is_witness: self.is_witness,
         };

@@ -37,7 +37,7 @@ impl View<'_> {
         self.store.counters.files_read.add();
         let read = host::read(&seen.path);
         let is_as_seen = read.as_ref().is_ok_and(|(_, read)| *read == stamp);
-        self.is_fleeting.fetch_or(!is_as_seen, Relaxed);
+        seen.is_in_doubt.fetch_or(!is_as_seen, Relaxed);
         let (bytes, stamp) = read?;
         let digest = Digest::of_bytes(&bytes);
         let (text, fault) = decode(bytes);
@@ -64,7 +64,7 @@ impl View<'_> {
         seen.fact.get_or_init(|| slot.fact.clone());
         seen.digest.get_or_init(|| slot.digest);
         if !slot.is_settled {
-            self.is_fleeting.store(true, Relaxed);
+            seen.is_in_doubt.store(true, Relaxed);
         }
     }
 
@@ -162,7 +162,7 @@ impl View<'_> {
                     .listings
                     .insert(seen.path.clone(), listing, weight, store.tick());
             }
-            _ => self.is_fleeting.store(true, Relaxed),
+            _ => seen.is_in_doubt.store(true, Relaxed),
         }
         entries
     }

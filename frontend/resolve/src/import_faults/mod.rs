@@ -4,7 +4,7 @@ mod wording;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::{
-    Declaration, DeclarationKind, Diagnostic, Import, ImportedName, Name, Producer, Span, Speller,
+    Declaration, DeclarationKind, Diagnostic, Import, ImportedName, Producer, Span, Speller,
 };
 
 use crate::binding::OnRead;
@@ -84,9 +84,16 @@ impl Graph<'_> {
                         module,
                         name: &imported.name,
                     },
-                    _ => self.imported(edge, &imported.name, on_read),
+                    _ => self.imported(edge, &imported.name),
                 };
+                if let Meaning::Absent { module, .. } = meaning {
+                    on_read(module);
+                }
                 let (diagnostic, kind) = match meaning {
+                    Meaning::Circular => (
+                        wording::circular(import, imported),
+                        ImportFaultKind::Name(import, imported),
+                    ),
                     Meaning::Absent { module: last, name } => (
                         self.absent_name((import, edge), (imported, span), (last, name), &speller),
                         ImportFaultKind::Name(import, imported),
@@ -163,7 +170,7 @@ impl Graph<'_> {
     }
 
     /// Whether the module at the end of an edge knows a name and yet does not offer it.
-    fn lacks_export(&self, edge: &Edge, name: &str) -> bool {
+    pub(crate) fn lacks_export(&self, edge: &Edge, name: &str) -> bool {
         let source = edge
             .target()
             .and_then(|target| self[target].source.as_ref().ok());
@@ -180,7 +187,7 @@ impl Graph<'_> {
         })
     }
 
-    fn is_readable(&self, edge: &Edge) -> bool {
+    pub(crate) fn is_readable(&self, edge: &Edge) -> bool {
         edge.target()
             .is_some_and(|target| self[target].source.is_ok())
     }
@@ -195,8 +202,8 @@ impl Graph<'_> {
         if edge.target() != Some(last) || last_name != imported.name {
             return wording::undeclared(import, imported, &self[last].path, last_name);
         }
-        let names = self[last].source.iter().flat_map(|it| it.names().keys());
-        let similar = speller.closest(last_name, names.map(Name::as_str));
+        let names = self[last].source.iter().flat_map(|it| it.names());
+        let similar = speller.closest(last_name, names.map(|(name, _)| name.as_str()));
         wording::misspelt(import, imported, span, similar)
     }
 }

@@ -60,6 +60,11 @@ pub fn lost_name(import: &Import, imported: &ImportedName) -> Diagnostic {
         .with_help("it passes the name on from a module that cannot be loaded; mend that import")
 }
 
+pub fn circular(import: &Import, imported: &ImportedName) -> Diagnostic {
+    absent(import, imported)
+        .with_help("the modules that pass the name on form a circle; declare it in one of them")
+}
+
 pub fn imported_twice(name: &str, first: Span) -> Diagnostic {
     let message = format!("`{name}` is imported twice, with two meanings");
     Diagnostic::warning(code::IMPORTED_TWICE, PRODUCER, message)

@@ -1,6 +1,5 @@
 //! From an import's specifier to the node that it names.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use sfnd_syntax::{Name, closest};
@@ -10,7 +9,8 @@ use crate::dependencies::{Located, Locator};
 use crate::discovery::runs_through_loop;
 use crate::graph::ScopeId;
 use crate::{
-    AbsolutePath, BrokenImport, Capsule, Edge, FileError, Files, Graph, Node, NodeId, Scope, path,
+    AbsolutePath, BrokenImport, Capsule, Edge, FileError, Files, Graph, Node, NodeId, Scope,
+    Source, path,
 };
 
 impl Resolver<'_> {
@@ -23,7 +23,7 @@ impl Resolver<'_> {
     ) -> NodeId {
         let view = &self.graph.scopes[scope.0 as usize];
         let by = by.filter(|capsule| view.names_differently(capsule));
-        let known = &mut self.nodes[scope.0 as usize][usize::from(by.is_some())];
+        let known = &mut self.graph.tables.nodes[scope.0 as usize][usize::from(by.is_some())];
         if let Some(node) = known.get(file) {
             return *node;
         }
@@ -47,28 +47,39 @@ impl Resolver<'_> {
         id
     }
 
-    pub(super) fn read(&mut self, wave: Range<usize>) {
+    /// Returns the sources that the nodes had.
+    pub(super) fn read(&mut self, nodes: &[NodeId]) -> Vec<Result<Arc<Source>, FileError>> {
         let files = self.graph.files;
-        let nodes = &mut self.graph.nodes[wave];
-        let paths: Vec<_> = nodes.iter().map(|node| node.path.clone()).collect();
-        for (node, source) in nodes.iter_mut().zip(files.sources(&paths)) {
-            node.source = match is_behind_loop(files, &node.path) {
+        let paths = Vec::from_iter(nodes.iter().map(|node| self.graph[*node].path.clone()));
+        let replace = |(source, &node): (_, &NodeId)| {
+            let source = match is_behind_loop(files, &self.graph[node].path) {
                 true => Err(FileError::LinkLoop),
                 false => source,
             };
-        }
+            self.graph.set_source(node, source)
+        };
+        files
+            .sources(&paths)
+            .into_iter()
+            .zip(nodes)
+            .map(replace)
+            .collect()
     }
 
     pub(super) fn link(&mut self, node: NodeId) -> Vec<Edge> {
+        self.graph.tables.searching.remove(&node);
         let Ok(source) = self.graph[node].source.clone() else {
             return Vec::new();
         };
         let specifiers = source.interface().imports.iter().map(|it| &it.specifier);
-        let edges = specifiers.map(|specifier| match is_relative(specifier) {
+        let edges = Vec::from_iter(specifiers.map(|specifier| match is_relative(specifier) {
             true => self.link_relative(node, specifier),
             false => self.link_capsule(node, specifier),
-        });
-        edges.collect()
+        }));
+        if edges.iter().any(|edge| matches!(edge, Edge::Broken(_))) {
+            self.graph.tables.searching.insert(node);
+        }
+        edges
     }
 
     fn link_relative(&mut self, from: NodeId, specifier: &str) -> Edge {
@@ -86,7 +97,13 @@ impl Resolver<'_> {
 
     fn link_capsule(&mut self, from: NodeId, specifier: &str) -> Edge {
         let scope = self.graph[from].scope;
-        let (capsule, module) = match self.graph.capsule_for(from, specifier) {
+        let found = self.graph.capsule_for(from, specifier);
+        if let Some((Ok(capsule), _)) = &found
+            && self.graph.scope(from).capsule(&capsule.name).is_none()
+        {
+            self.graph.tables.searching.insert(from);
+        }
+        let (capsule, module) = match found {
             Some((Ok(capsule), module)) if !capsule.is_runtime() => (capsule, module),
             Some((Err(broken), _)) => return Edge::Broken(broken),
             Some((Ok(_), _)) | None => return Edge::Builtin,
@@ -138,7 +155,7 @@ impl Graph<'_> {
         let workspace = &scope.workspace;
         let locator = Locator {
             files: self.files,
-            setup: self.setup,
+            setup: &self.setup,
             workspace,
             project: None,
         };

@@ -1,9 +1,12 @@
 //! Builds a [`Graph`]: finds each entry's project and scope, then follows imports in waves.
 
 mod link;
+mod revise;
 
 pub(crate) use link::is_relative;
+pub use revise::{FileChanges, Revision};
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -35,9 +38,15 @@ pub enum Purpose {
     Build,
 }
 
-/// Its tables only spare repeated work within one query.
 pub struct Resolver<'f> {
     graph: Graph<'f>,
+    /// Nodes from here on have been named but not read.
+    unread: usize,
+}
+
+/// What has been found so far. It stays with the graph, which may be revised.
+#[derive(Default)]
+pub(crate) struct Tables {
     project_roots: Nearest,
     workspace_roots: Nearest,
     workspaces: FxHashMap<Option<AbsolutePath>, Arc<Workspace>>,
@@ -45,9 +54,10 @@ pub struct Resolver<'f> {
     project_scopes: FxHashMap<(Roots, DependencyKinds), ProjectScope>,
     scopes: FxHashMap<ScopeKey, ScopeId>,
     /// For each scope, and each way of reaching a file, its node.
-    nodes: Vec<[FxHashMap<AbsolutePath, NodeId>; 2]>,
-    /// Nodes from here on have been named but not read.
-    unread: usize,
+    pub nodes: Vec<[FxHashMap<AbsolutePath, NodeId>; 2]>,
+    /// Nodes with an import that is broken or names an undeclared capsule. Either makes the
+    /// resolver look around, so any new file may change where it leads.
+    searching: BTreeSet<NodeId>,
 }
 
 /// The nearest directories with a `capsule.toml` and with a `workspace.toml`.
@@ -77,27 +87,27 @@ struct ScopeKey {
 }
 
 impl<'f> Resolver<'f> {
-    pub fn new(files: &'f dyn Files, setup: &'f Setup, purpose: Purpose) -> Self {
-        Self {
-            graph: Graph {
-                files,
-                setup,
-                purpose,
-                nodes: Vec::new(),
-                scopes: Vec::new(),
-                entries: Vec::new(),
-                walk_order: OnceLock::new(),
-                colliding: OnceLock::new(),
-            },
-            project_roots: Nearest::default(),
-            workspace_roots: Nearest::default(),
-            workspaces: FxHashMap::default(),
-            projects: FxHashMap::default(),
-            project_scopes: FxHashMap::default(),
-            scopes: FxHashMap::default(),
+    pub fn new(files: &'f dyn Files, setup: &Setup, purpose: Purpose) -> Self {
+        Self::resume(Graph {
+            files,
+            setup: setup.clone(),
+            purpose,
             nodes: Vec::new(),
-            unread: 0,
-        }
+            scopes: Vec::new(),
+            entries: Vec::new(),
+            edge_count: 0,
+            tables: Tables::default(),
+            indexes: Default::default(),
+            trail_ends: Default::default(),
+            walk_order: OnceLock::new(),
+            colliding: OnceLock::new(),
+        })
+    }
+
+    /// Takes up a finished graph, to add entries to it or to [`revise`](Self::revise) it.
+    pub fn resume(graph: Graph<'f>) -> Self {
+        let unread = graph.nodes.len();
+        Self { graph, unread }
     }
 
     /// Adds a file, spelt as [`discover`](crate::discover) spells it.
@@ -160,17 +170,26 @@ impl<'f> Resolver<'f> {
         self.project_at(&roots)
     }
 
-    /// Reads all that the entries reach. Each wave of newly named files is read in parallel.
+    /// Reads all that the entries reach.
     pub fn finish(mut self) -> Graph<'f> {
-        while self.unread < self.graph.nodes.len() {
-            let wave = self.unread..self.graph.nodes.len();
-            self.unread = wave.end;
-            self.read(wave.clone());
-            for index in wave {
-                self.graph.nodes[index].edges = self.link(NodeId(index as u32));
-            }
-        }
+        self.link_unread();
         self.graph
+    }
+
+    /// Each wave of newly named files is read in parallel.
+    fn link_unread(&mut self) {
+        while self.unread < self.graph.nodes.len() {
+            let wave =
+                Vec::from_iter((self.unread as u32..self.graph.nodes.len() as u32).map(NodeId));
+            self.unread = self.graph.nodes.len();
+            self.read(&wave);
+            for node in wave {
+                let edges = self.link(node);
+                self.graph.set_edges(node, edges);
+            }
+            self.graph.walk_order.take();
+            self.graph.colliding.take();
+        }
     }
 
     fn add_roots(&mut self, entry: EntryId, roots: impl IntoIterator<Item = Root>) {
@@ -180,17 +199,23 @@ impl<'f> Resolver<'f> {
     fn roots_of(&mut self, directory: &str) -> Roots {
         let files = self.graph.files;
         Roots {
-            project: self.project_roots.find(files, directory, CAPSULE_MANIFEST),
+            project: self
+                .graph
+                .tables
+                .project_roots
+                .find(files, directory, CAPSULE_MANIFEST),
             workspace: self
+                .graph
+                .tables
                 .workspace_roots
                 .find(files, directory, WORKSPACE_MANIFEST),
         }
     }
 
     fn project_at(&mut self, roots: &Roots) -> Arc<Project> {
-        let Graph { files, setup, .. } = self.graph;
-        let project = self.projects.entry(roots.clone()).or_insert_with(|| {
-            let workspace = (self.workspaces.entry(roots.workspace.clone()))
+        let (files, setup, tables) = (self.graph.files, &self.graph.setup, &mut self.graph.tables);
+        let project = tables.projects.entry(roots.clone()).or_insert_with(|| {
+            let workspace = (tables.workspaces.entry(roots.workspace.clone()))
                 .or_insert_with(|| Workspace::load(files, setup, roots.workspace.as_ref()).into());
             Project::load(files, roots.project.as_ref(), workspace.clone()).into()
         });
@@ -204,12 +229,12 @@ impl<'f> Resolver<'f> {
         dependency_kinds: DependencyKinds,
     ) -> ProjectScope {
         let key = (roots, dependency_kinds);
-        if let Some(project_scope) = self.project_scopes.get(&key) {
+        if let Some(project_scope) = self.graph.tables.project_scopes.get(&key) {
             return project_scope.clone();
         }
         let locator = Locator {
             files: self.graph.files,
-            setup: self.graph.setup,
+            setup: &self.graph.setup,
             workspace: &project.workspace,
             project: Some(project),
         };
@@ -217,7 +242,10 @@ impl<'f> Resolver<'f> {
             scope: self.scope(project, locator.external(dependency_kinds)),
             declared: Arc::default(),
         };
-        self.project_scopes.insert(key, project_scope.clone());
+        self.graph
+            .tables
+            .project_scopes
+            .insert(key, project_scope.clone());
         project_scope
     }
 
@@ -233,9 +261,9 @@ impl<'f> Resolver<'f> {
             is_loose: project.is_loose(),
         };
         let new = ScopeId(self.graph.scopes.len() as u32);
-        let scope = *self.scopes.entry(key).or_insert(new);
+        let scope = *self.graph.tables.scopes.entry(key).or_insert(new);
         if scope == new {
-            self.nodes.push(Default::default());
+            self.graph.tables.nodes.push(Default::default());
             self.graph.scopes.push(Scope {
                 workspace: workspace.clone(),
                 providers: Vec::new(),

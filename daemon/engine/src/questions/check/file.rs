@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sfnd_profile::Settings;
 use sfnd_program::ModuleContext;
 use sfnd_protocol as wire;
-use sfnd_resolve::{Digest, Node, NodeId, ScopeId};
+use sfnd_resolve::{Digest, Graph, Node, NodeId, ScopeId};
 use sfnd_syntax::Name;
 
 use crate::questions::survey::Survey;
@@ -45,24 +45,25 @@ struct Dependencies {
     mentioned: Vec<Name>,
 }
 
+/// A hash of something that a result rests on. Were two alike, a result would be confirmed in vain.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Dependency(u64);
+
+/// The node of each stand-in in [`Dependencies`].
+#[derive(Default)]
+pub struct Handles {
+    nodes: FxHashMap<(ScopeId, u64), NodeId>,
+    node_count: usize,
+}
+
 pub struct Checker<'a> {
     survey: &'a Survey<'a>,
-    by_handle: FxHashMap<(ScopeId, u64), NodeId>,
+    handles: &'a Handles,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(survey: &'a Survey<'a>) -> Self {
-        // Here, where every core can help to read them.
-        survey
-            .projects()
-            .for_each(|project| _ = survey.prelude(&project.workspace));
-        let nodes = survey.graph.nodes();
-        Self {
-            survey,
-            by_handle: nodes
-                .map(|(id, node)| ((node.scope, handle(node)), id))
-                .collect(),
-        }
+    pub fn new(survey: &'a Survey<'a>, handles: &'a Handles) -> Self {
+        Self { survey, handles }
     }
 
     /// `None` if the query is cancelled or its view torn, so that its answer will be dropped.
@@ -127,7 +128,8 @@ impl<'a> Checker<'a> {
     ) -> Option<Digest> {
         let graph = &self.survey.graph;
         let this = &graph[context.node];
-        let link = |handle| Some(graph.link_digest(*self.by_handle.get(&(this.scope, handle))?));
+        let link =
+            |handle| Some(graph.link_digest(*self.handles.nodes.get(&(this.scope, handle))?));
         let modules: Vec<_> = dependencies
             .modules
             .iter()
@@ -135,11 +137,8 @@ impl<'a> Checker<'a> {
             .map(link)
             .collect::<Option<_>>()?;
         let declaring = |name: &Name| {
-            Vec::from_iter(
-                context
-                    .declaring(name)
-                    .map(|(node, _)| graph.link_digest(node)),
-            )
+            let symbols = context.reach.declarations(name).into_iter();
+            Vec::from_iter(symbols.map(|it| (graph[it.module].key(), it.declaration)))
         };
         let providers = graph.scope(context.node).providers.iter();
         Some(Digest::of_value(&(
@@ -147,13 +146,13 @@ impl<'a> Checker<'a> {
             context.prelude.map(|prelude| prelude.digest),
             Vec::from_iter(providers.map(|provider| graph[*provider].key())),
             modules,
-            !dependencies.mentioned.is_empty() && context.is_in_cycle(),
+            !dependencies.mentioned.is_empty() && context.reach.is_in_cycle(),
             Vec::from_iter(dependencies.declared.iter().map(declaring)),
             Vec::from_iter(
                 dependencies
                     .mentioned
                     .iter()
-                    .map(|it| context.is_mentioned(it)),
+                    .map(|it| context.reach.mentions(it)),
             ),
         )))
     }
@@ -162,6 +161,21 @@ impl<'a> Checker<'a> {
 impl Checked {
     pub fn findings(&self) -> Vec<Finding> {
         postcard::from_bytes(&self.findings).unwrap_or_default()
+    }
+
+    pub fn finds_same_as(&self, other: &Self) -> bool {
+        self.findings == other.findings
+    }
+
+    /// Beside its text, its settings and the prelude.
+    pub fn dependencies(&self) -> impl Iterator<Item = Dependency> {
+        let it = &self.dependencies;
+        let names = it.declared.iter().chain(&it.mentioned);
+        let reach = names.clone().next().map(|_| Dependency::ON_REACH);
+        let modules = it.modules.iter().copied().map(Dependency);
+        modules
+            .chain(names.map(|name| Dependency::on_name(name)))
+            .chain(reach)
     }
 
     pub fn weight(&self) -> usize {
@@ -174,6 +188,33 @@ impl Checked {
             + size_of_val(&**modules)
             + size_of::<Name>() * (declared.len() + mentioned.len())
             + self.findings.len()
+    }
+}
+
+impl Dependency {
+    /// On which modules the file reaches.
+    pub const ON_REACH: Self = Self(0);
+
+    pub fn on_module(node: &Node) -> Self {
+        Self(handle(node))
+    }
+
+    /// On which modules have a name.
+    pub fn on_name(name: &str) -> Self {
+        Self(FxBuildHasher.hash_one(name))
+    }
+}
+
+impl Handles {
+    /// Adds the nodes that the graph has gained.
+    pub fn extend(&mut self, graph: &Graph) {
+        let new = (self.node_count..graph.node_count()).map(|it| NodeId(it as u32));
+        (self.nodes).extend(new.map(|id| ((graph[id].scope, handle(&graph[id])), id)));
+        self.node_count = graph.node_count();
+    }
+
+    pub fn weight(&self) -> usize {
+        self.nodes.capacity() * size_of::<((ScopeId, u64), NodeId)>()
     }
 }
 

@@ -136,7 +136,7 @@ impl<'a> Table<'a> {
                 module,
             }));
             for imported in &import.names {
-                if let Meaning::Declared(it) = graph.imported(edge, &imported.name, &mut |_| {}) {
+                if let Meaning::Declared(it) = graph.imported(edge, &imported.name) {
                     bindings.extend(number(it.module).map(|module| {
                         PlannedBinding {
                             local: imported

@@ -1,85 +1,80 @@
 //! The first step of every question: from the paths that were named to a graph.
 
+mod detached;
+mod find;
+
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_program::ModuleContext;
 use sfnd_protocol::{self as wire, Purpose};
 use sfnd_resolve::{
-    AbsolutePath, Discovered, EntryId, Fault, FileError, Graph, NodeId, Prelude, Project, Slug,
-    SourceSet, Wanted, Workspace, discover,
+    AbsolutePath, EntryId, Fault, Graph, NodeId, Prelude, Project, Slug, SourceSet, Workspace,
 };
 use sfnd_syntax::{Arena, Diagnostic};
 
 use super::Context;
-use crate::host::portable;
 use crate::render;
-use crate::view::View;
+use crate::view::{Stage, View};
+pub use detached::DetachedSurvey;
+pub use find::Empty;
+use find::{Found, find};
 
 pub struct Survey<'a> {
     pub view: &'a View<'a>,
     pub graph: Graph<'a>,
     /// In the order named, with directories expanded.
     pub named: Vec<Result<EntryId, Fault>>,
-    node_faults: Vec<OnceLock<Vec<wire::Diagnostic>>>,
-    /// By the runtime's root.
-    preludes: FxHashMap<AbsolutePath, OnceLock<Option<Prelude>>>,
+    node_faults: OnceLock<Vec<OnceLock<Vec<wire::Diagnostic>>>>,
+    preludes: Preludes,
 }
 
-/// What to make of a directory that holds no file of the kind wanted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Empty {
-    IsFine,
-    IsAFault,
-}
+/// By the runtime's root.
+type Preludes = FxHashMap<AbsolutePath, OnceLock<Option<Prelude>>>;
 
 impl<'a> Survey<'a> {
     /// A directory stands for its tests, for its package or for its sources, as the purpose has it.
     pub fn new(context: Context<'a>, purpose: Purpose, paths: &[String], empty: Empty) -> Self {
         let view = context.view;
-        let wanted = if purpose == Purpose::Test {
-            Wanted::Tests
-        } else {
-            Wanted::Sources
-        };
         let mut resolver = context.resolver(purpose);
-        let mut named = Vec::with_capacity(paths.len());
-        for path in paths {
-            match discover(view, &portable(path), wanted) {
-                Discovered::Directory { path, .. } if purpose == Purpose::Build => {
-                    named.push(Ok(resolver.add_package(&path)));
-                }
-                Discovered::Directory { path, files } if files.is_empty() => {
-                    let fault = Fault::unreadable(&path, &FileError::NoSources);
-                    named.extend((empty == Empty::IsAFault).then_some(Err(fault)));
-                }
-                found => {
-                    let files = found.into_files().into_iter();
-                    named.extend(files.map(|file| file.map(|file| resolver.add_entry(&file))));
-                }
-            }
-        }
-        let graph = resolver.finish();
-        let node_faults = graph.nodes().map(|_| OnceLock::new()).collect();
-        let workspaces = named
-            .iter()
-            .flatten()
-            .map(|entry| &graph[*entry].project.workspace);
-        let runtimes = workspaces.filter_map(|workspace| workspace.runtime.as_ref());
-        let preludes = runtimes
-            .map(|runtime| (runtime.root.clone(), OnceLock::new()))
-            .collect();
-        let survey = Self {
-            preludes,
+        let found = view.in_stage(Stage::Discovery, || find(view, purpose, paths, empty));
+        let named = found.into_iter().map(|found| match found? {
+            Found::File(file) => Ok(resolver.add_entry(&file)),
+            Found::Package(directory) => Ok(resolver.add_package(&directory)),
+        });
+        let mut survey = Self {
+            named: named.collect(),
+            graph: view.in_stage(Stage::Linking, || resolver.finish()),
             view,
-            graph,
-            named,
-            node_faults,
+            node_faults: OnceLock::new(),
+            preludes: Preludes::default(),
         };
+        survey.note_workspaces();
         survey
-            .roots()
-            .for_each(|root| view.store.note_workspace(root.as_shared()));
-        survey
+    }
+
+    /// Returns whether any of them is now another.
+    pub fn reload_preludes(&mut self) -> bool {
+        let digests = |survey: &Self| {
+            let preludes = survey.projects().map(|it| survey.prelude(&it.workspace));
+            Vec::from_iter(preludes.map(|prelude| prelude.map(|it| it.digest)))
+        };
+        let view = self.view;
+        view.in_stage(Stage::Prelude, || {
+            let before = digests(self);
+            self.preludes.values_mut().for_each(|it| _ = it.take());
+            before != digests(self)
+        })
+    }
+
+    fn note_workspaces(&mut self) {
+        let runtimes = self
+            .projects()
+            .filter_map(|it| it.workspace.runtime.as_ref());
+        for root in Vec::from_iter(runtimes.map(|runtime| runtime.root.clone())) {
+            self.preludes.entry(root).or_default();
+        }
+        (self.roots()).for_each(|root| self.view.store.note_workspace(root.as_shared()));
     }
 
     pub fn entries(&self) -> impl Iterator<Item = EntryId> {
@@ -104,8 +99,12 @@ impl<'a> Survey<'a> {
     /// Each once.
     pub fn projects(&self) -> impl Iterator<Item = &Arc<Project>> {
         let mut seen = FxHashSet::default();
+        let mut last = std::ptr::null();
         let projects = self.entries().map(|entry| &self.graph[entry].project);
-        projects.filter(move |project| seen.insert(Arc::as_ptr(project)))
+        projects.filter(move |project| {
+            let project = Arc::as_ptr(project);
+            std::mem::replace(&mut last, project) != project && seen.insert(project)
+        })
     }
 
     /// The workspaces of the entries, and the projects that are in none. Each once.
@@ -149,7 +148,8 @@ impl<'a> Survey<'a> {
 
     /// A module's damage, and which of its imports name no module.
     pub fn node_faults(&self, node: NodeId) -> &[wire::Diagnostic] {
-        self.node_faults[node.index()].get_or_init(|| {
+        let for_each_node = || self.graph.nodes().map(|_| OnceLock::new()).collect();
+        self.node_faults.get_or_init(for_each_node)[node.index()].get_or_init(|| {
             let broken = self
                 .graph
                 .broken_imports(node)

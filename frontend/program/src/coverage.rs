@@ -1,0 +1,98 @@
+//! What a check covers: which files, under which settings, and which of their findings.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_profile::Settings;
+use sfnd_resolve::{EntryId, Fault, Graph, Manifest, NodeId, Root};
+
+/// An effect beyond the capsule's capabilities, which `sfn` looks for only in the files named and
+/// in implicit providers.
+const BEYOND_CAPABILITIES: &str = "E0403";
+
+/// What the user chose for a whole check.
+#[derive(Debug, Clone, Copy)]
+pub struct CheckOptions {
+    pub allow_bare_assert: bool,
+    pub effects_are_warnings: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct CoveredFile {
+    pub node: NodeId,
+    pub settings: Arc<Settings>,
+    /// By the user, and not only by an import.
+    pub is_named: bool,
+}
+
+/// Each file once, and none whose project is unusable.
+pub fn usable_entries(graph: &Graph, entries: impl Iterator<Item = EntryId>) -> Vec<EntryId> {
+    let mut is_usable = FxHashMap::default();
+    let mut is_taken = vec![false; graph.node_count()];
+    let entries = entries.filter(|entry| {
+        let project = &graph[*entry].project;
+        let is_sound = || !project.faults().any(Fault::is_error);
+        *is_usable
+            .entry(Arc::as_ptr(project))
+            .or_insert_with(is_sound)
+            && !std::mem::replace(&mut is_taken[graph[*entry].node.index()], true)
+    });
+    entries.collect()
+}
+
+/// The [usable entries](usable_entries) in order, then whatever else they take. Each node once.
+pub fn covered_files(
+    graph: &Graph,
+    entries: &[EntryId],
+    options: CheckOptions,
+) -> Vec<CoveredFile> {
+    let mut by_manifest = FxHashMap::default();
+    let mut is_covered = vec![false; graph.node_count()];
+    let mut files = Vec::with_capacity(entries.len());
+    let mut cover = |node: NodeId, manifest: Option<&Manifest>, is_named| {
+        if !std::mem::replace(&mut is_covered[node.index()], true) {
+            let shared = by_manifest.entry(manifest.map(std::ptr::from_ref));
+            let settings = shared.or_insert_with(|| Arc::new(settings(manifest, options)));
+            files.push(CoveredFile {
+                node,
+                settings: settings.clone(),
+                is_named,
+            });
+        }
+    };
+    for entry in entries.iter().map(|entry| &graph[*entry]) {
+        cover(entry.node, Some(&entry.project.manifest), true);
+    }
+    let mut taken = FxHashSet::default();
+    let roots = (entries.iter().flat_map(|entry| graph.roots(*entry))).map(Root::node);
+    let roots = Vec::from_iter(roots.filter(|root| taken.insert(*root)));
+    let named = entries.iter().map(|entry| graph[*entry].node);
+    let imported = graph.reachable_from(named.chain(roots.iter().copied()));
+    for node in roots.into_iter().chain(imported) {
+        cover(
+            node,
+            graph[node].capsule.as_ref().map(|it| &*it.manifest),
+            false,
+        );
+    }
+    files
+}
+
+impl CoveredFile {
+    /// Of a file that is only imported, only what stops a build is reported.
+    pub fn reports(&self, graph: &Graph, code: &str, stops_a_build: bool) -> bool {
+        let providers = &graph.scope(self.node).workspace.provider_closure;
+        let capsule = graph[self.node].capsule.as_ref();
+        let is_provided = || capsule.is_some_and(|it| providers.contains(&it.name));
+        self.is_named || stops_a_build && (code != BEYOND_CAPABILITIES || is_provided())
+    }
+}
+
+fn settings(manifest: Option<&Manifest>, options: CheckOptions) -> Settings {
+    let capabilities = manifest.iter().flat_map(|it| it.required_capabilities());
+    Settings {
+        capabilities: capabilities.cloned().collect(),
+        allow_bare_assert: options.allow_bare_assert,
+        effects_are_warnings: options.effects_are_warnings,
+    }
+}
