@@ -26,6 +26,7 @@ mod indexes;
 mod language;
 mod manifest;
 mod manifest_warnings;
+mod memory;
 pub mod path;
 mod prelude;
 mod project;
@@ -55,6 +56,7 @@ pub use language::{CHANNELS, version};
 pub use manifest::{
     CAPSULE_LOCK, CAPSULE_MANIFEST, Envelope, Manifest, WORKSPACE_LOCK, WORKSPACE_MANIFEST,
 };
+pub use memory::MemoryFiles;
 pub use path::AbsolutePath;
 pub use prelude::Prelude;
 pub use project::Project;
