@@ -14,6 +14,7 @@ mod recovery;
 mod restart;
 mod runner;
 mod scale;
+mod shapes;
 #[cfg(target_os = "linux")]
 mod soak;
 mod subject;
@@ -45,6 +46,8 @@ enum Benchmark {
     Runner(runner::Arguments),
     /// How time and memory grow with the size of a generated workspace
     Scale(scale::Arguments),
+    /// How time and memory grow with a chain of re-exports, and with the users of a barrel
+    Shapes(shapes::Arguments),
     /// Write a seeded workspace of any size
     Generate(generate::Arguments),
 }
@@ -62,6 +65,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Soak(arguments) => soak::run(&arguments),
         Benchmark::Runner(arguments) => runner::run(&arguments),
         Benchmark::Scale(arguments) => scale::run(&arguments),
+        Benchmark::Shapes(arguments) => shapes::run(&arguments),
         Benchmark::Generate(arguments) => generate::run(&arguments),
     }
 }

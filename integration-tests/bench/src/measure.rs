@@ -63,3 +63,32 @@ pub fn report(name: &str, time: Duration, yardstick: Duration) {
         time.as_secs_f64() * 1e3
     );
 }
+
+/// A name with its unit, and a figure.
+pub type Row = (&'static str, f64);
+
+/// A column for each size, in which each figure is followed by its ratio to the one before.
+pub fn print_growth(
+    unit: &str,
+    sizes: &[usize],
+    measure: impl Fn(usize) -> anyhow::Result<Vec<Row>>,
+) -> anyhow::Result<()> {
+    let columns: Vec<_> = sizes
+        .iter()
+        .map(|size| measure(*size))
+        .collect::<Result<_, _>>()?;
+    print!("{unit:<40}");
+    sizes.iter().for_each(|size| print!("{size:>10}{:8}", ""));
+    for (index, (name, _)) in columns[0].iter().enumerate() {
+        print!("\n{name:<40}");
+        let mut previous = None;
+        for (_, figure) in columns.iter().map(|column| column[index]) {
+            let growth = previous
+                .replace(figure)
+                .map(|it| format!("{:.1}×", figure / it));
+            print!("{figure:>10.2}{:>8}", growth.unwrap_or_default());
+        }
+    }
+    println!();
+    Ok(())
+}

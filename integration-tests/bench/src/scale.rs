@@ -5,11 +5,12 @@ use std::process::Stdio;
 use std::time::Instant;
 use std::{fs, io};
 
+use sfnd_engine::{Cancellation, Engine, Moment};
+use sfnd_protocol::{Environment, Query, Question, UnsavedFile};
 use tempfile::TempDir;
 
-use crate::edit::BodyEdit;
 use crate::generate::{self, FOUNDATION, HOME, SMALL_TEST};
-use crate::measure::{medians, peak_bytes, settle, succeed};
+use crate::measure::{QUICK_ROUNDS, Row, medians, peak_bytes, print_growth, settle, succeed};
 use crate::subject::{Subject, SubjectArguments};
 
 #[derive(clap::Args)]
@@ -19,36 +20,14 @@ pub struct Arguments {
     sizes: Vec<usize>,
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = 5)]
     rounds: usize,
     #[command(flatten)]
     subject: SubjectArguments,
 }
 
-/// A name with its unit, and a figure.
-type Row = (&'static str, f64);
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let columns: Vec<_> = (arguments.sizes.iter())
-        .map(|size| measure(arguments, *size))
-        .collect::<Result<_, _>>()?;
-    print!("{:<28}", "files");
-    arguments
-        .sizes
-        .iter()
-        .for_each(|size| print!("{size:>10}{:8}", ""));
-    for (index, (name, _)) in columns[0].iter().enumerate() {
-        print!("\n{name:<28}");
-        let mut previous = None;
-        for (_, figure) in columns.iter().map(|column| column[index]) {
-            let growth = previous
-                .replace(figure)
-                .map(|it| format!("{:.1}×", figure / it));
-            print!("{figure:>10.1}{:>8}", growth.unwrap_or_default());
-        }
-    }
-    println!();
-    Ok(())
+    print_growth("files", &arguments.sizes, |size| measure(arguments, size))
 }
 
 fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
@@ -83,22 +62,110 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
         ("affected, no daemon (ms)", milliseconds(&affected)?),
     ];
     succeed(&mut command(&warm))?;
-    rows.push(("check, warm (ms)", milliseconds(&warm)?));
+    let unchanged = milliseconds(&warm)?;
+    rows.push(("check, warm (ms)", unchanged));
     rows.push(("daemon (MB)", subject.daemon()?.rss_bytes as f64 / 1e6));
     succeed(&mut command(&small))?;
     rows.push(("one small test, warm (ms)", milliseconds(&small)?));
     rows.push(("stat of each manifest (ms)", manifest_stats(root.path())?));
-    let edit = BodyEdit::of_median(vec![root.path().join(FOUNDATION)])?;
-    let mut edited = || edit.make().and_then(|()| succeed(&mut command(&warm)));
-    let [time] = medians(arguments.rounds, [&mut edited])?;
-    rows.push(("check, after an edit (ms)", time.as_secs_f64() * 1e3));
+    let foundation = root.path().join(FOUNDATION);
+    let original = fs::read_to_string(&foundation)?;
+    // Each round has a number of its own, so that no cache has seen its text.
+    let mut number = 0;
+    let mut after = |change: &dyn Fn(usize) -> io::Result<()>| {
+        let mut changed = || {
+            number += 1;
+            change(number)?;
+            succeed(&mut command(&warm))
+        };
+        anyhow::Ok(medians(arguments.rounds, [&mut changed])?[0].as_secs_f64() * 1e3)
+    };
+    let write = |text: String| fs::write(&foundation, text);
+    let body = after(&|number| write(edit_body(&original, number)))?;
+    let signature = after(&|number| write(edit_signature(&original, number)))?;
+    let import = after(&|number| {
+        write(format!(
+            "import {{}} from \"./m{}\";\n{original}",
+            2 + number % 8
+        ))
+    })?;
+    let new_file = after(&|number| {
+        let file = foundation.with_file_name(format!("new{number}.sfn"));
+        fs::write(file, format!("export fn new{number}() {{ }}\n"))
+    })?;
+    rows.extend([
+        ("check, after a body edit (ms)", body),
+        ("  as a multiple of warm", body / unchanged),
+        ("check, after a signature edit (ms)", signature),
+        ("check, after an import edit (ms)", import),
+        ("check, after a new file (ms)", new_file),
+        (
+            "daemon after the edits (MB)",
+            subject.daemon()?.rss_bytes as f64 / 1e6,
+        ),
+    ]);
     settle();
     succeed(&mut command(&warm))?;
     succeed(&mut command("stop"))?;
     let began = Instant::now();
     succeed(&mut command(&warm))?;
     rows.push(("check, restarted (ms)", began.elapsed().as_secs_f64() * 1e3));
+    drop(subject);
+    rows.extend(keystrokes(root.path(), &original)?);
     Ok(rows)
+}
+
+fn edit_body(text: &str, number: usize) -> String {
+    text.replacen(
+        "let mut total: int = 0",
+        &format!("let mut total: int = 0 * {number}"),
+        1,
+    )
+}
+
+fn edit_signature(text: &str, number: usize) -> String {
+    text.replacen(
+        "name: string)",
+        &format!("name: string, extra{number}: int = 0)"),
+        1,
+    )
+}
+
+/// The whole workspace is checked with one buffer that keeps changing, by the engine that this
+/// program was built with. As an editor may, it does without a new look at the disk.
+fn keystrokes(root: &Path, original: &str) -> anyhow::Result<[Row; 3]> {
+    let path = |relative: &str| root.join(relative).to_string_lossy().into_owned();
+    let mut query = Query {
+        environment: Environment {
+            home: Some(path(HOME)),
+            ..Environment::default()
+        },
+        unsaved: Vec::new(),
+        question: Question::Check {
+            paths: vec![path(".")],
+            allow_bare_assert: false,
+        },
+    };
+    let (engine, asked) = (Engine::new(u64::MAX), Moment::now());
+    engine.answer_encoded(&query, asked, &Cancellation::default())?;
+    let mut number = 0;
+    let mut typing = |edit: &dyn Fn(&str, usize) -> String| {
+        let mut keystroke = || {
+            number += 1;
+            let (path, text) = (path(FOUNDATION), edit(original, number));
+            query.unsaved = vec![UnsavedFile { path, text }];
+            Ok(engine
+                .answer_encoded(&query, asked, &Cancellation::default())
+                .map(drop)?)
+        };
+        anyhow::Ok(medians(QUICK_ROUNDS, [&mut keystroke])?[0].as_secs_f64() * 1e3)
+    };
+    let unknown_name = |text: &str, number| text.replacen("name.length", &format!("n{number}"), 1);
+    Ok([
+        ("keystroke in a body (ms)", typing(&edit_body)?),
+        ("keystroke in a signature (ms)", typing(&edit_signature)?),
+        ("keystroke in an unknown name (ms)", typing(&unknown_name)?),
+    ])
 }
 
 /// The least that a query can do: any member's manifest could make it an implicit provider.
