@@ -172,7 +172,9 @@ fn follow(graph: &Graph, module: NodeId, mentions: Mentions) -> (Access, Vec<Par
                 }
                 access.add_foreign_call(name);
             }
-            Some(Meaning::Unknown) => (access.reads_files, access.starts_processes) = (true, true),
+            Some(Meaning::Unknown | Meaning::Circular) => {
+                (access.reads_files, access.starts_processes) = (true, true)
+            }
             Some(Meaning::Absent { .. }) | None if *is_called => access.add_foreign_call(name),
             Some(Meaning::Absent { .. }) | None => {}
         }
