@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use sfnd_protocol::{Diagnostic, Plan, Target, TestCase};
-use sfnd_runner::{Case, CaseStatus, Receipt, Summary};
+use sfnd_runner::{Case, CaseStatus, Exit, Receipt, Summary};
 use sfnd_toolchain::harness::{Assertion, Results, Status};
 
 /// What a file's receipt holds beyond what any suite's does.
@@ -38,6 +38,8 @@ pub struct Tally {
     pub passed_paths: HashSet<String>,
     /// Those that were kept only because their files failed.
     pub failures_scratches: Vec<PathBuf>,
+    /// The files that had failed already when they crashed.
+    pub(crate) failed_before_crash: HashSet<usize>,
 }
 
 /// Of files.
@@ -46,18 +48,6 @@ pub struct GroupTally {
     pub passed: usize,
     /// Their names, by their place in the suite.
     pub failed: BTreeMap<usize, String>,
-}
-
-/// That of the first file that failed, as for `sfn test`.
-pub fn exit_code(summary: &Summary) -> u8 {
-    match summary
-        .failed
-        .first()
-        .filter(|_| summary.interrupt.is_none())
-    {
-        Some((_, exit)) => u8::try_from(exit.code()).unwrap_or(1).max(1),
-        None => summary.exit_code(),
-    }
 }
 
 impl Detail {
@@ -113,6 +103,16 @@ impl Tally {
             groups: vec![GroupTally::default(); plan.groups.len()],
             passed_paths: HashSet::new(),
             failures_scratches: Vec::new(),
+            failed_before_crash: HashSet::new(),
+        }
+    }
+
+    /// That of the first failure in the first file that failed.
+    pub fn exit_code(&self, summary: &Summary) -> u8 {
+        match (summary.failed.first()).filter(|_| summary.interrupt.is_none()) {
+            Some((file, _)) if self.failed_before_crash.contains(file) => 1,
+            Some((_, exit)) => u8::try_from(exit.code()).unwrap_or(1).max(1),
+            None => summary.exit_code(),
         }
     }
 
@@ -123,6 +123,10 @@ impl Tally {
             self.passed_paths.insert(target.path.clone());
         } else {
             group.failed.insert(file, name.to_owned());
+        }
+        // The crash is one of the failures.
+        if matches!(receipt.exit, Exit::Signal(_)) && receipt.count(CaseStatus::Failed) > 1 {
+            self.failed_before_crash.insert(file);
         }
         self.passed += receipt.count(CaseStatus::Passed);
         self.failed += receipt.count(CaseStatus::Failed);

@@ -133,6 +133,10 @@ impl<'a> Run<'a> {
         self.follow(suite, build, &files.into_iter().enumerate().collect())
     }
 
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
     pub fn finish(self) -> Tally {
         self.tally
     }

@@ -97,6 +97,16 @@ pub fn a_segfault_is_retried_only_on_request(project: &Project) {
         &report(project),
         &["FIRST OUT", "FIRST ERR", "<flakyFailure"],
     );
+
+    scripted(
+        project,
+        &[("fails", "[ -e flag ]"), ("crashes", &once("SEGV"))],
+    );
+    let said = test(project, "").exits(1).stdout;
+    assert_has(
+        &said,
+        &["FIRST OUT", "FAIL: fails", "FAIL: crashes", "code 139"],
+    );
 }
 
 pub fn a_retry_erases_nothing(project: &Project) {

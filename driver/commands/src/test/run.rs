@@ -57,7 +57,7 @@ pub(super) fn run(
     let mut is_cut_short = true;
     let code = suite::finish(suite, |summary| {
         is_cut_short = summary.interrupt.is_some();
-        sfnd_testing::exit_code(summary)
+        run.tally().exit_code(summary)
     })?;
 
     let tally = run.finish();
