@@ -2,6 +2,7 @@
 
 mod agreement;
 mod catalogue;
+mod recovery;
 mod report;
 mod rules;
 mod saved_forms;

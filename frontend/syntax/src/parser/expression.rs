@@ -34,7 +34,12 @@ impl<'a> Parser<'a> {
 
     pub(super) fn expression_until(&mut self, end: usize) -> &'a Expr<'a> {
         if self.is_recovering() {
+            let first = self.position;
             let expression = self.recover_expression(end);
+            if expression.span.is_empty() {
+                self.position = end;
+                return self.node(first, ExprKind::Error);
+            }
             self.skip_until(end);
             return expression;
         }

@@ -9,6 +9,7 @@
 //! nodes those of the second. So valid code pays nothing for recovery, and never depends on its layout.
 
 mod advice;
+mod cast;
 mod causes;
 mod control;
 mod cursor;

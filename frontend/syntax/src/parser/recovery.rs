@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
         self.errors.append(&mut errors);
     }
 
-    /// A declaration that lacks a `{` ends early, at `end`, and leaves indented lines before `next`.
+    /// A declaration that lacks a `{` ends early, at `end`, and leaves its rest before `next`.
     /// If so, goes on with the first reading until an error shows it, and says where that stops.
     fn read_on(
         &mut self,
@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
         let ended = self.checkpoint();
         let mut unseen = start.errors;
         let mut further = None;
-        if end < next && self.at_line_start() && self.at_continuation(margin) {
+        if end < next && self.at_continuation(margin) {
             while further.is_none() {
                 if self.errors[unseen..].iter().any(explains_itself) {
                     further = Some(self.position);

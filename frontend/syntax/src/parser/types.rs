@@ -1,4 +1,4 @@
-//! Types, in annotations and after `as` and `is`.
+//! Types and the annotations that hold them.
 
 use super::recovery::Recovery;
 use super::region::Angles;
@@ -292,55 +292,6 @@ impl<'a> Parser<'a> {
         }
         self.expect_end_of_list(CloseBrace)?;
         Ok(Type::Record(fields.into()))
-    }
-
-    /// What follows `is`: a name with its arguments.
-    pub(super) fn guard_target(&mut self) -> ParseResult<&'a Annotation<'a>> {
-        self.target(Self::skip_named_type)
-    }
-
-    /// What follows `as`: a name with its arguments or a function type, behind any number of `*`.
-    pub(super) fn cast_target(&mut self) -> ParseResult<&'a Annotation<'a>> {
-        self.target(|parser| {
-            loop {
-                while parser.eat(Star) {}
-                if !parser.eat(Fn) {
-                    return parser.skip_named_type();
-                }
-                if !parser.at(OpenParen) {
-                    return parser.fail(Expected::Token(OpenParen));
-                }
-                let Some(close) = parser.find_partner(OpenParen, CloseParen) else {
-                    return parser.fail(Expected::ClosedParenthesis);
-                };
-                parser.position = close + 1;
-                if !parser.eat(Arrow) {
-                    return Ok(());
-                }
-            }
-        })
-    }
-
-    fn target(
-        &mut self,
-        skip: impl FnOnce(&mut Self) -> ParseResult<()>,
-    ) -> ParseResult<&'a Annotation<'a>> {
-        let first = self.position;
-        skip(self)?;
-        let end = std::mem::replace(&mut self.position, first);
-        let target = self.required_annotation_until(end)?;
-        Ok(self.alloc(target))
-    }
-
-    fn skip_named_type(&mut self) -> ParseResult<()> {
-        self.name(Expected::Type)?;
-        if self.at(Less) {
-            let Some(close) = self.find_closing_angle() else {
-                return self.fail(Expected::ParenthesisedCast);
-            };
-            self.position = close + 1;
-        }
-        Ok(())
     }
 }
 
