@@ -5,5 +5,6 @@ fn main() -> std::io::Result<()> {
         "PROCESS_EDITION",
         &["src/recipe.rs", "src/tools/command.rs"],
     )?;
+    sfnd_edition::of_files("IR_EDITION", &["src/ir.rs", "src/bytes.rs"])?;
     sfnd_edition::of_crate("TOOLCHAIN_EDITION", &["sfnd-runner"])
 }

@@ -161,4 +161,12 @@ questions! {
         changed: Vec<String>,
         baseline: Option<Box<crate::Baseline>>,
     } -> crate::Impact,
+    /// A plan with its modules, and what the code of each means.
+    Build {
+        goal: Goal,
+        #[serde(deserialize_with = "paths::one")]
+        near: String,
+        #[serde(deserialize_with = "paths::many")]
+        paths: Vec<String>,
+    } -> crate::BuildPlan,
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use sfnd_protocol::{Group, Plan, Target};
+use sfnd_protocol::{BuildPlan, Group, Plan, Target};
 use sfnd_session::sfn::become_program;
 use sfnd_testing::git;
 use sfnd_toolchain::{Layout, ListedModule, Manifest, Programs, Setup, Statistics, Toolchain};
@@ -88,7 +88,7 @@ pub fn run(
 fn build_plan(
     driver: &Driver,
     options: &BuildOptions,
-    plan: &Plan,
+    plan: &BuildPlan,
     toolchain: &Toolchain,
     tell: &mut impl FnMut(BuildEvent) -> io::Result<()>,
 ) -> Result<u8, Error> {

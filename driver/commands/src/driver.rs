@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use sfnd_cache::Cache;
-use sfnd_protocol::{Diagnostic, Goal, Plan, Target, question};
+use sfnd_protocol::{BuildPlan, Diagnostic, Goal, Plan, Target, question};
 use sfnd_runner::{Action, Reporter};
 use sfnd_session::{Session, Warn, WorkingDirectory, absolute, all_absolute, query, settings, sfn};
 use sfnd_toolchain::{Failure, Observer, Options, Reuse, Setup, Toolchain, is_switched_on};
@@ -80,15 +80,22 @@ impl Driver {
         &self,
         paths: &[PathBuf],
         with_modules: bool,
-    ) -> Result<(Plan, Option<PathBuf>), Error> {
-        let query = query(question::Plan {
-            goal: self.goal,
-            near: absolute(Path::new("."))?,
-            paths: all_absolute(paths)?,
-            with_modules,
-        })?;
-        let plan = self.session.ask(&query)?;
-        Ok((plan, query.environment.toolchain.map(PathBuf::from)))
+    ) -> Result<(BuildPlan, Option<PathBuf>), Error> {
+        let (goal, near, paths) = (self.goal, absolute(Path::new("."))?, all_absolute(paths)?);
+        let (plan, environment) = if with_modules {
+            let query = query(question::Build { goal, near, paths })?;
+            (self.session.ask(&query)?, query.environment)
+        } else {
+            let query = query(question::Plan {
+                goal,
+                near,
+                paths,
+                with_modules,
+            })?;
+            let (plan, code) = (self.session.ask(&query)?, Vec::new());
+            (BuildPlan { plan, code }, query.environment)
+        };
+        Ok((plan, environment.toolchain.map(PathBuf::from)))
     }
 
     /// Tries `work` on a plan without modules, which is all that an unchanged target needs. It is
@@ -97,7 +104,7 @@ impl Driver {
         &self,
         paths: &[PathBuf],
         mut with_modules: bool,
-        mut work: impl FnMut(&Plan, &Toolchain) -> Result<u8, Error>,
+        mut work: impl FnMut(&BuildPlan, &Toolchain) -> Result<u8, Error>,
     ) -> Result<u8, Error> {
         if let Some(reason) = handover::needed_by_environment() {
             return self.hand_over(reason);
@@ -180,7 +187,7 @@ impl Driver {
 
     pub(crate) fn setup<'a>(
         &'a self,
-        plan: &'a Plan,
+        plan: &'a BuildPlan,
         toolchain: &'a Toolchain,
         mut options: Options,
     ) -> Setup<'a> {

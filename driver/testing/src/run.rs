@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sfnd_cache::{Blob, BuildDir};
-use sfnd_protocol::{Diagnostic, Plan, Target};
+use sfnd_protocol::{BuildPlan, Diagnostic, Target};
 use sfnd_runner::{Exit, Outcome, Receipt};
 use sfnd_toolchain::harness::{self, Results, Token};
 use sfnd_toolchain::{ActionId, Build, BuildError, Failure, Progress, Setup, objections};
@@ -120,7 +120,7 @@ impl<'a> Run<'a> {
     }
 
     /// `plan` is that of the damaged files, with its modules.
-    pub fn rebuild(&mut self, suite: &mut Suite, plan: &Plan) -> Result<(), TestError> {
+    pub fn rebuild(&mut self, suite: &mut Suite, plan: &BuildPlan) -> Result<(), TestError> {
         let files = mem::take(&mut self.damaged);
         let digests = files.iter().map(|it| self.files[*it].target.digest);
         if !digests.eq(plan.targets.iter().map(|it| it.digest)) {
@@ -252,7 +252,8 @@ impl<'a> Run<'a> {
     fn fail(&mut self, suite: &mut Suite, file: usize, failure: &Failure) {
         let File { target, cases, .. } = &self.files[file];
         let message = format!("{} failed: {}", failure.verb(), failure.message.trim_end());
-        let results = Results::not_built(cases, &message);
+        let mut results = Results::not_built(cases, &message);
+        results.blame(target, failure);
         // For `sfn`, an imported module that it turns down is a fault of the set-up.
         let is_of_import = failure.is_rejection() && failure.path != target.path;
         let code = if is_of_import { 2 } else { 1 };

@@ -1,22 +1,25 @@
-//! Turns a [`Plan`](sfnd_protocol::Plan) into programs, with the user's own `sfn`, clang and linker.
+//! Turns a [`BuildPlan`](sfnd_protocol::BuildPlan) into programs, with the user's own `sfn`, clang and linker.
 //!
 //! ```text
-//! source ─ stage ─ interface ─┐ (of each module that it imports)
-//! source ──────────────────── lower ─ IR ─ compile ─ object ─ link ─ program
+//! source ─ stage ─ interface ─┐ (of each module that it needs)
+//! source ──────────────────── lower ─ IR ─ audit ─ compile ─ object ─ link ─ program
 //! ```
 //!
 //! Invariants:
 //! - **An action's key is the digest of all that its process can read.** It runs in a directory that
 //!   holds those bytes and nothing else, with a fixed list of variables. No key holds a path of this
 //!   machine, so every checkout has the same ones.
-//! - **No union.** A module is lowered against the declarations that it uses from its own imports.
+//! - **No union.** A module is lowered against the declarations that the plan says it means.
+//! - No program is made from IR that lacks an `assert` which its source can reach.
 //! - A source is read once and checked against the plan, so an edit in mid-build changes no result.
 //! - Only successes are cached, and a test's verdict never is.
 
+mod audit;
 mod build;
 mod bytes;
 mod context;
 pub mod harness;
+mod ir;
 mod programs;
 mod recipe;
 mod requirements;
@@ -28,7 +31,7 @@ mod warning;
 /// Of all the code that decides what is made of a plan and of the tools' outputs.
 const EDITION: &str = env!("TOOLCHAIN_EDITION");
 
-pub use build::{ActionId, Build, Failure, Progress, Statistics};
+pub use build::{ActionId, Build, Dropped, Failure, Progress, Statistics};
 pub use programs::{Dependencies, Layout, ListedModule, Manifest, Programs};
 pub use setup::{
     BuildError, Observer, Options, Profile, Reuse, Setup, is_library, memory_budget, objections,

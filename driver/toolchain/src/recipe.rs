@@ -11,6 +11,7 @@ use sfnd_cache::{Blob, BuildDir, Digest, Hasher};
 use sfnd_runner::Job;
 
 use crate::bytes;
+use crate::ir::{self, Corrections};
 use crate::tools::Tool;
 
 /// The file that every process writes.
@@ -33,8 +34,8 @@ pub enum Content {
     Text(String, Rc<str>),
     /// Named by [`beside`].
     Blob(Blob),
-    /// A blob and then a text, written at a path in the sandbox.
-    Extended(String, Blob, String),
+    /// IR with its calls redirected, and then a text, written at a path in the sandbox.
+    Ir(String, Blob, Corrections, String),
 }
 
 pub enum PrepareError {
@@ -60,10 +61,15 @@ impl Input {
         match &self.content {
             Content::Text(path, text) => hasher.add(path).add(bytes::from_text(text)),
             Content::Blob(blob) => return blob.digest,
-            Content::Extended(path, blob, text) => hasher
-                .add(path)
-                .add(blob.digest)
-                .add(bytes::from_text(text)),
+            Content::Ir(path, blob, corrections, text) => {
+                for (called, meant) in corrections {
+                    hasher.add(env!("IR_EDITION")).add(called).add(meant);
+                }
+                hasher
+                    .add(path)
+                    .add(blob.digest)
+                    .add(bytes::from_text(text))
+            }
         };
         hasher.finish()
     }
@@ -97,9 +103,9 @@ impl Recipe<'_> {
                     create(sandbox, path)?.write_all(&bytes::from_text(text))?
                 }
                 Content::Blob(blob) => drop(copy(*blob)?),
-                Content::Extended(path, blob, text) => {
+                Content::Ir(path, blob, corrections, text) => {
                     let mut file = create(sandbox, path)?;
-                    io::copy(&mut File::open(copy(*blob)?)?, &mut file)?;
+                    file.write_all(&ir::redirected(fs::read(copy(*blob)?)?, corrections))?;
                     file.write_all(&bytes::from_text(text))?;
                 }
             }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use sfnd_cache::{Blob, BuildDir, Cache, Digest, Hasher};
-use sfnd_protocol::{Diagnostic, Plan, Target};
+use sfnd_protocol::{BuildPlan, Diagnostic, Target};
 use sfnd_runner::{Action, machine_memory};
 
 use crate::tools::Tool;
@@ -13,7 +13,7 @@ use crate::{EDITION, Failure, Toolchain};
 
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a BuildPlan,
     pub toolchain: &'a Toolchain,
     pub cache: &'a Cache,
     pub options: Options,

@@ -1,27 +1,35 @@
-//! The texts that a build compiles, as they were when it was planned.
+//! The sources that a build compiles, as they were when it was planned.
 
 use std::fs;
+use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sfnd_cache::Digest;
-use sfnd_protocol::PlannedModule;
+use sfnd_protocol::{ByteRange, Location, PlannedModule, Position};
 
-use crate::{BuildError, bytes};
+use crate::BuildError;
 
-/// Past this many bytes, a text is read when it is needed rather than at the start.
+/// Past this many bytes, a source is read when it is needed rather than at the start.
 const MOST_HELD: usize = 64 << 20;
+/// Bytes of a line that are quoted on each side of a place.
+const LONGEST_EXCERPT: usize = 200;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Source {
-    /// Without a byte-order mark, which `sfn` takes for code. It can hold any [bytes].
-    pub text: Rc<str>,
-    /// The start and end of each distinct word.
-    words: Vec<(u32, u32)>,
+    /// Without a byte-order mark, which `sfn` takes for code.
+    pub bytes: Vec<u8>,
 }
 
 pub struct Sources<'p> {
     modules: &'p [PlannedModule],
     held: FxHashMap<u32, Rc<Source>>,
+}
+
+/// Lines and columns as `sfn` counts them.
+pub struct Lines<'t> {
+    bytes: &'t [u8],
+    breaks: Vec<usize>,
 }
 
 impl<'p> Sources<'p> {
@@ -33,7 +41,7 @@ impl<'p> Sources<'p> {
         for module in wanted {
             if size < MOST_HELD && !held.contains_key(&module) {
                 let source = Source::read(&modules[module as usize])?;
-                size += source.text.len();
+                size += source.bytes.len();
                 held.insert(module, Rc::new(source));
             }
         }
@@ -50,7 +58,7 @@ impl<'p> Sources<'p> {
     /// Roughly, for estimates.
     pub fn size(&self, module: u32) -> u64 {
         const TYPICAL: usize = 10_000;
-        self.held.get(&module).map_or(TYPICAL, |it| it.text.len()) as u64
+        self.held.get(&module).map_or(TYPICAL, |it| it.bytes.len()) as u64
     }
 }
 
@@ -58,54 +66,60 @@ impl Source {
     fn read(module: &PlannedModule) -> Result<Self, BuildError> {
         let saved = fs::read(&module.path).ok();
         let saved = saved.filter(|it| Digest::of_bytes(it).0 == module.digest);
-        let saved = saved.ok_or_else(|| BuildError::SourceChanged(module.path.clone()))?;
-        let text = bytes::to_text(&saved);
-        Ok(Self::new(text.strip_prefix('\u{feff}').unwrap_or(&text)))
-    }
-
-    pub fn new(text: &str) -> Self {
-        let mut seen = FxHashSet::default();
-        let distinct = words(text).filter(|(_, word)| seen.insert(*word));
-        let range = |(start, word): (usize, &str)| (start as u32, (start + word.len()) as u32);
-        Self {
-            words: distinct.map(range).collect(),
-            text: text.into(),
+        let mut bytes = saved.ok_or_else(|| BuildError::SourceChanged(module.path.clone()))?;
+        if bytes.starts_with(BYTE_ORDER_MARK) {
+            bytes.drain(..BYTE_ORDER_MARK.len());
         }
+        Ok(Self { bytes })
     }
 
-    /// Every name that the module could refer to. Strings and comments count, so that this needs to
-    /// know no syntax.
-    pub fn words(&self) -> impl Iterator<Item = &str> {
-        let word = |&(start, end): &(u32, u32)| &self.text[start as usize..end as usize];
-        self.words.iter().map(word)
-    }
-
-    /// Whether it says `owner.member`.
-    pub fn has_member(&self, owner: &str, member: &str) -> bool {
-        let all = || words(&self.text);
-        all()
-            .zip(all().skip(1))
-            .any(|((start, first), (next, second))| {
-                (first, second) == (owner, member)
-                    && self.text[start + first.len()..next].trim() == "."
-            })
-    }
-
-    /// Every name that it could declare as a function.
-    pub fn functions(&self) -> impl Iterator<Item = &str> {
-        let all = || words(&self.text).map(|(_, word)| word);
-        let pairs = all().zip(all().skip(1));
-        pairs.filter_map(|(keyword, name)| (keyword == "fn").then_some(name))
+    /// A range of the plan, cut to lie within its bytes.
+    pub fn range(&self, range: ByteRange) -> Range<usize> {
+        let end = (range.end as usize).min(self.bytes.len());
+        (range.start as usize).min(end)..end
     }
 }
 
-/// Each run of the characters that names are made of, and where it starts.
-pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let (bytes, mut end) = (text.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        let start = end + bytes[end..].iter().position(is_part)?;
-        end = start + bytes[start..].iter().take_while(|it| is_part(it)).count();
-        Some((start, &text[start..end]))
-    })
+impl<'t> Lines<'t> {
+    pub fn of(bytes: &'t [u8]) -> Self {
+        let breaks = memchr::memchr_iter(b'\n', bytes).collect();
+        Self { bytes, breaks }
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let passed = self.breaks.partition_point(|it| *it < offset);
+        let start = self.breaks[..passed].last().map_or(0, |it| it + 1);
+        Position {
+            line: passed as u32 + 1,
+            column: (offset - start) as u32 + 1,
+        }
+    }
+
+    pub fn location(&self, range: Range<usize>) -> Location {
+        let start = self.position(range.start);
+        let line_end = self.breaks.get(start.line as usize - 1);
+        let line_end = line_end.map_or(self.bytes.len(), |it| *it);
+        let end = range.end.min(line_end).min(range.start + LONGEST_EXCERPT);
+        let text = |range: Range<usize>| {
+            let text = String::from_utf8_lossy(&self.bytes[range]);
+            text.trim_end_matches('\r').to_owned()
+        };
+        Location {
+            start,
+            before: text(range.start - LONGEST_EXCERPT.min(start.column as usize - 1)..range.start),
+            marked: text(range.start..end),
+            after: text(end..line_end.min(end + LONGEST_EXCERPT)),
+            label: None,
+        }
+    }
+}
+
+#[test]
+fn columns_count_bytes_and_an_excerpt_ends_with_its_line() {
+    let found = Lines::of(b"// \xe9\xe9\r\n/*\xe9*/ name;\r\n").location(13..17);
+    assert_eq!(found.start, Position { line: 2, column: 7 });
+    assert_eq!(
+        [found.before, found.marked, found.after],
+        ["/*\u{fffd}*/ ", "name", ";"]
+    );
 }

@@ -62,7 +62,7 @@ impl Graph<'_> {
             self.scope(module).providers.iter().find_map(|&provider| {
                 on_read(provider);
                 let source = self[provider].source.as_ref().ok()?;
-                let item = source.item(name).filter(|it| is_offered(source, *it))?;
+                let item = source.offered(name).filter(|it| is_offered(source, *it))?;
                 Some((provider, item))
             })
         })?;
@@ -160,9 +160,11 @@ impl Graph<'_> {
                 module,
                 declaration: &interface.declarations[index as usize],
             })),
-            Item::ExportAlias(index) => {
-                self.step_into(module, &interface.exports[index as usize].name)
-            }
+            Item::ExportAlias(index) => self.step_into(
+                module,
+                &interface.exports[index as usize].name,
+                Source::item,
+            ),
             Item::Import { import, name } => self.step_along(
                 &self[module].edges[import as usize],
                 &interface.imports[import as usize].names[name as usize].name,
@@ -172,14 +174,25 @@ impl Graph<'_> {
 
     fn step_along<'g>(&'g self, edge: &Edge, name: &'g str) -> Step<'g> {
         match edge {
-            Edge::Relative(target) | Edge::Capsule(target) => self.step_into(*target, name),
+            Edge::Relative(target) | Edge::Capsule(target) => {
+                self.step_into(*target, name, Source::offered)
+            }
             Edge::Builtin => Step::End(Meaning::Builtin),
             Edge::Broken(_) => Step::End(Meaning::Unknown),
         }
     }
 
-    fn step_into<'g>(&'g self, module: NodeId, name: &'g str) -> Step<'g> {
-        match self[module].source.as_ref().map(|source| source.item(name)) {
+    fn step_into<'g>(
+        &'g self,
+        module: NodeId,
+        name: &'g str,
+        find: fn(&Source, &str) -> Option<Item>,
+    ) -> Step<'g> {
+        match self[module]
+            .source
+            .as_ref()
+            .map(|source| find(source, name))
+        {
             Err(_) => Step::End(Meaning::Unknown),
             Ok(None) => Step::End(Meaning::Absent { module, name }),
             Ok(Some(item @ Item::Declaration(_))) => self.step_from(module, item),
@@ -199,7 +212,9 @@ impl Graph<'_> {
             let mut offered: Vec<_> = offered.map(|(name, _)| name).collect();
             offered.sort();
             for name in offered {
-                let Meaning::Declared(symbol) = self.follow(self.step_into(provider, name)) else {
+                let Meaning::Declared(symbol) =
+                    self.follow(self.step_into(provider, name, Source::offered))
+                else {
                     continue;
                 };
                 let (first, origin) = *first_with.entry(name).or_insert((provider, symbol.module));

@@ -23,6 +23,9 @@ pub struct Source {
     items: OnceLock<HashTable<Item>>,
     #[serde(skip)]
     listed: OnceLock<FxHashMap<Name, ListedAs>>,
+    /// The exports whose names mean something private inside the module. Most modules have none.
+    #[serde(skip)]
+    displacing: OnceLock<FxHashMap<Name, Item>>,
     #[serde(skip)]
     interface_digest: OnceLock<Digest>,
 }
@@ -54,6 +57,7 @@ impl Source {
             mentioned_effects: mentioned_effects(text),
             items: OnceLock::new(),
             listed: OnceLock::new(),
+            displacing: OnceLock::new(),
             interface_digest: OnceLock::new(),
         }
     }
@@ -95,6 +99,33 @@ impl Source {
 
     pub(crate) fn mentions_effect(&self, root: &str) -> bool {
         self.mentioned_effects.iter().any(|effect| effect == root)
+    }
+
+    /// What an importer gets by a name: what is exported so, before what is only called so inside.
+    pub(crate) fn offered(&self, name: &str) -> Option<Item> {
+        let displacing = self.displacing.get_or_init(|| {
+            let interface = self.interface();
+            let reexports = (0..).zip(&interface.imports).filter(|it| it.1.reexport);
+            let passed_on = reexports.flat_map(|(import, it)| {
+                (0..)
+                    .zip(&it.names)
+                    .map(move |(name, it)| (it.local(), Item::Import { import, name }))
+            });
+            let aliases = (0..)
+                .zip(&interface.exports)
+                .filter(|it| it.1.local() != &it.1.name);
+            let aliases = aliases.map(|(index, it)| (it.local(), Item::ExportAlias(index)));
+            let is_private = |name: &Name| match self.item(name) {
+                Some(Item::Declaration(index)) => !interface.declarations[index as usize].exported,
+                Some(Item::Import { import, .. }) => !interface.imports[import as usize].reexport,
+                _ => false,
+            };
+            let displacing = passed_on.chain(aliases).filter(|it| is_private(it.0));
+            displacing
+                .map(|(name, item)| (name.clone(), item))
+                .collect()
+        });
+        displacing.get(name).copied().or_else(|| self.item(name))
     }
 
     pub(crate) fn item(&self, name: &str) -> Option<Item> {

@@ -113,14 +113,12 @@ impl<'a> Ours<'a> {
         stock: Option<&Stock<'_>>,
         copy: &'a WorkspaceCopy,
     ) -> anyhow::Result<Self> {
-        let beside = std::env::current_exe()?
-            .with_file_name(format!("sfnd{}", std::env::consts::EXE_SUFFIX));
         let toolchain = stock.map_or_else(
             || copy.scratch("no-toolchain"),
             |stock| stock.binary.clone(),
         );
         Ok(Self {
-            binary: locate(sfnd.unwrap_or(&beside))?,
+            binary: locate_sfnd(sfnd)?,
             toolchain,
             copy,
         })
@@ -159,7 +157,7 @@ impl Drop for Ours<'_> {
     }
 }
 
-fn locate(binary: &Path) -> anyhow::Result<PathBuf> {
+pub fn locate(binary: &Path) -> anyhow::Result<PathBuf> {
     binary
         .canonicalize()
         .with_context(|| format!("there is no {}", binary.display()))
@@ -219,4 +217,10 @@ fn from_document(run: &Finished, file: &str) -> Option<Outcome> {
         });
     }
     Some(outcome)
+}
+
+/// The one that was named, or else the one beside this program.
+pub fn locate_sfnd(named: Option<&Path>) -> anyhow::Result<PathBuf> {
+    let name = format!("sfnd{}", std::env::consts::EXE_SUFFIX);
+    locate(named.unwrap_or(&std::env::current_exe()?.with_file_name(name)))
 }

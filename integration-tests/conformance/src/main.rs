@@ -1,5 +1,6 @@
 //! Runs `sfnd check` and `sfn check` on a workspace's files and on one-edit mutants of them, and
 //! lists each disagreement. It works in a copy, and never writes in the workspace itself.
+//! `namesakes` instead builds and runs programs of its own making.
 //!
 //! Exit codes: 0 if they agree on what passes, 1 if not, 2 for usage or set-up.
 
@@ -7,6 +8,7 @@ mod case;
 mod checkers;
 mod copy;
 mod mutate;
+mod namesakes;
 mod process;
 mod record;
 mod verdict;
@@ -27,7 +29,7 @@ use verdict::{Totals, Verdict};
 #[command(name = "sfnd-conformance", about)]
 struct Arguments {
     #[command(subcommand)]
-    cases: Cases,
+    command: Command,
     /// The root of the workspace
     #[arg(long, global = true, default_value = ".")]
     workspace: PathBuf,
@@ -46,6 +48,14 @@ struct Arguments {
     /// Only record `sfn`'s answers
     #[arg(long, global = true, requires = "record", conflicts_with = "build")]
     only_record: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Compare(Cases),
+    /// Build and run seeded programs that reuse names, and whose output is known
+    Namesakes(namesakes::Options),
 }
 
 #[derive(Subcommand)]
@@ -82,6 +92,20 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> anyhow::Result<bool> {
+    match &arguments.command {
+        Command::Compare(cases) => compare(arguments, cases),
+        Command::Namesakes(options) => {
+            let sfn = arguments
+                .sfn
+                .as_deref()
+                .context("name a compiler with --sfn")?;
+            let sfnd = checkers::locate_sfnd(arguments.sfnd.as_deref())?;
+            namesakes::run(options, &sfnd, &checkers::locate(sfn)?)
+        }
+    }
+}
+
+fn compare(arguments: &Arguments, cases: &Cases) -> anyhow::Result<bool> {
     let copy = WorkspaceCopy::of(&arguments.workspace)?;
     let stock = arguments
         .sfn
@@ -95,7 +119,7 @@ fn run(arguments: &Arguments) -> anyhow::Result<bool> {
     if let Some(path) = &arguments.record {
         record.keep_in(path)?;
     }
-    let cases = match &arguments.cases {
+    let cases = match cases {
         Cases::Files { paths } => copy
             .areas(paths)?
             .concat()

@@ -71,3 +71,48 @@ fn disagreements_are_listed_and_recorded_answers_are_not_asked_for_again() {
         "{printed}"
     );
 }
+
+#[test]
+fn a_generated_program_that_prints_a_wrong_value_or_is_not_built_fails_the_run() {
+    let directory = TempDir::new().unwrap();
+    let path = |name: &str| directory.path().join(name);
+    let run = |build: &str| {
+        // In another process, as a file that this one had open for writing might not start.
+        let script = r#"printf '#!/bin/sh\n%s\n' "$1" > sfnd && chmod +x sfnd && exec "$2" $3"#;
+        let arguments = "namesakes --count 3 --sfnd sfnd --sfn sfnd --keep kept";
+        let mut command = Command::new("sh");
+        command.args([
+            "-c",
+            script,
+            "sh",
+            build,
+            env!("CARGO_BIN_EXE_sfnd-conformance"),
+            arguments,
+        ]);
+        let output = command.current_dir(directory.path()).output().unwrap();
+        let printed = String::from_utf8(output.stdout).unwrap();
+        (
+            output.status.code().unwrap(),
+            printed.lines().last().unwrap().to_owned(),
+        )
+    };
+    let making = |program: &str| {
+        format!(
+            "(echo '#!/bin/sh'; echo \"{program} $PWD/expected.txt\") > program; chmod +x program"
+        )
+    };
+    assert_eq!(
+        run(&making("cat")),
+        (0, "3 programs: 3 right, 0 wrong, 0 not built".into())
+    );
+    assert!(!path("kept").exists());
+    assert_eq!(
+        run(&making("sed 2s/^/1/")),
+        (1, "3 programs: 0 right, 3 wrong, 0 not built".into())
+    );
+    assert!(path("kept/2/main.sfn").exists());
+    assert_eq!(
+        run("exit 1"),
+        (1, "3 programs: 0 right, 0 wrong, 3 not built".into())
+    );
+}

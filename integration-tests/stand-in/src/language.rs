@@ -26,19 +26,23 @@ pub struct Function {
     pub parameters: Vec<String>,
     pub returns: String,
     pub body: String,
+    /// The line and the column at which its body starts.
+    pub place: (usize, usize),
 }
 
 pub fn parse(source: &str) -> Outcome<Vec<Item>> {
-    let lines = source.lines().map(str::trim);
     let is_ignored = |line: &str| ["//", "@", "extern "].iter().any(|it| line.starts_with(it));
-    let lines = lines.filter(|it| !it.is_empty() && !is_ignored(it));
-    let refusal = |line| format!("error[E0500]: the stand-in cannot read `{line}`");
-    lines
-        .map(|line| item(line).ok_or_else(|| refusal(line)))
-        .collect()
+    let lines = source.lines().zip(1..);
+    let lines = lines.filter(|(it, _)| !it.trim().is_empty() && !is_ignored(it.trim()));
+    let refusal = |line: &str| format!("error[E0500]: the stand-in cannot read `{}`", line.trim());
+    let read = |(line, number): (&str, usize)| {
+        let place = (number, line.find('{').unwrap_or(0) + 2);
+        item(line.trim(), place).ok_or_else(|| refusal(line))
+    };
+    lines.map(read).collect()
 }
 
-fn item(line: &str) -> Option<Item> {
+fn item(line: &str, place: (usize, usize)) -> Option<Item> {
     let (keyword, rest) = line.split_once(' ')?;
     let braced = || between(line, '{', '}');
     let name = || rest.split([' ', ':', '(']).next().map(str::to_owned);
@@ -47,7 +51,7 @@ fn item(line: &str) -> Option<Item> {
             specifier: between(line, '"', '"')?.to_owned(),
             names: names(braced()?),
         },
-        "export" if !rest.starts_with('{') => item(rest)?,
+        "export" if !rest.starts_with('{') => item(rest, place)?,
         "export" => Item::Export(names(braced()?)),
         "let" => Item::Constant {
             name: name()?,
@@ -65,6 +69,7 @@ fn item(line: &str) -> Option<Item> {
                 .map_or(Some("void"), |it| it.1.split(' ').next())?
                 .to_owned(),
             body: braced()?.to_owned(),
+            place,
         }),
         "test" => Item::Function(Function {
             name: format!(
@@ -72,6 +77,7 @@ fn item(line: &str) -> Option<Item> {
                 between(rest.split('{').next()?, '"', '"')?.replace(' ', "")
             ),
             body: braced()?.to_owned(),
+            place,
             ..Function::default()
         }),
         _ => return None,
@@ -89,7 +95,7 @@ pub fn assembly(slug: &str, items: &[Item]) -> String {
         }
         Item::Struct { name, fields } => {
             format!(
-                ".struct {name}\n.layout struct {name} {}\n.endstruct\n",
+                ".struct {name}\n.layout struct name={name} {}\n.endstruct\n",
                 fields.join(" ")
             )
         }
@@ -98,6 +104,7 @@ pub fn assembly(slug: &str, items: &[Item]) -> String {
             parameters,
             returns,
             body,
+            ..
         }) => {
             let parameters = parameters.join(", ");
             format!(

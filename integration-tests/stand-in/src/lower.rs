@@ -14,7 +14,8 @@ struct Scope {
     imported: Vec<(String, String)>,
 }
 
-pub fn module(slug: &str, items: &[Item], root: &str) -> Outcome<String> {
+/// `mark` is the function that a failed `assert` calls.
+pub fn module(slug: &str, items: &[Item], root: &str, mark: &str) -> Outcome<String> {
     let mut scope = Scope {
         slug: slug.to_owned(),
         items: items
@@ -49,21 +50,10 @@ pub fn module(slug: &str, items: &[Item], root: &str) -> Outcome<String> {
     }
 
     let mut ir = format!("source_filename = \"{slug}\"\n");
+    ir += &format!("declare void @{mark}(i8*, double, double, i8*)\n");
     for item in items {
         if let Item::Function(function) = item {
-            let statements = function
-                .body
-                .split(';')
-                .map(str::trim)
-                .filter(|it| !it.is_empty());
-            let code = statements
-                .map(|it| scope.statement(function, it))
-                .collect::<Outcome<Vec<_>>>()?;
-            ir += &format!(
-                "define void @{}() {}\n",
-                symbol(&function.name, slug),
-                code.join(" ")
-            );
+            ir += &scope.function(function, mark)?;
         }
     }
     Ok(ir)
@@ -95,14 +85,14 @@ fn declaration(line: &str) -> Option<Item> {
             value: words.last()?.clone(),
         },
         ".layout" => Item::Struct {
-            name: words[2].clone(),
+            name: words[2].strip_prefix("name=")?.to_owned(),
             fields: words[3..].to_vec(),
         },
         ".fn" => Item::Function(Function {
             name: between(line, ' ', '(')?.to_owned(),
             parameters: names(between(line, '(', ')')?),
             returns: words.last()?.clone(),
-            body: String::new(),
+            ..Function::default()
         }),
         _ => return None,
     })
@@ -119,6 +109,36 @@ fn symbol(name: &str, slug: &str) -> String {
 }
 
 impl Scope {
+    /// Like `sfn`, it leaves out what follows a `return`, and in silence an `assert` on a string or
+    /// on an unknown constant. Each that it keeps leaves a call with its line and column.
+    fn function(&self, function: &Function, mark: &str) -> Outcome<String> {
+        let (line, mut next_column) = function.place;
+        let (mut code, mut marks) = (Vec::new(), String::new());
+        for written in function.body.split(';') {
+            let column = next_column + written.len() - written.trim_start().len();
+            next_column += written.len() + 1;
+            let text = written.trim();
+            let is_assert = text.starts_with("assert ");
+            match self.statement(function, text) {
+                _ if text.is_empty() => continue,
+                Err(error) if is_assert && error.contains("E0014") => continue,
+                lowered => code.push(lowered?),
+            }
+            if is_assert {
+                marks += &format!(
+                    "  call void @{mark}(i8* %a, double {line}.0, double {column}.0, i8* %b)\n"
+                );
+            } else if text.starts_with("return ") {
+                break;
+            }
+        }
+        let symbol = symbol(&function.name, &self.slug);
+        Ok(format!(
+            "define void @{symbol}() {}\n{marks}",
+            code.join(" ")
+        ))
+    }
+
     fn statement(&self, within: &Function, text: &str) -> Outcome<String> {
         let sum = |text| self.sum(within, text);
         Ok(if let Some(value) = text.strip_prefix("return ") {
@@ -210,7 +230,7 @@ impl Scope {
             .map(|it| self.term(within, it))
             .collect::<Outcome<Vec<_>>>()?;
         code.push(format!(
-            "call:{}:{}",
+            "call:@{}:{}",
             symbol(name, imported.unwrap_or(&self.slug)),
             arguments.len()
         ));

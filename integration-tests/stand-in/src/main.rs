@@ -7,13 +7,14 @@
 //!
 //! Files beside it: each action is added to `log`; `version` replaces its version; and while `hold`
 //! exists, an action whose name starts with its text waits. A line `// warn: TEXT` gives a warning.
-//! `given-SLUG` has a module's bytes.
+//! `given-SLUG` has a module's bytes. `assert-mark` renames the function that a failed `assert` calls.
 //! `linked` has the last link's arguments. `noise` is added to each program, as by a fault that no key could cover.
 //!
 //! It has no dependencies, so that tests can build it with `rustc` alone.
 
 mod language;
 mod lower;
+mod object;
 mod run;
 
 use std::fs::{self, OpenOptions};
@@ -87,7 +88,11 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
     let items = language::parse(&text)?;
     let output = match *mode {
         "native" => language::assembly(slug, &items),
-        _ => lower::module(slug, &items, option(arguments, "--import-context"))?,
+        _ => {
+            let mark = fs::read_to_string(beside("assert-mark"));
+            let mark = mark.as_deref().unwrap_or("runtime_assert_fail_fn");
+            lower::module(slug, &items, option(arguments, "--import-context"), mark)?
+        }
     };
     write(option(arguments, "-o"), &output);
     Ok(())
@@ -122,10 +127,8 @@ fn clang(arguments: &[&str]) -> Outcome<()> {
     } else {
         &ir
     };
-    write(
-        option(arguments, "-o"),
-        &format!("{}\n{object}\n", arguments[0]),
-    );
+    let object = object::write(&format!("{}\n{object}\n", arguments[0]));
+    fs::write(option(arguments, "-o"), object).unwrap();
     Ok(())
 }
 
@@ -155,7 +158,7 @@ fn link(arguments: &[&str]) -> Outcome<()> {
         .copied()
         .filter(|it| it.ends_with("start.o"));
     let objects = start.chain(list.lines().filter(|line| !line.starts_with('-')));
-    let program = String::from_iter(objects.map(read));
+    let program = String::from_iter(objects.map(read).map(object::text));
     run::check_symbols(&program)?;
     let output = option(arguments, "-o");
     let noise = fs::read_to_string(beside("noise")).unwrap_or_default();

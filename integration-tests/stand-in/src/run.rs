@@ -16,7 +16,7 @@ const ENDLESS: Duration = Duration::from_secs(300);
 pub fn check_symbols(program: &str) -> Outcome<()> {
     let calls = program
         .split_whitespace()
-        .filter_map(|it| it.strip_prefix("call:")?.split(':').next());
+        .filter_map(|it| it.strip_prefix("call:@")?.split(':').next());
     match calls
         .chain(["main"])
         .find(|symbol| code(program, symbol).is_none())
@@ -93,7 +93,7 @@ fn call(program: &str, symbol: &str, parameters: &[Vec<i64>]) -> Option<Vec<i64>
             "add" => vec![take(2).concat().iter().sum()],
             "pack" => take(number()).concat(),
             "field" => vec![take(1)[0][number()]],
-            "call" => call(program, parts[1], &take(number()))?,
+            "call" => call(program, &parts[1][1..], &take(number()))?,
             "assert" => take(2).windows(2).all(|it| it[0] == it[1]).then(Vec::new)?,
             "print" => {
                 println!("{}", take(1)[0][0]);

@@ -7,6 +7,7 @@
 
 mod affected;
 mod affected_property;
+mod audit;
 mod building;
 mod cache;
 mod edits;
@@ -14,6 +15,7 @@ mod failures;
 mod healing;
 mod keys;
 mod link_inputs;
+mod namesakes;
 mod project;
 mod real;
 mod saved_forms;

@@ -8,6 +8,7 @@ use sfnd_test_support::{Run, Txtar};
 
 use crate::edits::series;
 use crate::project::{Project, SHOP, case, summary, verdicts};
+use crate::{audit, namesakes};
 use crate::{failures, verdicts};
 
 macro_rules! real {
@@ -118,14 +119,14 @@ real! {
         assert_eq!(project.output(), "2 x! 3 y! 11 12 4");
         let run = project.sfnd("test --json").exits(1);
         assert_eq!(verdicts(&run), ["is right: pass", "is wrong: fail"]);
+    }
 
-        project.write("src/boxes.sfn", "export struct Box { size: int; }\n");
-        project.write("src/main.sfn", "import { Box as Crate } from \"./boxes\";\nfn main() { let it = Crate { size: 1 }; }\n");
-        assert!(project.sfnd("run").exits(1).stderr.contains("cannot rename a type"));
+    fn namesakes_are_told_apart() {
+        namesakes::recorded_cases(Project::with_real_toolchain);
+    }
 
-        project.write("src/colours.sfn", "export enum Colour { Red, Green }\nexport fn red() -> Colour { return Colour.Red; }\n");
-        project.write("tests/tax_test.sfn", "import { Colour as C, red } from \"../src/colours\";\ntest \"is wrong\" { assert red() == C.Green; }\n");
-        assert!(project.sfnd("test").exits(1).stderr.contains("cannot rename a type"));
+    fn dropped_asserts_are_found() {
+        audit::recorded_cases(Project::with_real_toolchain);
     }
 
     fn the_compilers_message_is_shown() {

@@ -1,11 +1,13 @@
 //! What the daemon answers. Paths are absolute, with links in directories resolved.
 
+mod code;
 mod diagnostic;
 mod impact;
 mod plan;
 
 use serde::{Deserialize, Serialize};
 
+pub use code::*;
 pub use diagnostic::{Diagnostic, Edit, Location, Position, Severity, Suggestion};
 pub use impact::*;
 pub use plan::*;
@@ -22,6 +24,7 @@ pub enum Answer {
     Plan(Plan),
     Editor(Box<crate::editor::EditorAnswer>),
     Impact(Impact),
+    Build(BuildPlan),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

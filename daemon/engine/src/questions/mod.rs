@@ -93,12 +93,23 @@ impl Answerable for question::Impact {
 
 impl Answerable for question::Plan {
     fn answer(&self, context: Context) -> Self::Answer {
+        let detail = if self.with_modules {
+            plan::Detail::Modules
+        } else {
+            plan::Detail::Targets
+        };
+        plan::answer(context, self.goal, &self.near, &self.paths, detail).plan
+    }
+}
+
+impl Answerable for question::Build {
+    fn answer(&self, context: Context) -> Self::Answer {
         plan::answer(
             context,
             self.goal,
             &self.near,
             &self.paths,
-            self.with_modules,
+            plan::Detail::Code,
         )
     }
 }

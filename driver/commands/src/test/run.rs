@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 
-use sfnd_protocol::Plan;
+use sfnd_protocol::BuildPlan;
 use sfnd_runner::{Stopper, Suite};
 use sfnd_testing::{Children, Run, SetByFlags, suite_options};
 use sfnd_toolchain::{Options, Profile, Reuse, Toolchain};
@@ -26,7 +26,7 @@ pub(super) fn run(
     options: &TestOptions,
     driver: &Driver,
     console: &dyn TestConsole,
-    plan: &Plan,
+    plan: &BuildPlan,
     toolchain: &Toolchain,
     Selection {
         files,

@@ -11,7 +11,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use sfnd_cache::Blob;
-use sfnd_protocol::{Diagnostic, Target};
+use sfnd_protocol::{BuildPlan, Diagnostic, Target};
 use sfnd_runner::Stopper;
 use sfnd_session::{ChangeWatcher, Waker};
 
@@ -169,7 +169,7 @@ impl Inputs {
         driver: &Driver,
         watcher: &mut ChangeWatcher,
     ) -> Result<Self, Error> {
-        let (plan, sfn) = driver.plan(options.paths, false)?;
+        let (BuildPlan { plan, .. }, sfn) = driver.plan(options.paths, false)?;
         watcher.listen(&plan.roots);
         watcher.listen(plan.groups.iter().map(|it| &it.path));
         // A new member moves the groups after it, and changes none of their files.

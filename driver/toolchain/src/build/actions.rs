@@ -10,7 +10,7 @@ use sfnd_runner::{Job, Outcome, Suite};
 use super::failure::printed;
 use super::records::{Records, StepResult};
 use super::steps::Step;
-use super::{ActionId, Build, Hitch, explain};
+use super::{ActionId, Build, StepError, explain};
 use crate::tools::Tool;
 use crate::warning::Warning;
 use crate::{Reuse, recipe};
@@ -31,7 +31,7 @@ impl Build<'_> {
         step: Step,
         build_dir: &mut BuildDir,
         suite: &mut Suite<ActionId>,
-    ) -> Result<(), Hitch> {
+    ) -> Result<(), StepError> {
         let recipe = self.recipe(step, build_dir)?;
         let ingredients = recipe.ingredients();
         let key = recipe::key(&ingredients);

@@ -6,7 +6,7 @@ use sfnd_runner::Outcome;
 
 use super::recipes::IR;
 use super::steps::{Step, TEST_PREFIX, Unit};
-use super::{ActionId, Build};
+use super::{ActionId, Build, Dropped};
 use crate::BuildError;
 use crate::recipe::{PrepareError, beside};
 
@@ -17,7 +17,7 @@ const NO_MAIN: [&str; 2] = ["undefined symbol: main\n", "undefined reference to 
 
 #[derive(Debug)]
 pub struct Failure {
-    /// `stage`, `lower`, `compile` or `link`.
+    /// `stage`, `lower`, `audit`, `compile` or `link`.
     action: &'static str,
     /// Of the module, or of the program's entry.
     pub path: String,
@@ -27,13 +27,20 @@ pub struct Failure {
     pub message: String,
     /// What may be the cause, where the tool has only met its effect.
     pub hints: Vec<Diagnostic>,
+    /// What the audit found to be missing.
+    pub dropped: Vec<Dropped>,
 }
 
 /// Why a step cannot go on.
-pub enum Hitch {
+pub enum StepError {
     /// The cache no longer has one of its inputs.
     Lost(Blob),
-    Said(String),
+    Failed(String),
+    /// The audit cannot vouch for its IR.
+    Unsound {
+        dropped: Vec<Dropped>,
+        diagnostics: Vec<Diagnostic>,
+    },
 }
 
 impl Failure {
@@ -70,16 +77,41 @@ impl Build<'_> {
             code,
             message,
             hints: self.broken_imports(step),
+            dropped: Vec::new(),
         };
         if failure.is_rejection() {
-            let mut found = self.setup.observer.diagnose(&failure.path);
-            found.retain(|it| {
-                !failure.message.contains(&it.code)
-                    && failure.hints.iter().all(|hint| hint.code != it.code)
-            });
-            failure.hints.extend(found);
+            self.add_findings(&mut failure);
         }
         failure
+    }
+
+    pub(super) fn audit_failure(
+        &self,
+        id: ActionId,
+        dropped: Vec<Dropped>,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Failure {
+        let lines = Vec::from_iter(dropped.iter().map(|it| it.position.line.to_string()));
+        let message = match lines.as_slice() {
+            [] => "what `sfn` made of it cannot be audited".to_owned(),
+            [line] => format!("`sfn` left out code on line {line}"),
+            lines => format!("`sfn` left out code on lines {}", lines.join(", ")),
+        };
+        let mut failure = self.failure(id, None, message);
+        failure.dropped = dropped;
+        failure.hints.splice(..0, diagnostics);
+        self.add_findings(&mut failure);
+        failure
+    }
+
+    /// Those of `check` that have not been given yet.
+    fn add_findings(&self, failure: &mut Failure) {
+        let mut found = self.setup.observer.diagnose(&failure.path);
+        found.retain(|it| {
+            !failure.message.contains(&it.code)
+                && failure.hints.iter().all(|hint| hint.code != it.code)
+        });
+        failure.hints.extend(found);
     }
 
     /// An import that leads nowhere is the usual cause of a missing symbol or signature.
@@ -87,7 +119,7 @@ impl Build<'_> {
         let own = self.steps.module_of(step);
         let mut others = match step {
             Step::Link(target) => self.steps.program(target).modules.clone(),
-            Step::Lower(unit) => self.steps.reach(unit).modules,
+            Step::Lower(unit) => self.steps.reached(unit),
             _ => Vec::new(),
         };
         others.retain(|it| Some(*it) != own);
@@ -112,11 +144,6 @@ impl Build<'_> {
     /// For messages that make no sense to someone who has only written Sailfin.
     fn note(&self, step: Step, said: &str) -> Option<String> {
         match step {
-            Step::Lower(unit) => {
-                let is_named = |name: &str, _: &str| said.contains(&format!("`{name}"));
-                self.interfaces
-                    .object_to_renamed_type(unit.module, is_named)
-            }
             Step::Compile(_) if said.contains(IR) => Some(format!(
                 "{IR} is what `sfn` made of this file, and clang refuses it"
             )),
@@ -158,17 +185,17 @@ pub fn printed(outcome: &Outcome) -> String {
     String::from_iter(streams.map(|it| it.excerpt(LONGEST_MESSAGE).unwrap_or_default()))
 }
 
-impl From<PrepareError> for Hitch {
+impl From<PrepareError> for StepError {
     fn from(error: PrepareError) -> Self {
         match error {
             PrepareError::Lost(blob) => Self::Lost(blob),
-            PrepareError::Io(error) => Self::Said(format!("cannot write its inputs: {error}")),
+            PrepareError::Io(error) => Self::Failed(format!("cannot write its inputs: {error}")),
         }
     }
 }
 
-impl From<BuildError> for Hitch {
+impl From<BuildError> for StepError {
     fn from(error: BuildError) -> Self {
-        Self::Said(error.to_string())
+        Self::Failed(error.to_string())
     }
 }

@@ -28,7 +28,7 @@ pub struct Node<S> {
     state: State,
     users: Vec<ActionId>,
     /// How many of its users may still succeed.
-    hopeful_users: usize,
+    live_users: usize,
     /// Those to wake when it is done, and how many others it is itself waiting for.
     waiters: Vec<ActionId>,
     awaited: usize,
@@ -68,7 +68,7 @@ impl<S: Copy + Eq + Hash> Graph<S> {
         for need in &needs {
             let need = &mut self.nodes[need.index()];
             need.users.push(id);
-            need.hopeful_users += 1;
+            need.live_users += 1;
         }
         self.nodes.push(Node {
             step,
@@ -77,7 +77,7 @@ impl<S: Copy + Eq + Hash> Graph<S> {
             is_redone: false,
             state: State::Pending,
             users: Vec::new(),
-            hopeful_users: 0,
+            live_users: 0,
             waiters: Vec::new(),
             awaited: 0,
         });
@@ -176,8 +176,8 @@ impl<S: Copy + Eq + Hash> Graph<S> {
         self.nodes[id.index()].state = State::Dropped;
         for need in self.get(id).needs.clone() {
             let node = &mut self.nodes[need.index()];
-            node.hopeful_users = node.hopeful_users.saturating_sub(1);
-            if node.hopeful_users == 0 && node.state == State::Pending {
+            node.live_users = node.live_users.saturating_sub(1);
+            if node.live_users == 0 && node.state == State::Pending {
                 self.abandon(need);
             }
         }

@@ -1,6 +1,8 @@
 //! Drives the steps of some targets through the cache and a suite's pool.
 
 mod actions;
+mod auditing;
+mod emitting;
 mod explain;
 mod failure;
 mod graph;
@@ -18,13 +20,15 @@ use sfnd_cache::{Blob, BuildDir, Digest};
 use sfnd_runner::{Outcome, Suite};
 
 use actions::Running;
+pub use auditing::Dropped;
 pub use failure::Failure;
-use failure::Hitch;
+use failure::StepError;
 pub use graph::ActionId;
 use graph::Graph;
 use steps::{Step, Steps, Unit};
 
-use crate::context::Interfaces;
+use crate::context::{Interfaces, Selections, symbols};
+use crate::ir::Corrections;
 use crate::sources::Sources;
 use crate::{BuildError, Setup};
 
@@ -49,6 +53,7 @@ pub struct Build<'p> {
     steps: Steps<'p>,
     graph: Graph<Step>,
     sources: Sources<'p>,
+    selections: Selections<'p>,
     interfaces: Interfaces<'p>,
     running: Vec<Running<'p>>,
     progress: VecDeque<Progress>,
@@ -65,12 +70,14 @@ impl<'p> Build<'p> {
     pub fn new(setup: Setup<'p>, wanted: &[(usize, Duration)]) -> Result<Self, BuildError> {
         let (plan, profile) = (setup.plan, setup.options.profile);
         let steps = Steps { plan, profile };
-        let mut graph = Graph::new();
+        let (mut graph, selections) = (Graph::new(), Selections::new(plan));
         for &(target, _) in wanted {
             if plan.targets[target].program.is_none() {
                 return Err(BuildError::NeedsModules);
             }
-            graph.add(Step::Deliver(target), &|step| steps.needs(step));
+            graph.add(Step::Deliver(target), &|step| {
+                steps.needs(step, &selections)
+            });
         }
         let modules = graph.steps().filter_map(|it| steps.module_of(it));
         let sources = Sources::read(&plan.modules, modules)?;
@@ -84,7 +91,8 @@ impl<'p> Build<'p> {
             steps,
             graph,
             sources,
-            interfaces: Interfaces::new(&plan.modules),
+            selections,
+            interfaces: Interfaces::new(plan),
             running: Vec::new(),
             progress: VecDeque::new(),
             statistics: Statistics::default(),
@@ -117,11 +125,12 @@ impl<'p> Build<'p> {
         self.statistics
     }
 
-    /// The key under which a module was lowered, and its IR.
-    pub(crate) fn lowered(&self, module: u32) -> Option<(Digest, Blob)> {
+    /// The key under which a module was lowered, its IR, and the calls in that to redirect.
+    pub(crate) fn lowered(&self, module: u32) -> Option<(Digest, Blob, Corrections)> {
         let step = Step::Lower(Unit::of(module));
         let ir = self.graph.outputs_of(step).first()?;
-        Some((*self.keys.get(&step)?, *ir))
+        let corrections = symbols::corrections(self.steps.plan, self.selections.of(module));
+        Some((*self.keys.get(&step)?, *ir, corrections))
     }
 
     /// Takes what it can from the cache, and submits no more than the pool can run: a sandbox is
@@ -134,16 +143,25 @@ impl<'p> Build<'p> {
             build_dir.make_room();
             let taken = match self.graph.get(id).step {
                 Step::Deliver(target) => self.deliver(id, target, build_dir),
+                Step::Audit(unit) => {
+                    (self.audit(unit, build_dir)).map(|()| self.graph.complete(id, Vec::new()))
+                }
                 step => self.start(id, step, build_dir, suite),
             };
             match taken {
                 Ok(()) => {}
-                Err(Hitch::Lost(blob)) if self.graph.redo(id, blob) => {}
-                Err(Hitch::Lost(_)) => {
+                Err(StepError::Lost(blob)) if self.graph.redo(id, blob) => {}
+                Err(StepError::Lost(_)) => {
                     let message = format!("cannot keep files in {}", build_dir.path().display());
                     self.fail(id, None, message);
                 }
-                Err(Hitch::Said(message)) => self.fail(id, None, message),
+                Err(StepError::Failed(message)) => self.fail(id, None, message),
+                Err(StepError::Unsound {
+                    dropped,
+                    diagnostics,
+                }) => {
+                    self.drop_users(id, self.audit_failure(id, dropped, diagnostics));
+                }
             }
         }
     }
@@ -153,11 +171,11 @@ impl<'p> Build<'p> {
         id: ActionId,
         target: usize,
         build_dir: &mut BuildDir,
-    ) -> Result<(), Hitch> {
+    ) -> Result<(), StepError> {
         let maker = self.graph.get(id).needs.first();
         let made = maker.and_then(|it| self.graph.outputs(*it).first());
-        let blob = *made.ok_or_else(|| Hitch::Said("nothing was made".to_owned()))?;
-        let path = build_dir.copy(blob).ok_or(Hitch::Lost(blob))?;
+        let blob = *made.ok_or_else(|| StepError::Failed("nothing was made".to_owned()))?;
+        let path = build_dir.copy(blob).ok_or(StepError::Lost(blob))?;
         let warnings = self.warnings_of(id, target);
         (self.setup).record(
             self.steps.target(target),
@@ -171,7 +189,11 @@ impl<'p> Build<'p> {
     }
 
     fn fail(&mut self, id: ActionId, code: Option<i32>, message: String) {
-        let failure = Rc::new(self.failure(id, code, message));
+        self.drop_users(id, self.failure(id, code, message));
+    }
+
+    fn drop_users(&mut self, id: ActionId, failure: Failure) {
+        let failure = Rc::new(failure);
         for step in self.graph.fail(id) {
             if let Step::Deliver(target) = step {
                 self.progress

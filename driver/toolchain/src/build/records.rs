@@ -34,11 +34,11 @@ pub struct Records {
 
 impl Records {
     pub fn recall(self, build_dir: &mut BuildDir) -> Option<StepResult> {
-        if !self.step.derives_outputs() {
-            return read(build_dir, self.key, 1);
+        if !self.step.derives_output() {
+            return read(build_dir, self.key);
         }
-        read(build_dir, self.derived_key(), self.step.output_count()).or_else(|| {
-            let given = read(build_dir, self.key, 1)?;
+        read(build_dir, self.derived_key()).or_else(|| {
+            let given = read(build_dir, self.key)?;
             let sandbox = tempfile::tempdir_in(build_dir.path()).ok()?;
             let output = build_dir.read(*given.outputs.first()?)?;
             fs::write(sandbox.path().join(OUTPUT), output).ok()?;
@@ -64,7 +64,7 @@ impl Records {
         warnings: String,
         has_run: bool,
     ) -> io::Result<StepResult> {
-        let files = self.step.outputs(sandbox)?;
+        let files = [self.step.output(sandbox)?];
         let given = sandbox.join(OUTPUT);
         let adopted = build_dir.adopt(&given)?;
         let outputs = files.iter().map(|file| match *file == given {
@@ -83,7 +83,7 @@ impl Records {
             if has_run {
                 store(self.key, &[adopted]);
             }
-            if self.step.derives_outputs() {
+            if self.step.derives_output() {
                 store(self.derived_key(), &outputs);
             }
         }
@@ -96,9 +96,9 @@ impl Records {
     }
 }
 
-fn read(build_dir: &BuildDir, key: Digest, count: usize) -> Option<StepResult> {
+fn read(build_dir: &BuildDir, key: Digest) -> Option<StepResult> {
     let blobs = build_dir.cache().lookup(key)?;
-    let (outputs, rest) = blobs.split_at_checked(count)?;
+    let (outputs, rest) = blobs.split_at_checked(1)?;
     let warnings = match rest {
         [] => String::new(),
         [said] => String::from_utf8(build_dir.read(*said)?).ok()?,

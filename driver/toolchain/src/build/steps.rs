@@ -1,9 +1,10 @@
 //! The kinds of step: what each needs, and what it is expected to cost.
 
-use sfnd_protocol::{Plan, PlannedModule, Program, Target};
+use rustc_hash::FxHashSet;
+use sfnd_protocol::{BuildPlan, PlannedModule, Program, Target};
 use sfnd_runner::Action;
 
-use crate::context::Reach;
+use crate::context::Selections;
 use crate::sources::Sources;
 use crate::{Profile, harness, is_library};
 
@@ -16,8 +17,10 @@ const OTHER_TEST_MARK: &str = "compiler/tests/";
 pub enum Step {
     /// Gives a module's interface.
     Stage(u32),
-    /// Gives a unit's IR, and the names of the functions that this defines.
+    /// Gives a unit's IR.
     Lower(Unit),
+    /// Runs nothing: it holds that IR to what the plan requires of it.
+    Audit(Unit),
     Compile(Unit),
     Harness,
     Link(usize),
@@ -36,7 +39,7 @@ pub struct Unit {
 /// A plan, read as steps.
 #[derive(Clone, Copy)]
 pub struct Steps<'p> {
-    pub plan: &'p Plan,
+    pub plan: &'p BuildPlan,
     pub profile: Profile,
 }
 
@@ -71,8 +74,16 @@ impl<'p> Steps<'p> {
         }
     }
 
-    pub fn reach(self, unit: Unit) -> Reach {
-        Reach::of(&self.plan.modules, unit.module, unit.test.is_some())
+    /// All that its imports lead to, nearest first.
+    pub fn reached(self, unit: Unit) -> Vec<u32> {
+        let (mut reached, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut next, mut followed) = (Some(unit.module), 0);
+        while let Some(module) = next {
+            let imported = self.module(module).imports.iter().map(|it| it.module);
+            reached.extend(imported.filter(|it| seen.insert(*it)));
+            (next, followed) = (reached.get(followed).copied(), followed + 1);
+        }
+        reached
     }
 
     /// The name under which a unit is lowered. A test file that its own imports import must keep
@@ -80,31 +91,32 @@ impl<'p> Steps<'p> {
     pub fn slug(self, unit: Unit) -> String {
         let slug = &self.module(unit.module).slug;
         let is_unmarked_test = unit.test.is_some() && !slug.contains(OTHER_TEST_MARK);
-        match is_unmarked_test && !self.reach(unit).modules.contains(&unit.module) {
+        match is_unmarked_test && !self.reached(unit).contains(&unit.module) {
             true => format!("{TEST_PREFIX}{slug}"),
             false => slug.clone(),
         }
     }
 
-    pub fn needs(self, step: Step) -> Vec<Step> {
+    pub fn needs(self, step: Step, selections: &Selections) -> Vec<Step> {
         let units = |modules: &'p [u32]| modules.iter().copied().map(Unit::of);
+        let audited = |unit: Unit| {
+            let has_requirements = !self.plan.code[unit.module as usize].requirements.is_empty();
+            [Step::Lower(unit)]
+                .into_iter()
+                .chain(has_requirements.then_some(Step::Audit(unit)))
+        };
         match step {
             Step::Stage(_) | Step::Harness => Vec::new(),
-            Step::Lower(unit) => self
-                .reach(unit)
-                .modules
-                .into_iter()
-                .map(Step::Stage)
-                .collect(),
-            Step::Compile(unit) => vec![Step::Lower(unit)],
-            Step::Link(target) if self.profile == Profile::Test => self.objects(target),
-            Step::Link(target) => {
-                let symbols = units(&self.program(target).runtime).map(Step::Lower);
-                self.objects(target).into_iter().chain(symbols).collect()
+            Step::Lower(unit) => {
+                let shown = selections.of(unit.module).modules();
+                shown.into_iter().map(Step::Stage).collect()
             }
+            Step::Audit(unit) => vec![Step::Lower(unit)],
+            Step::Compile(unit) => audited(unit).collect(),
+            Step::Link(target) => self.objects(target),
             // A library is its entry's object, but an error in any of its modules fails it.
             Step::Deliver(target) if is_library(self.target(target)) => {
-                let others = units(&self.program(target).modules).map(Step::Lower);
+                let others = units(&self.program(target).modules).flat_map(audited);
                 [Step::Compile(self.entry(target))]
                     .into_iter()
                     .chain(others)
@@ -135,7 +147,7 @@ impl<'p> Steps<'p> {
     pub fn module_of(self, step: Step) -> Option<u32> {
         match step {
             Step::Stage(module) => Some(module),
-            Step::Lower(unit) | Step::Compile(unit) => Some(unit.module),
+            Step::Lower(unit) | Step::Audit(unit) | Step::Compile(unit) => Some(unit.module),
             Step::Link(target) | Step::Deliver(target) => Some(self.program(target).entry),
             Step::Harness => None,
         }
@@ -148,6 +160,7 @@ impl<'p> Steps<'p> {
         let category = match step {
             Step::Stage(_) => "stage",
             Step::Lower(_) => "lower",
+            Step::Audit(_) => "audit",
             Step::Compile(_) | Step::Harness => "compile",
             Step::Link(_) | Step::Deliver(_) => "link",
         };
@@ -164,7 +177,7 @@ impl<'p> Steps<'p> {
             Step::Compile(_) if self.profile == Profile::Release => (50_000, 50, 2_000),
             Step::Compile(_) | Step::Harness => (50_000, 5, 1_000),
             Step::Link(_) => (100_000, 0, 0),
-            Step::Deliver(_) => (0, 0, 0),
+            Step::Audit(_) | Step::Deliver(_) => (0, 0, 0),
         };
         (
             time + size * time_per_byte,

@@ -1,146 +1,119 @@
-//! The import context that `sfn emit llvm` reads, written anew for each module.
+//! What `sfn emit llvm` is shown of one module and of those around it.
+//!
+//! The plan says what each name means. Nothing here reads Sailfin: it only makes `sfn` agree.
 
-mod interface;
-mod reach;
-mod renamed;
-mod slice;
+mod assembly;
+mod methods;
+mod refusals;
+mod rewrite;
+mod selection;
+pub mod symbols;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_protocol::PlannedModule;
+use sfnd_protocol::{BuildPlan, DefinitionId, PlannedModule};
 
-pub use interface::Interface;
-use interface::{Item, Kind};
-pub use reach::Reach;
-
-use crate::sources::{Source, words};
+pub use assembly::Assembly;
+use assembly::{Declaration, Kind};
+pub use methods::Methods;
+pub use refusals::{Refusal, refusals};
+pub use rewrite::Rewritten;
+pub use selection::{Selection, Selections};
 
 /// `sfn` takes a module's name in messages from what follows `/import-context/`.
 pub const ROOT: &str = "./import-context";
-/// Stands for all the modules of which only layouts are seen.
-const LAYOUTS: &str = "sfnd-layouts";
 
-/// The interfaces that have been staged so far.
+/// The modules that have been staged so far.
 pub struct Interfaces<'p> {
-    modules: &'p [PlannedModule],
-    loaded: FxHashMap<u32, Interface>,
-    by_name: FxHashMap<String, Vec<Place>>,
-    by_method: FxHashMap<String, Vec<Place>>,
-    unknown: Vec<Place>,
+    plan: &'p BuildPlan,
+    staged: FxHashMap<u32, Interface<'p>>,
 }
 
-#[derive(Debug, Clone, Copy)]
-struct Place {
-    module: u32,
-    item: u32,
+struct Interface<'p> {
+    declarations: FxHashMap<String, Declaration>,
+    /// Directives from a later `sfn`.
+    unknown: String,
+    /// Of the names in its declarations.
+    meanings: FxHashMap<&'p str, DefinitionId>,
 }
 
 impl<'p> Interfaces<'p> {
-    pub fn new(modules: &'p [PlannedModule]) -> Self {
+    pub fn new(plan: &'p BuildPlan) -> Self {
         Self {
-            modules,
-            loaded: FxHashMap::default(),
-            by_name: FxHashMap::default(),
-            by_method: FxHashMap::default(),
-            unknown: Vec::new(),
+            plan,
+            staged: FxHashMap::default(),
         }
     }
 
     pub fn has(&self, module: u32) -> bool {
-        self.loaded.contains_key(&module)
+        self.staged.contains_key(&module)
     }
 
-    pub fn add(&mut self, module: u32, interface: Interface) {
-        for (item, declared) in (0..).zip(&interface.items) {
-            let place = Place { module, item };
-            if declared.kind == Kind::Unknown {
-                self.unknown.push(place);
-            }
-            self.by_name
-                .entry(declared.name.clone())
-                .or_default()
-                .push(place);
-            for method in &declared.methods {
-                self.by_method
-                    .entry(method.clone())
-                    .or_default()
-                    .push(place);
+    pub fn add(&mut self, module: u32, assembly: Assembly) {
+        let names = self.plan.code[module as usize].names.iter();
+        let mut interface = Interface {
+            declarations: FxHashMap::default(),
+            unknown: String::new(),
+            meanings: names
+                .filter_map(|it| Some((&*it.name, it.meaning?)))
+                .collect(),
+        };
+        for declaration in assembly.declarations {
+            if declaration.kind == Kind::Unknown {
+                interface.unknown += &declaration.render("", |_| None, |_| false);
+            } else {
+                let name = declaration.name.clone();
+                interface.declarations.entry(name).or_insert(declaration);
             }
         }
-        self.loaded.insert(module, interface);
+        self.staged.insert(module, interface);
     }
 
-    /// The files below [`ROOT`]. Every module in `reach` must have been added.
+    /// The files below [`ROOT`]. Each of the selection's modules must have been added.
     pub fn context(
         &self,
-        module: u32,
+        selection: &Selection,
+        methods: &Methods,
         lowered_as: &str,
-        source: &Source,
-        reach: &Reach,
         is_test: bool,
     ) -> BTreeMap<String, String> {
-        let this = &self.modules[module as usize];
-        let slug = |module: u32| &self.modules[module as usize].slug;
-        let mut shown = BTreeMap::<usize, Vec<&Item>>::from_iter(
-            (0..reach.imported).map(|it| (it, Vec::new())),
-        );
-        for (position, item) in slice::slice(self, this, source, reach) {
-            let module = reach.modules[position];
-            shown
-                .entry(position)
-                .or_default()
-                .push(self.item(Place { module, item }));
-        }
+        let modules = &self.plan.modules;
+        let this = &modules[selection.module as usize];
+        let slug = |module: u32| &modules[module as usize].slug;
+        let imported = FxHashSet::from_iter(this.imports.iter().map(|it| it.module));
+        let checked = (!is_test && !is_runtime(this)).then(|| checked(modules, this));
 
-        let leader = shown
-            .keys()
-            .next()
-            .filter(|it| **it < reach.direct)
-            .map(|it| reach.modules[*it]);
-        // A provider that it takes nothing from is left out, so that editing one reaches only its users.
-        let providers = shown
-            .keys()
-            .map(|it| reach.modules[*it])
-            .filter(|it| this.providers.contains(it));
-        let providers = String::from_iter(providers.map(|it| listed(slug(it))));
-        let checked = reach.checked(self.modules, module, is_test);
         let mut files = BTreeMap::new();
-        let (mut further, mut layouts, mut to_check) =
+        let (mut further, mut to_check, mut providers) =
             (String::new(), String::new(), String::new());
-        for (position, items) in shown {
-            let module = reach.modules[position];
-            let layout = items.iter().flat_map(|item| item.layout());
-            if position >= reach.declaring {
-                layouts.extend(layout);
-                continue;
-            }
-            let slug = slug(module);
-            files.insert(format!("{slug}.layout-manifest"), layout.collect());
-            let foremost = match Some(module) == leader {
-                true => renamed::declarations(self, this, source, reach),
-                false => String::new(),
-            };
-            let assembly = format!(
-                ".module {slug}\n{foremost}{}",
-                self.assembly(module, &items)
+        let mut leader = None;
+        for module in selection.modules() {
+            let (slug, shown) = (slug(module), self.shown(selection, methods, module));
+            let layouts = shown
+                .split_inclusive('\n')
+                .filter(|it| it.starts_with(".layout"));
+            files.insert(format!("{slug}.layout-manifest"), layouts.collect());
+            files.insert(
+                format!("{slug}.sfn-asm"),
+                format!(".module {slug}\n{shown}"),
             );
-            files.insert(format!("{slug}.sfn-asm"), assembly);
-            if position >= reach.direct {
-                further += &format!(".export \"{slug}\" {{ }}\n");
+            let is_provider = this.providers.contains(&module);
+            match is_provider || imported.contains(&module) {
+                true => leader = leader.or(Some(slug)),
+                false => further += &format!(".export \"{slug}\" {{ }}\n"),
             }
-            if checked.contains(&module) {
+            if is_provider {
+                providers += &listed(slug);
+            }
+            if checked.as_ref().is_none_or(|it| it.contains(&module)) {
                 to_check += &listed(slug);
             }
         }
-        if !layouts.is_empty() {
-            further += &format!(".import \"{LAYOUTS}\" {{ }}\n");
-            files.insert(format!("{LAYOUTS}.layout-manifest"), layouts);
-        }
         // `sfn` loads what an import passes on as if that were imported too, so the first module
         // can lead it to all the others.
-        if let Some(first) = leader {
-            *files.entry(format!("{}.sfn-asm", slug(first))).or_default() += &further;
+        if let Some(slug) = leader {
+            *files.entry(format!("{slug}.sfn-asm")).or_default() += &further;
         }
 
         let lists = [("import-deps", to_check), ("implicit-deps", providers)];
@@ -159,22 +132,53 @@ impl<'p> Interfaces<'p> {
         files
     }
 
-    fn item(&self, place: Place) -> &Item {
-        &self.loaded[&place.module].items[place.item as usize]
-    }
-
-    fn assembly(&self, module: u32, items: &[&Item]) -> String {
-        let mut text = String::from_iter(items.iter().map(|item| item.text.as_str()));
-        // Only a variable needs to be exported in order to be seen.
-        let variables = items.iter().filter(|item| item.kind == Kind::Variable);
-        let variables = FxHashSet::from_iter(variables.map(|item| item.name.as_str()));
-        for export in &self.loaded[&module].exports {
-            if words(export).any(|(_, word)| variables.contains(word)) {
-                text += &format!(".export \"\" {{ {export} }}\n");
+    /// What a selection holds of one module.
+    fn shown(&self, selection: &Selection, methods: &Methods, module: u32) -> String {
+        let interface = &self.staged[&module];
+        let rename = |name: &str| selection.type_name(*interface.meanings.get(name)?);
+        let first = selection.shown.partition_point(|it| it.0.module < module);
+        let shown = selection.shown[first..].iter();
+        let (mut text, mut previous) = (interface.unknown.clone(), None);
+        for (id, name) in shown.take_while(|it| it.0.module == module) {
+            let Some(declaration) = interface.declarations.get(&self.plan.definition(*id).name)
+            else {
+                continue;
+            };
+            text += &declaration.render(name, rename, |it| methods.to_hide.contains(&(*id, it)));
+            // Only a variable needs to be exported in order to be seen.
+            if declaration.kind == Kind::Variable {
+                text += &format!(".export \"\" {{ {name} }}\n");
+            }
+            if previous.replace(*id) != Some(*id) {
+                let functions = rewrite::default_functions(self.plan, *id);
+                let functions = functions.filter_map(|it| interface.declarations.get(&it.0));
+                text.extend(functions.map(|it| it.render(&it.name, rename, |_| false)));
             }
         }
         text
     }
+}
+
+/// The modules against which a module's calls are checked. `sfn` does not look through a barrel that
+/// is imported by its path, and code that it builds must build here.
+fn checked(modules: &[PlannedModule], this: &PlannedModule) -> FxHashSet<u32> {
+    let by_name = this
+        .imports
+        .iter()
+        .filter(|it| !it.specifier.starts_with('.'));
+    let mut pending = Vec::from_iter(by_name.map(|it| it.module));
+    let mut checked = FxHashSet::default();
+    while let Some(next) = pending.pop() {
+        if checked.insert(next) {
+            let passed_on = modules[next as usize]
+                .imports
+                .iter()
+                .filter(|it| it.reexport);
+            pending.extend(passed_on.map(|it| it.module));
+        }
+    }
+    checked.extend(this.imports.iter().map(|it| it.module));
+    checked
 }
 
 /// Its symbols keep their plain names, and so every module can call them.

@@ -8,12 +8,13 @@ mod marks;
 mod results;
 
 use rustc_hash::FxHashSet;
-use sfnd_protocol::TestFile;
+use sfnd_protocol::{ModuleCode, TestFile};
 
 pub use marks::{CLOCK_PATTERN, Token};
 pub use results::{Assertion, HookFailure, Results, Skip, Status, Verdict};
 
-use crate::sources::Source;
+use crate::context::symbols;
+use crate::ir;
 
 pub(crate) const MAIN: &str = include_str!("main.ll");
 
@@ -43,15 +44,16 @@ pub fn arguments(file: &TestFile, selected: &[usize], token: &Token) -> Vec<Stri
     vec![(0..file.cases.len()).map(flag).collect(), token.0.clone()]
 }
 
-/// The IR to add to a test file's `ir`, given the functions that this defines for others to call.
+/// The IR to add to a test file's `ir`.
 pub(crate) fn table(
     file: &TestFile,
     slug: &str,
-    source: &Source,
-    defined: &str,
+    code: &ModuleCode,
     ir: &str,
 ) -> Result<String, String> {
-    let suffix = format!("__{}", symbol_suffix(slug));
+    let public = ir::functions(ir).filter(|it| it.is_public);
+    let defined = Vec::from_iter(public.map(|it| it.symbol));
+    let suffix = format!("__{}", symbols::suffix(slug));
     let symbol = |kind: &str, name: &str| {
         let bare = format!("{kind}{}", symbol_name(name));
         if bare.contains("__") {
@@ -77,9 +79,11 @@ pub(crate) fn table(
             let rest = symbol.strip_prefix(word);
             rest.is_some_and(|rest| word.len() > "test".len() || rest.starts_with("__"))
         };
-        symbol.starts_with("test") && !expected.contains(symbol) && !source.words().any(is_its_name)
+        symbol.starts_with("test")
+            && !expected.contains(symbol)
+            && !code.names.iter().any(|it| is_its_name(&it.name))
     };
-    if let Some(symbol) = defined.lines().find(is_unseen) {
+    if let Some(symbol) = defined.iter().copied().find(is_unseen) {
         return Err(format!(
             "`sfn` finds a test ({symbol}) in syntax that sfnd does not know; run this file with `sfn test`"
         ));
@@ -91,7 +95,7 @@ pub(crate) fn table(
     let pointer = |symbol: &str| format!("void ()* @{symbol}");
     let hooks = HOOKS.map(|hook| {
         let symbol = symbol("hook", hook);
-        match defined.lines().any(|it| it == symbol) {
+        match defined.contains(&&*symbol) {
             true => pointer(&symbol),
             false => "void ()* null".to_owned(),
         }
@@ -136,12 +140,4 @@ fn symbol_name(name: &str) -> String {
         Some('0'..='9') => format!("_{kept}"),
         Some(_) => kept,
     }
-}
-
-fn symbol_suffix(slug: &str) -> String {
-    let bytes = slug.replace('/', "__").into_bytes();
-    let characters = bytes.into_iter().map(char::from);
-    characters
-        .map(|it| if is_plain(it) { it } else { '_' })
-        .collect()
 }

@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use sfnd_protocol::TestFile;
+use rustc_hash::FxHashSet;
+use sfnd_protocol::{Target, TestFile};
 use sfnd_runner::Outcome;
 
 use super::judge::Judge;
 use super::{Token, is_used_by, marks};
+use crate::Failure;
 
 #[derive(Debug, Default)]
 pub struct Results {
@@ -68,6 +70,29 @@ impl Results {
             Skip::SetupFailed,
             Some(Assertion::saying(message)),
         )
+    }
+
+    /// Fails each test that holds some of the code that `sfn` dropped, or that may call it.
+    pub fn blame(&mut self, target: &Target, failure: &Failure) {
+        let is_own = failure.path == target.path;
+        let names = FxHashSet::from_iter(target.tests.cases.iter().map(|it| &it.name));
+        for verdict in &mut self.verdicts {
+            let name = &target.tests.cases[verdict.case].name;
+            let is_anothers = |test: &String| is_own && test != name && names.contains(test);
+            if let Some(dropped) = failure
+                .dropped
+                .iter()
+                .find(|it| !it.test.as_ref().is_some_and(is_anothers))
+            {
+                verdict.status = Status::Failed;
+                verdict.assertion = Some(Assertion {
+                    file: (!is_own).then(|| failure.path.clone()),
+                    line: dropped.position.line,
+                    column: dropped.position.column,
+                    message: dropped.message.clone(),
+                });
+            }
+        }
     }
 
     /// What the program printed for people goes on to `printed`.

@@ -16,6 +16,7 @@ use sfnd_runner::Suite;
 pub use layout::Layout;
 pub use manifest::{COMPILER, Dependencies, ListedModule, Manifest};
 
+use crate::ir::{self, Corrections};
 use crate::{ActionId, Build, BuildError, Failure, Progress, Setup, Statistics};
 use crate::{is_library, objections};
 
@@ -125,10 +126,12 @@ impl<'a> Programs<'a> {
         {
             let module = &plan.modules[index as usize];
             let path = layout.ir(module);
-            let Some((key, ir)) = self.build.as_ref().and_then(|it| it.lowered(index)) else {
+            let Some((key, ir, corrections)) = self.build.as_ref().and_then(|it| it.lowered(index))
+            else {
                 let error = io::Error::other("its module was not lowered");
                 return Err(BuildError::Unwritable(path, error));
             };
+            let ir = self.redirected(ir, &corrections, &path)?;
             if !ir.is_in(&path) {
                 self.write(ir, &path, false)?;
             }
@@ -144,6 +147,25 @@ impl<'a> Programs<'a> {
     /// Where a command that is about to become this program finds it.
     pub fn leave_only(&mut self, target: usize) -> Option<PathBuf> {
         self.build_dir.as_mut()?.leave_only(self.blobs[target]?)
+    }
+
+    fn redirected(
+        &mut self,
+        ir: Blob,
+        corrections: &Corrections,
+        path: &Path,
+    ) -> Result<Blob, BuildError> {
+        if corrections.is_empty() {
+            return Ok(ir);
+        }
+        let build_dir = self.build_dir()?;
+        let lowered = build_dir
+            .read(ir)
+            .ok_or_else(|| io::Error::other("it has left the cache"));
+        let added = lowered.and_then(|it| build_dir.add(&ir::redirected(it, corrections)));
+        Ok(added
+            .map_err(|error| BuildError::Unwritable(path.to_owned(), error))?
+            .0)
     }
 
     fn is_at_hand(

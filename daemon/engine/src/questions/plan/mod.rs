@@ -1,11 +1,12 @@
 //! `test`, `build` and `run`: which files are meant, and all that building each one reads.
 
+mod code;
 mod findings;
 mod table;
 mod test_file;
 
 use rustc_hash::FxHashSet;
-use sfnd_protocol::{Goal, Group, Package, Plan, Purpose, RuntimeNeeds, Target};
+use sfnd_protocol::{BuildPlan, Goal, Group, Package, Plan, Purpose, RuntimeNeeds, Target};
 use sfnd_resolve::{
     AbsolutePath, CAPSULE_MANIFEST, Discovered, EntryId, Fault, FileError, Files, Project, Wanted,
     discover, path,
@@ -25,13 +26,22 @@ struct Subject {
     package: Option<Package>,
 }
 
+/// How much a plan says. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Targets,
+    Modules,
+    Code,
+}
+
 pub fn answer(
     context: Context,
     goal: Goal,
     near: &str,
     paths: &[String],
-    with_modules: bool,
-) -> Plan {
+    detail: Detail,
+) -> BuildPlan {
+    let with_modules = detail != Detail::Targets;
     let view = context.view;
     let groups = groups(context, goal, near, paths);
     let (subjects, mut faults) = subjects(context, goal, &groups);
@@ -82,18 +92,21 @@ pub fn answer(
         }
     });
     let targets = targets.collect();
+    let code = (detail == Detail::Code).then(|| table.code());
     let (modules, preludes) = match with_modules {
         true => table.finish(),
         false => Default::default(),
     };
-    Plan {
+    let plan = Plan {
         groups,
         targets,
         modules,
         preludes,
         diagnostics: render::faults(view, faults),
         roots: strings(survey.roots()),
-    }
+    };
+    let code = code.unwrap_or_default();
+    BuildPlan { plan, code }
 }
 
 /// With no path, `test` takes the workspace's default members, else the directory. `build` takes

@@ -1,7 +1,8 @@
 //! Numbers the modules of all targets, and digests each target.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_protocol::{PlannedBinding, PlannedImport, PlannedModule, Program};
+use sfnd_protocol::{ModuleCode, PlannedBinding, PlannedImport, PlannedModule, Program};
+use sfnd_references::Linker;
 use sfnd_resolve::{
     AbsolutePath, Digest, EntryId, Meaning, NodeId, Prelude, Slug, SourceSet, Workspace,
 };
@@ -93,6 +94,19 @@ impl<'a> Table<'a> {
             }
         }
         (program, Digest::of_bytes(&transcript).0)
+    }
+
+    pub fn code(&self) -> Vec<ModuleCode> {
+        let (survey, graph) = (self.survey, &self.survey.graph);
+        let linker = Linker::new(graph);
+        let references = parallel::map(&self.rows, |row| {
+            let text = survey.view.text(&graph[row.node].path).unwrap_or_default();
+            let prelude = survey.prelude(&graph.scope(row.node).workspace);
+            linker.references(row.node, &text, prelude)
+        });
+        super::code::numbered(references, |user, node| {
+            self.numbers[&self.rows[user].base].get(&node).copied()
+        })
     }
 
     pub fn finish(self) -> (Vec<PlannedModule>, Vec<Vec<String>>) {
