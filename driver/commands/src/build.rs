@@ -76,7 +76,7 @@ pub fn run(
         if let Some(code) = driver.complete(&mut programs, options)? {
             return Ok(code);
         }
-        driver.cache.close();
+        driver.close_cache();
         let mut command = Command::new(programs.leave_only(0).ok_or(Error::ProgramRemoved)?);
         command
             .args(arguments)

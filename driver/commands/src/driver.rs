@@ -181,6 +181,17 @@ impl Driver {
         ))
     }
 
+    /// Dropping does this, but a command that becomes another program drops nothing.
+    pub(crate) fn close_cache(&self) {
+        self.cache.close();
+        if let Some(fault) = self.cache.write_fault() {
+            let root = self.cache.root().display();
+            (self.warn)(&format!(
+                "results were not kept, as {root} cannot be written: {fault}"
+            ));
+        }
+    }
+
     pub fn explains(&self) -> bool {
         self.explains
     }
@@ -248,13 +259,7 @@ impl Observer for Driver {
 
 impl Drop for Driver {
     fn drop(&mut self) {
-        self.cache.close();
-        if let Some(fault) = self.cache.write_fault() {
-            let root = self.cache.root().display();
-            (self.warn)(&format!(
-                "results were not kept, as {root} cannot be written: {fault}"
-            ));
-        }
+        self.close_cache();
     }
 }
 

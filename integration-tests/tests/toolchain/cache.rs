@@ -226,7 +226,9 @@ fn a_cache_that_cannot_be_written_is_only_a_warning() {
             .stderr
             .contains("results were not kept")
     );
-    assert_eq!(project.output(), "123");
+    let run = project.sfnd("run").exits(0);
+    assert_eq!(run.stdout, "123\n");
+    assert_eq!(run.stderr.matches("results were not kept").count(), 1);
 }
 
 #[test]
@@ -248,4 +250,17 @@ fn an_interrupted_build_keeps_what_it_finished_and_leaves_no_build_dir() {
     project.actions();
     project.sfnd("build").exits(0);
     assert_eq!(project.actions(), ["link"]);
+}
+
+#[test]
+fn a_clean_run_of_the_tests_makes_everything_again_and_keeps_it() {
+    let project = Project::new(SHOP);
+    let work = |command| {
+        project.sfnd(command).exits(0);
+        let mut actions = project.actions();
+        actions.retain(|it| !it.starts_with("ask"));
+        actions
+    };
+    assert_eq!(work("test"), work("test --clean"));
+    assert_eq!(work("test"), [""; 0]);
 }

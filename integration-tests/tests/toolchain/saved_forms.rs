@@ -37,6 +37,14 @@ fn a_finding_after_such_a_byte_keeps_its_column() {
 }
 
 #[test]
+fn such_a_byte_in_code_is_named() {
+    let project = Project::new("");
+    project.write("a.sfn", b"fn f() { let _n = 1\xa0+ 2; }\n");
+    let said = project.sfnd("check a.sfn").exits(1).stderr;
+    assert!(said.contains("found a byte that is not UTF-8"), "{said}");
+}
+
+#[test]
 fn no_walk_takes_a_hidden_entry() {
     let project = Project::new(SHOP);
     let sidecar = b"\0\x05\x16\x07\0\x02\0\0\xff\xfe";

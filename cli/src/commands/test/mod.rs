@@ -12,6 +12,7 @@ use sfnd_commands::test::{TestOptions, Watch, WatchEvent, test};
 use sfnd_protocol::Goal;
 use sfnd_session::ChangeWatcher;
 use sfnd_testing::Filter;
+use sfnd_toolchain::Reuse;
 
 use crate::driving::DriverArgs;
 use crate::output::{BAD, DIM, WorkingDirectory, warn};
@@ -54,6 +55,9 @@ pub struct Arguments {
     /// Compile and link the test files again; what they import still comes from the cache
     #[arg(long)]
     no_test_cache: bool,
+    /// Run every action again, and keep the results
+    #[arg(long, conflicts_with = "watch")]
+    clean: bool,
     #[command(flatten)]
     driver: DriverArgs,
     #[command(flatten)]
@@ -71,7 +75,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         affected_since: (arguments.affected).then(|| arguments.since.as_deref().unwrap_or("HEAD")),
         only_builds: arguments.no_run,
         updates_snapshots: arguments.update_snapshots,
-        rebuilds_tests: arguments.no_test_cache,
+        reuse: match (arguments.clean, arguments.no_test_cache) {
+            (true, _) => Reuse::None,
+            (false, true) => Reuse::Dependencies,
+            (false, false) => Reuse::All,
+        },
     };
     let driver = arguments.driver.open(Goal::Test)?;
     let is_one_file =

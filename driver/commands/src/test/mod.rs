@@ -12,6 +12,7 @@ use sfnd_runner::{History, Reporter, Stopper, Suite, SuiteFile};
 use sfnd_session::{absolute, query};
 use sfnd_testing::{Filter, Tally, git};
 
+use sfnd_toolchain::Reuse;
 pub use watch::{RunAll, Watch, WatchEvent};
 
 use crate::{Driver, Error, RunnerOptions, suite};
@@ -24,8 +25,7 @@ pub struct TestOptions<'a> {
     /// Compile and link, but run nothing.
     pub only_builds: bool,
     pub updates_snapshots: bool,
-    /// Compile and link the test files again, but not what they import.
-    pub rebuilds_tests: bool,
+    pub reuse: Reuse,
     pub runner: RunnerOptions,
 }
 
@@ -77,27 +77,31 @@ fn once(
     started: impl Fn(Stopper),
 ) -> Result<run::Ending, Error> {
     let mut ending = run::Ending::default();
-    let code = driver.drive(options.paths, options.rebuilds_tests, |plan, toolchain| {
-        let affected = options
-            .affected_since
-            .map(|since| affected(options, driver, console, plan, since))
-            .transpose()?;
-        let is_affected =
-            |target: &Target| affected.as_ref().is_none_or(|it| it.contains(&target.path));
-        let due = plan
-            .targets
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| is_due(it) && is_affected(it));
-        let selection = select(options, driver, plan, due.map(|(index, _)| index))?;
-        if selection.files.is_empty() {
-            return nothing_to_run(options, console, plan);
-        }
-        ending = run::run(
-            options, driver, console, plan, toolchain, selection, &started,
-        )?;
-        Ok(ending.code)
-    })?;
+    let code = driver.drive(
+        options.paths,
+        options.reuse != Reuse::All,
+        |plan, toolchain| {
+            let affected = options
+                .affected_since
+                .map(|since| affected(options, driver, console, plan, since))
+                .transpose()?;
+            let is_affected =
+                |target: &Target| affected.as_ref().is_none_or(|it| it.contains(&target.path));
+            let due = plan
+                .targets
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| is_due(it) && is_affected(it));
+            let selection = select(options, driver, plan, due.map(|(index, _)| index))?;
+            if selection.files.is_empty() {
+                return nothing_to_run(options, console, plan);
+            }
+            ending = run::run(
+                options, driver, console, plan, toolchain, selection, &started,
+            )?;
+            Ok(ending.code)
+        },
+    )?;
     Ok(run::Ending { code, ..ending })
 }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use sfnd_protocol::BuildPlan;
 use sfnd_runner::{Stopper, Suite};
 use sfnd_testing::{Children, Run, SetByFlags, suite_options};
-use sfnd_toolchain::{Options, Profile, Reuse, Toolchain};
+use sfnd_toolchain::{Options, Profile, Toolchain};
 
 use super::{Selection, TestConsole, TestOptions};
 use crate::{Driver, Error, URL_VARIABLE, suite};
@@ -77,10 +77,7 @@ pub(super) fn run(
 fn build_options(options: &TestOptions) -> Options {
     Options {
         profile: Profile::Test,
-        reuse: match options.rebuilds_tests {
-            true => Reuse::Dependencies,
-            false => Reuse::All,
-        },
+        reuse: options.reuse,
         stores: true,
     }
 }

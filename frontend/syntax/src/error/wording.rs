@@ -86,6 +86,10 @@ fn mismatch(expected: Expected, found: &str) -> String {
 
 /// Source text, short enough for a message.
 fn quoted(text: &str) -> String {
+    // Callers decode each such byte to this one.
+    if text.starts_with('\u{1a}') {
+        return "a byte that is not UTF-8".to_owned();
+    }
     if let Some(invisible) = text.chars().next().filter(|&it| is_invisible(it)) {
         return format!("the invisible character U+{:04X}", u32::from(invisible));
     }
