@@ -18,11 +18,11 @@ fuzz_target!(|bytes: &[u8]| {
     };
     let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
     let parsed = sfnd_syntax::parse(&nodes, text);
-    effects_used(parsed.module);
+    effects_used(text, parsed.module);
     let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
     let semantics = Semantics::of(&types, parsed.module, &program);
     semantics.occurrences();
-    let findings = check(&semantics, &syntax_errors, &settings);
+    let findings = check(text, &semantics, &syntax_errors, &settings);
     for finding in findings.iter().map(|it| &it.diagnostic).chain(&syntax_errors) {
         assert!(catalogue::find(finding.code.as_str()).is_some(), "{finding:?}");
         let related = finding.related.iter().map(|it| it.span);

@@ -39,6 +39,15 @@ pub struct Arguments {
     /// Do not warn of a bare `assert` in a test (W0210)
     #[arg(long)]
     allow_bare_assert: bool,
+    /// Do not report findings with this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = crate::diagnostics::known_code)]
+    allow: Vec<&'static str>,
+    /// Apply the fixes that cannot change what the code means
+    #[arg(long, conflicts_with_all = ["watch", "stdin"])]
+    fix: bool,
+    /// Show those fixes as a diff, and change nothing
+    #[arg(long, conflicts_with_all = ["watch", "stdin", "json", "format"])]
+    diff: bool,
     /// Check as usual though the project's `sfn` is older or newer than sfnd knows
     #[arg(long)]
     skip_toolchain_check: bool,
@@ -77,6 +86,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.watch {
         return keep_checking(arguments, &session, &query);
     }
+    if arguments.fix || arguments.diff {
+        return fix(arguments, &session, query);
+    }
     let report = arguments.check(&session, &query)?;
     let is_unknown = || (report.diagnostics.iter()).any(|it| it.code == UNKNOWN_LANGUAGE);
     if sfn::is_shim_active() && is_unknown() && query.environment.toolchain.is_some() {
@@ -87,6 +99,46 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(arguments.exit_code(&report).into()),
     }
+}
+
+fn fix(
+    arguments: &Arguments,
+    session: &Session,
+    mut query: Query<question::Check>,
+) -> anyhow::Result<ExitCode> {
+    let fixer = sfnd_edits::Fixer {
+        within: &arguments.paths,
+        is_safe: sfnd_profile::catalogue::has_safe_fix,
+    };
+    let fixed = fixer.run(|unsaved| {
+        query.unsaved = unsaved;
+        arguments.check(session, &query)
+    })?;
+    let (fixes, files) = (
+        count(fixed.fix_count, "finding"),
+        count(fixed.changes.len(), "file"),
+    );
+    if arguments.diff && !fixed.setup_failed {
+        let (cwd, mut out) = (WorkingDirectory::current(), output::plain());
+        for change in &fixed.changes {
+            write!(
+                out,
+                "{}",
+                change.diff(cwd.shorten(&change.path.to_string_lossy()))
+            )?;
+        }
+        out.flush()?;
+        writeln!(anstream::stderr(), "would fix {fixes} in {files}")?;
+        return Ok(u8::from(!fixed.changes.is_empty()).into());
+    }
+    if !fixed.setup_failed && !fixed.changes.is_empty() {
+        sfnd_edits::write_all(&fixed.changes)?;
+        writeln!(anstream::stderr(), "fixed {fixes} in {files}")?;
+    }
+    query.unsaved.clear();
+    let report = arguments.check(session, &query)?;
+    arguments.print(&report)?;
+    Ok(arguments.exit_code(&report).into())
 }
 
 fn keep_checking(
@@ -122,6 +174,9 @@ impl Arguments {
         if self.skip_toolchain_check {
             report.diagnostics.retain(|it| it.code != UNKNOWN_LANGUAGE);
         }
+        report
+            .diagnostics
+            .retain(|it| is_of_setup(it) || !self.allow.contains(&it.code.as_str()));
         Ok(report)
     }
 

@@ -47,3 +47,11 @@ fn advice(diagnostic: &Diagnostic) -> impl Iterator<Item = &str> {
     let suggestion = diagnostic.suggestion.as_ref().map(|it| it.message.as_str());
     diagnostic.help.as_deref().into_iter().chain(suggestion)
 }
+
+/// For a flag that takes a code.
+pub fn known_code(text: &str) -> Result<&'static str, &'static str> {
+    let entry = sfnd_profile::catalogue::find(text);
+    entry
+        .map(|it| it.code)
+        .ok_or("there is no such code; `sfnd explain` lists them")
+}

@@ -9,7 +9,7 @@ use sfnd_toolchain::Failure;
 
 use super::activity::Activity;
 use crate::diagnostics::print_excerpts;
-use crate::output::{DIM, Inert, WorkingDirectory, note};
+use crate::output::{CAUTION, DIM, Inert, WorkingDirectory, note};
 
 pub struct Stderr {
     pub cwd: WorkingDirectory,
@@ -28,6 +28,29 @@ impl Console for Stderr {
         let (name, why) = (Inert(&action.name), Inert(why));
         let line = format!("{} {name}{DIM}: {why}{DIM:#}\n", action.category);
         let _ = anstream::stderr().write_all(line.as_bytes());
+    }
+
+    fn warnings_in_brief(&self, warnings: &[Diagnostic]) {
+        const SHOWN: usize = 3;
+        let mut text = String::new();
+        for it in warnings.iter().take(SHOWN) {
+            let (path, line) = (
+                Inert(self.cwd.shorten(&it.path)),
+                it.location.as_ref().map_or(1, |it| it.start.line),
+            );
+            text += &format!(
+                "{CAUTION}warning[{}]{CAUTION:#}: {path}:{line}: {}\n",
+                it.code,
+                Inert(&it.message)
+            );
+        }
+        if warnings.len() > SHOWN {
+            text += &format!(
+                "{DIM}and {} more there, which `sfnd check` shows{DIM:#}\n",
+                warnings.len() - SHOWN
+            );
+        }
+        let _ = anstream::stderr().write_all(text.as_bytes());
     }
 
     fn tool_warned(&self, text: &str) {

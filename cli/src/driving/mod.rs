@@ -25,6 +25,9 @@ pub struct DriverArgs {
     /// Go on even if the manifests ask for a later `sfn`
     #[arg(long)]
     skip_toolchain_check: bool,
+    /// Go on in spite of findings with this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = crate::diagnostics::known_code)]
+    allow: Vec<&'static str>,
     #[command(flatten)]
     remote: RemoteArgs,
     #[command(flatten)]
@@ -65,6 +68,7 @@ impl DriverArgs {
         let options = DriverOptions {
             explains: self.explain,
             skips_toolchain_check: self.skip_toolchain_check,
+            allowed: self.allow.clone(),
             remote: RemoteOptions {
                 url: self.remote.remote_cache.clone(),
                 writes: self.remote.remote_cache_write,

@@ -11,6 +11,7 @@ use sfnd_runner::{Action, Reporter};
 use sfnd_session::{Session, Warn, WorkingDirectory, absolute, all_absolute, query, settings, sfn};
 use sfnd_toolchain::{Failure, Observer, Options, Reuse, Setup, Toolchain, is_switched_on};
 
+use crate::warnings::PendingWarnings;
 use crate::{CLOSED_PIPE, Error, RemoteOptions, handover};
 
 /// How often a plan is made again because a file changed before it could be read.
@@ -24,6 +25,9 @@ pub trait Console: Sync {
 
     /// Only if the user asked why each action runs.
     fn action_started(&self, action: &Action, why: &str);
+
+    /// Those of one file that has changed.
+    fn warnings_in_brief(&self, warnings: &[Diagnostic]);
 
     /// What a tool said of work that succeeded.
     fn tool_warned(&self, text: &str);
@@ -41,6 +45,8 @@ pub trait Console: Sync {
 pub struct DriverOptions {
     pub explains: bool,
     pub skips_toolchain_check: bool,
+    /// The codes of findings that stop nothing and are not shown.
+    pub allowed: Vec<&'static str>,
     pub remote: RemoteOptions,
     pub console: Box<dyn Console>,
     pub warn: Warn,
@@ -56,6 +62,8 @@ pub struct Driver {
     goal: Goal,
     explains: bool,
     checks_pins: bool,
+    allowed: Vec<&'static str>,
+    warnings: PendingWarnings,
     /// In this run. Many targets can share a module, and so its warnings.
     shown_warnings: Mutex<HashSet<String>>,
 }
@@ -72,6 +80,8 @@ impl Driver {
             goal,
             explains: options.explains || is_switched_on("SAILFIN_CACHE_TRACE"),
             checks_pins: !skips && !handover::is_off("SAILFIN_TOOLCHAIN"),
+            allowed: options.allowed,
+            warnings: PendingWarnings::default(),
             shown_warnings: Mutex::default(),
         })
     }
@@ -82,7 +92,7 @@ impl Driver {
         with_modules: bool,
     ) -> Result<(BuildPlan, Option<PathBuf>), Error> {
         let (goal, near, paths) = (self.goal, absolute(Path::new("."))?, all_absolute(paths)?);
-        let (plan, environment) = if with_modules {
+        let (mut plan, environment) = if with_modules {
             let query = query(question::Build { goal, near, paths })?;
             (self.session.ask(&query)?, query.environment)
         } else {
@@ -92,9 +102,19 @@ impl Driver {
                 paths,
                 with_modules,
             })?;
-            let (plan, code) = (self.session.ask(&query)?, Vec::new());
-            (BuildPlan { plan, code }, query.environment)
+            let plan = BuildPlan {
+                plan: self.session.ask(&query)?,
+                ..BuildPlan::default()
+            };
+            (plan, query.environment)
         };
+        let is_reported = |it: &Diagnostic| !self.allowed.contains(&it.code.as_str());
+        plan.plan
+            .targets
+            .iter_mut()
+            .for_each(|it| it.refused.retain(is_reported));
+        plan.warnings.retain(is_reported);
+        self.warnings.expect(&mut plan);
         Ok((plan, environment.toolchain.map(PathBuf::from)))
     }
 
@@ -228,6 +248,9 @@ impl Observer for Driver {
     fn started(&self, action: &Action, why: &str) {
         if self.explains {
             self.console.action_started(action, why);
+        }
+        if let Some(warnings) = self.warnings.take(action) {
+            self.console.warnings_in_brief(&warnings);
         }
     }
 

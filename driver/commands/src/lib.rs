@@ -18,6 +18,7 @@ mod programs;
 mod remote;
 mod suite;
 pub mod test;
+mod warnings;
 
 pub use driver::{Console, Driver, DriverOptions, build_cache, is_sfn_newer};
 pub use error::Error;

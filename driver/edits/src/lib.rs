@@ -6,6 +6,7 @@
 //! - Each file is replaced whole, with its permissions, and a link to it stays a link. If one
 //!   cannot be, those before it are put back.
 
+mod fixes;
 mod write;
 
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use std::{fs, io};
 use sfnd_protocol::editor::FileEdit;
 use similar::TextDiff;
 
+pub use fixes::{Fixed, Fixer};
 pub use write::write_all;
 
 /// A file's whole text as it is, and as it is to be.

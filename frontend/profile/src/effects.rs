@@ -12,7 +12,7 @@ use crate::report::Reports;
 use crate::{Settings, Sfn, grade, stock};
 
 /// The effects that a file's exported functions declare or use. Like `sfn`, it looks into no other file.
-pub fn effects_used(module: Module<'_>) -> Vec<Name> {
+pub fn effects_used(text: &str, module: Module<'_>) -> Vec<Name> {
     let mut listed = FxHashSet::default();
     for item in module.items {
         if let ItemKind::Export(names) = item.kind {
@@ -30,10 +30,10 @@ pub fn effects_used(module: Module<'_>) -> Vec<Name> {
     }
     let (arena, settings) = (Arena::default(), Settings::default());
     let semantics = Semantics::of(&arena, module, &Alone);
-    let sfn = Sfn::new(&semantics, &settings);
+    let sfn = Sfn::new(text, &semantics, &settings);
     let options = Options {
-        capabilities: &[],
         ignores_declared_effects: true,
+        ..Options::default()
     };
     for finding in sfnd_rules::check(
         &semantics,

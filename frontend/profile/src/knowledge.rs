@@ -328,8 +328,8 @@ fn part<'a>(known: Known<'a>, ty: Ty<'a>, of_pointer: bool) -> Known<'a> {
 }
 
 fn computed<const N: usize>(operands: [Known<'_>; N]) -> Known<'static> {
-    by(match operands.iter().any(|it| it.by == Basis::Unmodelled) {
-        true => Basis::Unmodelled,
-        false => Basis::Inference,
-    })
+    let mut passed_on = [Basis::Unmodelled, Basis::RangeCounter].into_iter();
+    by(passed_on
+        .find(|basis| operands.iter().any(|it| it.by == *basis))
+        .unwrap_or(Basis::Inference))
 }

@@ -33,6 +33,14 @@ pub struct Settings {
     /// `[capabilities] required` of the file's capsule. An empty list allows every effect.
     pub capabilities: Vec<Name>,
     pub allow_bare_assert: bool,
+    /// The codes that the manifests allow.
+    pub allowed: Vec<Name>,
+    /// The lints that they turn on.
+    pub enabled: Vec<Name>,
+    /// The file's own capsule and those that it declares. None if it has no manifest.
+    pub dependencies: Option<Vec<Name>>,
+    /// The file is of a capsule from outside the workspace, which the user cannot mend.
+    pub is_foreign: bool,
     /// `SAILFIN_EFFECT_ENFORCE=warning`. Under `check`, no other value changes anything.
     pub effects_are_warnings: bool,
 }
@@ -40,15 +48,17 @@ pub struct Settings {
 /// All that follows the parser's and the resolver's findings, in `sfn`'s order. Of `syntax_errors`,
 /// those that `sfn` reports among its type errors take their places there.
 pub fn check<'a>(
+    text: &str,
     semantics: &Semantics<'a>,
     syntax_errors: &[Diagnostic],
     settings: &'a Settings,
 ) -> Vec<Graded> {
-    let sfn = Sfn::new(semantics, settings);
+    let sfn = Sfn::new(text, semantics, settings);
     let reports = Reports::new(&sfn);
     let options = Options {
         capabilities: &settings.capabilities,
-        ignores_declared_effects: false,
+        finds_style_lints: !settings.enabled.is_empty(),
+        ..Options::default()
     };
     let findings = sfnd_rules::check(semantics, options, &mut stock::Stock::new(&reports));
     findings

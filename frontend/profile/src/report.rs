@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use rustc_hash::FxHashMap;
 use sfnd_rules::wording::Writer;
 use sfnd_rules::{Context, Order, Site};
 use sfnd_syntax::{Diagnostic, Producer, Severity, Speller};
@@ -45,11 +46,17 @@ impl<'r, 'a> Reports<'r, 'a> {
     ) {
         let diagnostic = describe(&Writer {
             semantics: self.sfn.semantics,
+            text: self.sfn.text,
             speller: &self.speller,
             code: verdict.code,
             producer: verdict.producer(),
         });
-        let consequence = verdict.consequence(site);
+        let consequence = match verdict.consequence(site) {
+            Consequence::Unbuildable | Consequence::Misbehaves if self.sfn.settings.is_foreign => {
+                Consequence::Tolerated
+            }
+            consequence => consequence,
+        };
         let severity = match consequence {
             Consequence::Tolerated => Severity::Warning,
             _ => Severity::Error,
@@ -57,8 +64,16 @@ impl<'r, 'a> Reports<'r, 'a> {
         let graded = Graded {
             diagnostic: diagnostic.with_severity(severity),
             consequence,
+            not_imported: None,
         };
         self.found.borrow_mut().push((verdict.pass, order, graded));
+    }
+
+    /// Notes that the finding that was added last misses a name that could be imported.
+    pub fn note_not_imported(&self, name: &str) {
+        if let Some((.., last)) = self.found.borrow_mut().last_mut() {
+            last.not_imported = Some(name.into());
+        }
     }
 
     pub fn syntax_error(&self, diagnostic: &Diagnostic) {
@@ -75,7 +90,24 @@ impl<'r, 'a> Reports<'r, 'a> {
     pub fn into_ordered(self) -> Vec<Graded> {
         let mut found = self.found.into_inner();
         found.sort_by_key(|it| (it.0, it.1));
-        found.into_iter().map(|it| it.2).collect()
+        // One mistake gives one finding: at one place, only the gravest of ours stays.
+        let mut gravest = FxHashMap::default();
+        let of_types = found.iter().enumerate().filter(|it| it.1.0 == Pass::Types);
+        for (index, (.., it)) in of_types {
+            let rank = (it.consequence, index);
+            let best = gravest.entry(it.diagnostic.span).or_insert(rank);
+            *best = rank.min(*best);
+        }
+        let stays = |index, pass, it: &Graded| {
+            pass != Pass::Types
+                || it.consequence == Consequence::Rejected
+                || gravest[&it.diagnostic.span].1 == index
+        };
+        let found = found.into_iter().enumerate();
+        found
+            .filter(|(index, it)| stays(*index, it.0, &it.2))
+            .map(|it| it.1.2)
+            .collect()
     }
 }
 
@@ -91,6 +123,7 @@ impl Graded {
         Graded {
             diagnostic,
             consequence,
+            not_imported: None,
         }
     }
 }

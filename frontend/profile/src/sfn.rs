@@ -13,6 +13,7 @@ use crate::Settings;
 use crate::knowledge::Known;
 
 pub(crate) struct Sfn<'s, 'a> {
+    pub text: &'s str,
     pub semantics: &'s Semantics<'a>,
     pub settings: &'a Settings,
     /// Keyed by name.
@@ -38,8 +39,9 @@ pub(crate) enum Provenance<'a> {
 }
 
 impl<'s, 'a> Sfn<'s, 'a> {
-    pub fn new(semantics: &'s Semantics<'a>, settings: &'a Settings) -> Self {
+    pub fn new(text: &'s str, semantics: &'s Semantics<'a>, settings: &'a Settings) -> Self {
         Sfn {
+            text,
             semantics,
             settings,
             namesakes: RefCell::default(),

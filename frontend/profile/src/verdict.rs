@@ -1,14 +1,17 @@
 //! From what `sfn` makes of a mistake to how severe it is.
 
 use sfnd_rules::{Container, Site};
-use sfnd_syntax::{Code, Diagnostic, Producer};
+use sfnd_syntax::{Code, Diagnostic, Name, Producer};
 
 pub struct Graded {
     pub diagnostic: Diagnostic,
     pub consequence: Consequence,
+    /// The name that it misses, if a module that the file reaches declares that.
+    pub not_imported: Option<Name>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From the gravest to the mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Consequence {
     /// `sfn check` reports it as an error.
     Rejected,
@@ -24,9 +27,12 @@ pub enum Consequence {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lowering {
     Succeeds,
-    /// The expression yields nothing, which stops the build wherever its value is kept.
+    /// The expression yields nothing. That stops the build wherever its value is kept, and
+    /// elsewhere its statement is dropped.
     YieldsNothing,
     Fails,
+    /// It builds, and does something other than it says.
+    Misbehaves,
 }
 
 /// The order in which `sfn check` reports.
@@ -41,6 +47,8 @@ pub(crate) enum Pass {
     Effects,
     Capabilities,
     EffectNames,
+    /// Our own lints follow.
+    Lints,
 }
 
 #[derive(Clone, Copy)]
@@ -86,7 +94,7 @@ impl Verdict {
 
     pub fn producer(self) -> Producer {
         match self.pass {
-            Pass::Asserts | Pass::Decorators => Producer::Lint,
+            Pass::Asserts | Pass::Decorators | Pass::Lints => Producer::Lint,
             Pass::Effects | Pass::Capabilities | Pass::EffectNames => Producer::Effect,
             _ => Producer::Typecheck,
         }
@@ -98,7 +106,8 @@ impl Verdict {
             _ if !is_compiled(site) => Consequence::Tolerated,
             Lowering::Fails => Consequence::Unbuildable,
             Lowering::YieldsNothing if site.is_kept => Consequence::Unbuildable,
-            Lowering::YieldsNothing | Lowering::Succeeds => Consequence::Tolerated,
+            Lowering::YieldsNothing | Lowering::Misbehaves => Consequence::Misbehaves,
+            Lowering::Succeeds => Consequence::Tolerated,
         }
     }
 }

@@ -30,7 +30,7 @@ fn findings(fixture: &Fixture) -> Vec<(u32, String, String)> {
     let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
     let semantics = Semantics::of(&types, parsed.module, &program);
     let lines = LineIndex::new(text);
-    let found = sfnd_profile::check(&semantics, &syntax_errors, &settings).into_iter();
+    let found = sfnd_profile::check(text, &semantics, &syntax_errors, &settings).into_iter();
     let noted = found.map(|it| {
         let code = it.diagnostic.code;
         let note = match it.consequence {

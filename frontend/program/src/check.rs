@@ -1,10 +1,11 @@
 //! All the findings of one module, in `sfn`'s order: the parser's, the resolver's, then the rules'.
 
+use rustc_hash::FxHashSet;
 use sfnd_profile::{Consequence, Graded, Settings};
 use sfnd_semantics::Semantics;
 use sfnd_syntax::{Diagnostic, Parsed, Producer};
 
-use crate::{ModuleContext, imports};
+use crate::{ModuleContext, allow, import_lints, imports, missing_import};
 
 pub struct Finding {
     pub diagnostic: Diagnostic,
@@ -56,7 +57,31 @@ pub fn check_inferred<'a>(
             });
         }
     }
-    let of_rules = sfnd_profile::check(semantics, &syntax_errors, settings);
-    found.extend(of_rules.into_iter().map(Finding::from));
+    let faulty = FxHashSet::from_iter(
+        found
+            .iter()
+            .filter_map(|it| Some(it.diagnostic.span?.start)),
+    );
+    for mut graded in sfnd_profile::check(text, semantics, &syntax_errors, settings) {
+        // A faulty import is not also an unused one.
+        let start = graded.diagnostic.span.map(|it| it.start);
+        if graded.diagnostic.producer == Producer::Lint
+            && start.is_some_and(|it| faulty.contains(&it))
+        {
+            continue;
+        }
+        if let Some(name) = graded.not_imported.take() {
+            graded.diagnostic =
+                missing_import::advise(context, text, parsed.module, &name, graded.diagnostic);
+        }
+        found.push(graded.into());
+    }
+    let lints = import_lints::check(context, settings).into_iter();
+    found.extend(lints.map(|diagnostic| Finding {
+        diagnostic,
+        consequence: Consequence::Tolerated,
+        affects_importers: false,
+    }));
+    allow::drop_allowed(&mut found, text, parsed, settings);
     found
 }

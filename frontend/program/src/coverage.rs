@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_profile::Settings;
-use sfnd_resolve::{EntryId, Fault, Graph, Manifest, NodeId, Root};
+use sfnd_resolve::{EntryId, Fault, Graph, Manifest, NodeId, Root, path};
 
 /// An effect beyond the capsule's capabilities, which `sfn` looks for only in the files named and
 /// in implicit providers.
@@ -49,10 +49,18 @@ pub fn covered_files(
     let mut by_manifest = FxHashMap::default();
     let mut is_covered = vec![false; graph.node_count()];
     let mut files = Vec::with_capacity(entries.len());
-    let mut cover = |node: NodeId, manifest: Option<&Manifest>, is_named| {
+    let mut cover = |node: NodeId, manifest: Option<&Manifest>, is_named: bool| {
         if !std::mem::replace(&mut is_covered[node.index()], true) {
-            let shared = by_manifest.entry(manifest.map(std::ptr::from_ref));
-            let settings = shared.or_insert_with(|| Arc::new(settings(manifest, options)));
+            let workspace = &graph.scope(node).workspace;
+            let is_foreign = !is_named && is_foreign(graph, node, entries);
+            let shared = by_manifest.entry((
+                manifest.map(std::ptr::from_ref),
+                Arc::as_ptr(workspace),
+                is_foreign,
+            ));
+            let settings = shared.or_insert_with(|| {
+                Arc::new(settings(manifest, &workspace.manifest, is_foreign, options))
+            });
             files.push(CoveredFile {
                 node,
                 settings: settings.clone(),
@@ -79,6 +87,14 @@ pub fn covered_files(
 }
 
 impl CoveredFile {
+    /// Whether it is code that the user can mend: not a foreign capsule's, and not the runtime's.
+    pub fn is_users_own(&self, graph: &Graph) -> bool {
+        let runtime = graph.scope(self.node).workspace.runtime.as_ref();
+        let is_runtime =
+            runtime.is_some_and(|it| path::below(&it.root, &graph[self.node].path).is_some());
+        self.is_named || !(self.settings.is_foreign || is_runtime)
+    }
+
     /// Of a file that is only imported, only what stops a build is reported.
     pub fn reports(&self, graph: &Graph, code: &str, stops_a_build: bool) -> bool {
         let providers = &graph.scope(self.node).workspace.provider_closure;
@@ -88,10 +104,43 @@ impl CoveredFile {
     }
 }
 
-fn settings(manifest: Option<&Manifest>, options: CheckOptions) -> Settings {
+/// Whether a module is of a capsule that lies outside the workspace, or with none, outside the project.
+fn is_foreign(graph: &Graph, node: NodeId, entries: &[EntryId]) -> bool {
+    let root = graph.scope(node).workspace.root.as_ref();
+    let root = root.or_else(|| graph[*entries.first()?].project.root.as_ref());
+    (graph[node].capsule.as_ref()).is_some_and(|it| {
+        it.root.contains(sfnd_resolve::CAPSULE_CACHE)
+            || root.is_none_or(|root| it.root != *root && path::below(root, &it.root).is_none())
+    })
+}
+
+fn settings(
+    manifest: Option<&Manifest>,
+    workspace: &Manifest,
+    is_foreign: bool,
+    options: CheckOptions,
+) -> Settings {
+    let ours = || {
+        manifest
+            .into_iter()
+            .chain([workspace])
+            .map(|it| &it.tool.sfnd)
+    };
+    let dependencies = |it: &Manifest| {
+        let declared = it
+            .dependencies
+            .iter()
+            .chain(&it.dev_dependencies)
+            .map(|it| &it.name);
+        Some(declared.chain([it.name()?]).cloned().collect())
+    };
     let capabilities = manifest.iter().flat_map(|it| it.required_capabilities());
     Settings {
         capabilities: capabilities.cloned().collect(),
+        allowed: ours().flat_map(|it| it.allow.iter().cloned()).collect(),
+        enabled: ours().flat_map(|it| it.warn.iter().cloned()).collect(),
+        dependencies: manifest.and_then(dependencies),
+        is_foreign,
         allow_bare_assert: options.allow_bare_assert,
         effects_are_warnings: options.effects_are_warnings,
     }

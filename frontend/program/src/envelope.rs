@@ -93,5 +93,5 @@ pub fn sources(files: &dyn Files, member: &Capsule) -> Vec<AbsolutePath> {
 
 /// The effects that one of those [`sources`] uses.
 pub fn effects_used(text: &str) -> Vec<Name> {
-    sfnd_profile::effects_used(sfnd_syntax::parse(&Arena::new(), text).module)
+    sfnd_profile::effects_used(text, sfnd_syntax::parse(&Arena::new(), text).module)
 }

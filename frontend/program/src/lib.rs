@@ -5,12 +5,16 @@
 //! - Nothing is kept between calls. What to keep, and on which thread to work, is the caller's choice.
 //! - A [`ModuleContext`] notes all that is read through it, so that a result can be kept against that.
 
+mod allow;
 mod check;
 mod context;
 mod coverage;
 pub mod envelope;
+mod import_lints;
 pub mod imports;
+mod missing_import;
 
+pub use allow::allowed_lines;
 pub use check::{Finding, check, check_inferred};
 pub use context::{ModuleContext, Reads};
 pub use coverage::{CheckOptions, CoveredFile, covered_files, usable_entries};

@@ -197,7 +197,7 @@ impl Locator<'_> {
 
     fn cache_directory(&self, name: &Name) -> Option<AbsolutePath> {
         let home = self.files.canonical(self.setup.home.as_ref()?).ok()?;
-        Some(home.join(".sfn/cache/capsules").join(scoped(name)?))
+        Some(home.join(crate::CAPSULE_CACHE).join(scoped(name)?))
     }
 
     fn open(&self, name: &Name, root: &AbsolutePath) -> Option<Located> {

@@ -70,3 +70,6 @@ pub use source_set::SourceSet;
 pub use text::decode;
 pub use why::{ImportChain, NotReached, Origin, SoughtModule};
 pub use workspace::{Runtime, Workspace};
+
+/// Where `sfn` keeps the capsules that it has fetched, below the home directory.
+pub const CAPSULE_CACHE: &str = ".sfn/cache/capsules";

@@ -5,6 +5,7 @@
 
 use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
+use sfnd_syntax::Name;
 use toml::Spanned;
 
 use crate::path;
@@ -18,6 +19,10 @@ pub struct ToolTable {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Settings {
+    /// The codes of findings that are not reported.
+    pub allow: Vec<Name>,
+    /// The codes of lints that are off unless they are listed here.
+    pub warn: Vec<Name>,
     pub test_inputs: Vec<TestInputs>,
 }
 

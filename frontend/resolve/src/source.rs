@@ -89,6 +89,21 @@ impl Source {
     }
 
     /// An upper bound on the bytes held, with the indexes of names built.
+    /// Whether it exports some names, and not this function or type of its own.
+    pub fn keeps_private(&self, name: &str) -> bool {
+        let interface = self.interface();
+        let is_plain =
+            |it: &Declaration| !it.exported && !matches!(it.kind_name(), "global" | "alias");
+        self.declaration(name).is_some_and(is_plain)
+            && self.listed_as(name) != Some(ListedAs::Exported)
+            && (!interface.exports.is_empty()
+                || interface
+                    .declarations
+                    .iter()
+                    .take(1000)
+                    .any(|it| it.exported))
+    }
+
     pub fn weight(&self) -> usize {
         let interface = self.interface();
         let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();

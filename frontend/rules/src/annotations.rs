@@ -1,11 +1,11 @@
 //! Types as they are written: their shapes, and whether their names exist.
 
-use sfnd_semantics::{Resolution, Semantics, Ty};
+use sfnd_semantics::{Declared, Resolution, Semantics, Ty};
 use sfnd_syntax::ast::{Annotation, Ident};
 use sfnd_syntax::{Diagnostic, Span, Type};
 
 use crate::Context;
-use crate::wording::Writer;
+use crate::wording::{Writer, counted};
 
 pub struct Problem<'a> {
     pub kind: Kind<'a>,
@@ -22,6 +22,10 @@ pub enum Kind<'a> {
     /// `[T]`, `[]T`
     BracketsFirst,
     Intersection,
+    /// With the number that is given.
+    TypeArgumentCount(Declared<'a>, usize),
+    /// It names a function or a variable.
+    NotAType(&'a str),
 }
 
 #[inline]
@@ -43,6 +47,9 @@ pub(crate) fn annotation<'a>(
         context.report(problem(Kind::BracketsFirst));
     }
     type_names(context, annotation, owner);
+    if let Some(kind) = misuse(context.semantics, annotation) {
+        context.report(problem(kind));
+    }
     if is_intersection(annotation.ty) && !text.starts_with('(') {
         context.report(problem(Kind::Intersection));
     }
@@ -65,6 +72,36 @@ pub(crate) fn type_names<'a>(
             annotation,
             owner,
         });
+    }
+}
+
+#[inline]
+fn misuse<'a>(semantics: &Semantics<'a>, annotation: &Annotation<'a>) -> Option<Kind<'a>> {
+    fn miscounted<'a>(ty: Ty<'a>, found: &mut Option<Kind<'a>>) {
+        if let Some(it) = ty
+            .nominal()
+            .filter(|it| !it.arguments.is_empty() && !it.declared.declaration.is_incomplete)
+            && it.arguments.len() != it.declared.declaration.type_parameters().len()
+        {
+            *found = Some(Kind::TypeArgumentCount(it.declared, it.arguments.len()));
+        }
+        ty.for_each_part(&mut |part| miscounted(part, found));
+    }
+    let (ty, mut found) = (semantics.annotation(annotation), None);
+    match annotation.names {
+        [name] if !ty.is_fully_known() => {
+            let kind = semantics
+                .resolution_of(*name)
+                .declared()?
+                .declaration
+                .kind_name();
+            matches!(kind, "function" | "extern" | "global").then_some(Kind::NotAType(name.name))
+        }
+        [] | [_] => None,
+        _ => {
+            miscounted(ty, &mut found);
+            found
+        }
     }
 }
 
@@ -149,12 +186,23 @@ impl<'a> Problem<'a> {
                     format!("write `{element}[]`"),
                 )
             }
+            Kind::TypeArgumentCount(declared, given) => {
+                let wanted = counted(
+                    declared.declaration.type_parameters().len(),
+                    "type argument",
+                );
+                writer.at(
+                    span,
+                    format!("`{}` takes {wanted}, but is given {given}", declared.name()),
+                )
+            }
+            Kind::NotAType(name) => writer.at(span, format!("`{name}` is a value, and no type")),
             Kind::Intersection => shape(
                 "no value has an intersection type",
                 "use a struct that implements each part, or a bound: `<T: A + B>`".into(),
             ),
         };
-        match self.owner == span {
+        match diagnostic.span == Some(span) {
             true => diagnostic,
             false => diagnostic.with_related(span, "in this type"),
         }

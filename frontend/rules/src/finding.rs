@@ -2,11 +2,8 @@
 
 use sfnd_syntax::Diagnostic;
 
+use crate::Site;
 use crate::wording::Writer;
-use crate::{
-    Site, annotations, calls, declarations, effects, exits, externs, interfaces, lints, members,
-    names, operators, ownership, slots,
-};
 
 pub struct Finding<'a> {
     pub problem: Problem<'a>,
@@ -25,11 +22,11 @@ pub struct Order {
 macro_rules! problems {
     ($($variant:ident($module:ident),)*) => {
         pub enum Problem<'a> {
-            $($variant($module::Problem<'a>),)*
+            $($variant(crate::$module::Problem<'a>),)*
         }
 
-        $(impl<'a> From<$module::Problem<'a>> for Problem<'a> {
-            fn from(problem: $module::Problem<'a>) -> Self {
+        $(impl<'a> From<crate::$module::Problem<'a>> for Problem<'a> {
+            fn from(problem: crate::$module::Problem<'a>) -> Self {
                 Problem::$variant(problem)
             }
         })*
@@ -52,11 +49,17 @@ problems! {
     Effect(effects),
     Exit(exits),
     Extern(externs),
+    Import(imports),
     Interface(interfaces),
     Lint(lints),
     Member(members),
     Name(names),
+    Operand(operands),
     Operator(operators),
+    Optional(optionals),
     Ownership(ownership),
+    Pattern(patterns),
+    Signature(signatures),
     Slot(slots),
+    Usage(usage),
 }

@@ -130,13 +130,14 @@ fn claim<'a>(
         return;
     };
     for method in interface.method_names() {
-        if semantics.model.method(body.owner, method).is_none() {
-            context.report(Problem::MissingMethod {
+        match semantics.model.method(body.owner, method) {
+            Some(own) => crate::signatures::conform(context, it, own, written),
+            None => context.report(Problem::MissingMethod {
                 owner: it.name,
                 written,
                 interface,
                 method,
-            });
+            }),
         }
     }
     let claimed = semantics.annotation(written).nominal();

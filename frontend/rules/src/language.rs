@@ -8,13 +8,14 @@ use sfnd_syntax::ast::{
 
 use crate::{
     Context, Role, Rule, annotations, calls, declarations, effects, exits, externs, interfaces,
-    lints, members, names, operators, slots,
+    lints, members, names, operands, operators, optionals, patterns, slots, usage,
 };
 
 pub(crate) struct Language;
 
 impl<'a> Rule<'a> for Language {
     fn item(&mut self, context: &mut Context<'_, 'a>, item: &'a Item<'a>) {
+        context.flagged.clear();
         declarations::item(context, item);
         externs::item(context, item);
         effects::item(context, item);
@@ -49,10 +50,16 @@ impl<'a> Rule<'a> for Language {
     }
 
     fn statement(&mut self, context: &mut Context<'_, 'a>, statement: &'a Stmt<'a>) {
+        optionals::note_flag(context, statement);
         match statement.kind {
             StmtKind::Assert(condition) => lints::assertion(context, statement, condition),
             StmtKind::Function(function) => declarations::nested_function(context, function),
-            _ => exits::statement(context, statement),
+            StmtKind::Match { .. } => patterns::statement(context, statement),
+            StmtKind::Let(_) | StmtKind::Expr(_) => {}
+            _ => {
+                exits::statement(context, statement);
+                usage::statement(context, statement);
+            }
         }
     }
 
@@ -73,7 +80,9 @@ impl<'a> Rule<'a> for Language {
             ExprKind::Lambda(lambda) => declarations::parameters(context, lambda.parameters),
             ExprKind::Cast { target, .. } => annotations::type_names(context, target, target.span),
             ExprKind::Serve(_) => effects::serve(context, it),
-            ExprKind::Call { .. } | ExprKind::Index { .. } | ExprKind::Int(_) => {}
+            ExprKind::Array(elements) => operands::elements(context, elements),
+            ExprKind::Call { .. } => usage::outcome(context, it, role),
+            ExprKind::Index { .. } | ExprKind::Int(_) => {}
             _ => operators::operator(context, it),
         }
         match role {
@@ -81,11 +90,14 @@ impl<'a> Rule<'a> for Language {
                 effects::callee(context, it);
                 calls::argument_count(context, call, it);
             }
+            Role::Target { .. } => usage::assigned(context, it),
             Role::Argument { call, index } => interfaces::argument(context, call, index, it),
             _ => {}
         }
         if !matches!(context.semantics.ty(it), Ty::Unknown) {
             slots::value(context, it, role);
+            operands::value(context, it, role);
+            optionals::value(context, it, role);
         }
     }
 }

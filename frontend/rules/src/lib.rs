@@ -14,17 +14,24 @@ pub mod calls;
 pub mod declarations;
 pub mod effects;
 pub mod exits;
+mod expectation;
 pub mod externs;
 mod finding;
+pub mod imports;
 pub mod interfaces;
 mod language;
 pub mod lints;
 pub mod members;
 pub mod names;
+pub mod operands;
 pub mod operators;
+pub mod optionals;
 pub mod ownership;
+pub mod patterns;
+pub mod signatures;
 pub mod slots;
 pub mod taxonomy;
+pub mod usage;
 mod walk;
 pub mod wording;
 
@@ -40,6 +47,8 @@ pub struct Options<'a> {
     pub capabilities: &'a [Name],
     /// Find each effect that a routine needs, as if it declared none.
     pub ignores_declared_effects: bool,
+    /// Also find unused locals, needless `mut`, empty blocks and hidden built-ins.
+    pub finds_style_lints: bool,
 }
 
 /// Applies the language's rules, and in the same walk `more`, which keep their findings themselves.
@@ -50,6 +59,11 @@ pub fn check<'a>(
 ) -> Vec<Finding<'a>> {
     let mut context = Context::new(semantics, options);
     walk::module(&mut context, &mut (language::Language, more));
+    context.site = Site::default();
+    imports::unused(&mut context);
+    if options.finds_style_lints {
+        usage::locals(&mut context);
+    }
     if semantics.model.has_owned_values() {
         ownership::check(&mut context);
     }

@@ -1,9 +1,9 @@
 //! Fields, methods and variants exist, and a literal gives each field.
 
 use rustc_hash::FxHashSet;
-use sfnd_semantics::{Declared, Home, Resolution, Semantics, Ty};
-use sfnd_syntax::Diagnostic;
-use sfnd_syntax::ast::{Expr, FieldValue, Ident, Pattern, PatternKind, StructLiteral};
+use sfnd_semantics::{Declared, Fit, Home, Resolution, Semantics, Ty};
+use sfnd_syntax::ast::{Expr, ExprKind, FieldValue, Ident, Pattern, PatternKind, StructLiteral};
+use sfnd_syntax::{Diagnostic, Span};
 
 use crate::annotations::unknown_type;
 use crate::wording::{Writer, listed};
@@ -22,6 +22,13 @@ pub enum Problem<'a> {
     NoMethod {
         object: &'a Expr<'a>,
         name: Ident<'a>,
+    },
+    /// `text.trim()`, where `trim` is a function in scope.
+    FunctionAsMethod {
+        call: &'a Expr<'a>,
+        object: &'a Expr<'a>,
+        name: Ident<'a>,
+        function: Declared<'a>,
     },
     NoVariant {
         owner: Declared<'a>,
@@ -71,7 +78,26 @@ pub(crate) fn member<'a>(
     context.report(match context.semantics.ty(object) {
         Ty::Static(owner) if exists || owner.declaration.is_incomplete => return,
         Ty::Static(&owner) if owner.is_enum() => Problem::NoVariant { owner, name },
-        _ if is_called => Problem::NoMethod { object, name },
+        ty if is_called => match (
+            role,
+            context
+                .semantics
+                .model
+                .global(name.name)
+                .and_then(|it| it.declared),
+        ) {
+            (Role::Callee { call }, Some(function))
+                if !matches!(ty, Ty::Static(_)) && function.declaration.as_function().is_some() =>
+            {
+                Problem::FunctionAsMethod {
+                    call,
+                    object,
+                    name,
+                    function,
+                }
+            }
+            _ => Problem::NoMethod { object, name },
+        },
         _ if exists && !is_builtin => Problem::MethodAsField { object, name },
         _ => Problem::NoField { object, name },
     });
@@ -262,6 +288,26 @@ impl<'a> Problem<'a> {
                     owner.into_iter().flat_map(Declared::method_names)
                 })
             }
+            Problem::FunctionAsMethod {
+                call,
+                object,
+                name,
+                function,
+            } => {
+                let (subject, _) = subject(writer.semantics, object);
+                let message = format!(
+                    "`{subject}` has no method `{0}`; `{0}` is a function",
+                    name.name
+                );
+                as_function_call(
+                    writer,
+                    writer.at(name.span, message),
+                    call,
+                    object,
+                    name,
+                    function,
+                )
+            }
             Problem::NoVariant { owner, name } => {
                 absent(writer, owner.name(), "variant", name, || {
                     owner.variant_names()
@@ -283,6 +329,40 @@ impl<'a> Problem<'a> {
             }
             Problem::UnknownStruct(name) => unknown_type(writer, name.name, name.span),
         }
+    }
+}
+
+/// Offers `name(object, ..)`, where that is sure to be the call that was meant.
+fn as_function_call<'a>(
+    writer: &Writer<'_, 'a>,
+    diagnostic: Diagnostic,
+    call: &'a Expr<'a>,
+    object: &'a Expr<'a>,
+    name: Ident<'a>,
+    function: Declared<'a>,
+) -> Diagnostic {
+    let (semantics, advice) = (writer.semantics, format!("call it as `{}(..)`", name.name));
+    let ExprKind::Call { arguments, .. } = call.kind else {
+        return diagnostic;
+    };
+    let takes_it = semantics
+        .model
+        .type_of(function)
+        .callable()
+        .is_some_and(|it| {
+            (it.required as usize..=it.parameters.len()).contains(&(arguments.len() + 1))
+                && semantics.model.fit(semantics.ty(object), it.parameter(0)) == Fit::Yes
+        });
+    let head = Span::new(call.span.start, name.span.end + 1);
+    let receiver = object.span.text(writer.text);
+    let is_hidden =
+        (semantics.locals_at(name.span.start).take(2000)).any(|(_, it)| it.name.name == name.name);
+    match takes_it && !is_hidden && head.text(writer.text) == format!("{receiver}.{}(", name.name) {
+        true => {
+            let comma = if arguments.is_empty() { "" } else { ", " };
+            diagnostic.with_edit(advice, head, format!("{}({receiver}{comma}", name.name))
+        }
+        false => diagnostic.with_suggestion(advice),
     }
 }
 

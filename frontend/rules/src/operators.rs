@@ -85,24 +85,31 @@ pub(crate) fn operator<'a>(context: &mut Context<'_, 'a>, expression: &'a Expr<'
         ExprKind::Await(operand) => awaited(context, operand, keyword(expression.span, "await")),
         ExprKind::Try { operand, question } => tried(context, operand, question),
         _ => {
-            if let Some(operation) =
-                Operation::of(expression).filter(|it| it.operator.is_arithmetic())
-            {
+            if let Some(operation) = Operation::of(expression) {
                 arithmetic(context, operation);
+                crate::operands::binary(context, operation);
+                crate::patterns::variant_string(context, operation);
             }
         }
     }
 }
 
+#[inline]
 fn arithmetic<'a>(context: &mut Context<'_, 'a>, operation: Operation<'a>) {
+    use BinaryOperator::*;
     let [left, right] = operation.operands;
-    let is_struct = |it: &sfnd_semantics::Nominal| it.declared.is_struct();
+    let compares = matches!(
+        operation.operator,
+        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
+    );
+    let computes = operation.operator.is_arithmetic();
     context.report(
         match operation.operands.map(|it| context.semantics.ty(it)) {
+            _ if !computes && !compares => return,
             [Ty::Int(_), Ty::Float(_)] if !adapts(left) => Problem::IntWithFloat(operation),
             [Ty::Float(_), Ty::Int(_)] if !adapts(right) => Problem::IntWithFloat(operation),
-            [Ty::Array(_), Ty::Array(_)] => Problem::ArithmeticOnArrays(operation),
-            [Ty::Nominal(left), Ty::Nominal(right)] if is_struct(left) && is_struct(right) => {
+            [Ty::Array(_), Ty::Array(_)] if computes => Problem::ArithmeticOnArrays(operation),
+            [left, right] if computes && are_aggregates(left, right) => {
                 Problem::ArithmeticOnStructs(operation)
             }
             _ => return,
@@ -110,13 +117,25 @@ fn arithmetic<'a>(context: &mut Context<'_, 'a>, operation: Operation<'a>) {
     );
 }
 
-/// An integer literal is a float where one is wanted, and arithmetic on such literals may be too.
-fn adapts(int: &Expr<'_>) -> bool {
-    use ExprKind::*;
-    matches!(
-        int.kind,
-        Int(_) | Binary { .. } | Unary { .. } | Conditional { .. }
-    )
+/// Two arrays, or two structs.
+pub(crate) fn are_aggregates(left: Ty<'_>, right: Ty<'_>) -> bool {
+    let is_struct = |ty: Ty| ty.declared().is_some_and(|it| it.is_struct());
+    (left.is_array() && right.is_array()) || (is_struct(left) && is_struct(right))
+}
+
+/// An integer literal is a float where one is wanted, and so is arithmetic on such literals.
+pub fn adapts(int: &Expr<'_>) -> bool {
+    match int.kind {
+        ExprKind::Int(_) => true,
+        ExprKind::Unary { operand, .. } => adapts(operand),
+        ExprKind::Binary { left, right, .. }
+        | ExprKind::Conditional {
+            then: left,
+            otherwise: right,
+            ..
+        } => adapts(right) && adapts(left),
+        _ => false,
+    }
 }
 
 fn conditional<'a>(
@@ -137,7 +156,16 @@ fn conditional<'a>(
         });
     }
     let [then, otherwise] = branches.map(|it| semantics.ty(it));
-    if then.is_scalar() && otherwise.is_scalar() && !then.is_same_kind(otherwise) {
+    let (model, expected) = (&semantics.model, semantics.expected(conditional));
+    let fits = |value, slot| value == Ty::Null || model.fit(value, slot) != sfnd_semantics::Fit::No;
+    let have_one_place =
+        expected.is_fully_known() && fits(then, expected) && fits(otherwise, expected);
+    let is_empty = branches
+        .iter()
+        .any(|it| matches!(it.kind, ExprKind::Array([])));
+    if !(fits(then, otherwise) || fits(otherwise, then) || is_empty)
+        && (!have_one_place || (then.is_scalar() && otherwise.is_scalar()))
+    {
         context.report(Problem::UnlikeBranches {
             conditional,
             branches,

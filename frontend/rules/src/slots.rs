@@ -1,7 +1,7 @@
 //! A value fits the place where it stands.
 
 use sfnd_semantics::{Fit, Semantics, Ty};
-use sfnd_syntax::ast::{Expr, ExprKind};
+use sfnd_syntax::ast::{Annotation, Expr, ExprKind};
 use sfnd_syntax::{Diagnostic, Span};
 
 use crate::calls::called_name;
@@ -12,6 +12,8 @@ pub struct Problem<'a> {
     pub kind: Kind,
     pub value: &'a Expr<'a>,
     pub role: Role<'a>,
+    /// The result type that the function around it declares.
+    pub returns: Option<&'a Annotation<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,10 +39,16 @@ pub(crate) fn value<'a>(context: &mut Context<'_, 'a>, value: &'a Expr<'a>, role
         _ if fit(semantics, value, found, expected) == Fit::No => Kind::Mismatch,
         _ => return,
     };
-    context.report(Problem { kind, value, role });
+    let returns = context.site.returns;
+    context.report(Problem {
+        kind,
+        value,
+        role,
+        returns,
+    });
 }
 
-fn is_slot(role: Role<'_>) -> bool {
+pub(crate) fn is_slot(role: Role<'_>) -> bool {
     matches!(
         role,
         Role::Initialiser(_)
@@ -67,6 +75,23 @@ fn takes_no_object(expected: Ty<'_>, role: Role<'_>) -> bool {
 fn fit<'a>(semantics: &Semantics<'a>, value: &Expr<'_>, found: Ty<'a>, expected: Ty<'a>) -> Fit {
     match (value.kind, expected.target()) {
         (ExprKind::Array(_), Ty::Array(_)) => Fit::Yes,
+        (_, Ty::Float(_)) if found.is_int() && crate::operators::adapts(value) => Fit::Yes,
+        // Its `return`s are judged.
+        (ExprKind::Lambda(lambda), Ty::Function(wanted)) if lambda.return_type.is_none() => {
+            let pairs = found
+                .callable()
+                .map_or(&[][..], |it| it.parameters)
+                .iter()
+                .zip(wanted.parameters);
+            match lambda.parameters.len() == wanted.parameters.len() {
+                true => pairs
+                    .map(|(given, wanted)| semantics.model.fit(*wanted, *given))
+                    .max()
+                    .unwrap_or(Fit::Yes),
+                false => Fit::No,
+            }
+        }
+        _ if matches!(found, Ty::Static(_)) => Fit::Yes,
         _ => semantics.model.fit(found, expected),
     }
 }
@@ -113,12 +138,32 @@ impl<'a> Problem<'a> {
                     .with_suggestion("name the struct, in the annotation or before the braces")
             }
             _ => {
-                let message = format!("expected `{expected}`, but this gives `{found}`");
-                let diagnostic = writer.at(value.span, message);
-                match (found, expected) {
-                    (Ty::Float(_), Ty::Int(_)) => {
-                        diagnostic.with_suggestion(format!("convert it with `as {expected}`"))
+                let (wanted, given) = (expected.to_string(), found.to_string());
+                let message = match (expected, wanted == given) {
+                    (Ty::Void, _) => {
+                        format!("this function declares no result, but this gives `{given}`")
                     }
+                    (_, true) => {
+                        format!("expected `{wanted}`, but this gives another module's `{given}`")
+                    }
+                    _ => format!("expected `{wanted}`, but this gives `{given}`"),
+                };
+                let diagnostic =
+                    crate::expectation::point_at(writer, writer.at(value.span, message), self);
+                let holds_it = found
+                    .result_parts()
+                    .is_some_and(|it| writer.semantics.model.fit(it.0, expected) == Fit::Yes);
+                match (found, expected) {
+                    (
+                        Ty::Float(_) | Ty::Int(_) | Ty::Boolean,
+                        Ty::Int(_) | Ty::Float(_) | Ty::String,
+                    ) => diagnostic.with_suggestion(format!("convert it with `as {expected}`")),
+                    _ if holds_it => {
+                        diagnostic.with_suggestion("take the value out with `match` or `?`")
+                    }
+                    (Ty::Null, _) => diagnostic.with_suggestion(format!(
+                        "if it may be absent, declare it as `{expected}?`"
+                    )),
                     _ => diagnostic,
                 }
             }

@@ -1,12 +1,13 @@
 //! What the rules share to put their findings into words.
 
 use sfnd_semantics::{LocalKind, Semantics};
-use sfnd_syntax::ast::Ident;
-use sfnd_syntax::{Code, Diagnostic, Producer, Span, Speller};
+use sfnd_syntax::ast::{Expr, Ident};
+use sfnd_syntax::{Code, Diagnostic, Producer, Span, Speller, TokenKind};
 
 /// Starts the diagnostics of one finding, whose code its caller has chosen.
 pub struct Writer<'w, 'a> {
     pub semantics: &'w Semantics<'a>,
+    pub text: &'w str,
     pub speller: &'w Speller,
     pub code: Code,
     pub producer: Producer,
@@ -15,6 +16,41 @@ pub struct Writer<'w, 'a> {
 impl<'a> Writer<'_, 'a> {
     pub fn at(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(self.code, self.producer, message).at(span)
+    }
+
+    /// Points at where a variable gets its type, if the expression is one.
+    pub(crate) fn with_declaration(
+        &self,
+        diagnostic: Diagnostic,
+        variable: &Expr<'_>,
+    ) -> Diagnostic {
+        match self.semantics.local(variable) {
+            Some(local) => {
+                diagnostic.with_related(local.name.span, format!("declared as `{}`", local.ty))
+            }
+            None => diagnostic,
+        }
+    }
+
+    /// What to delete so that the code in `span` goes and its comments stay. An emptied line goes too.
+    pub(crate) fn without_comments(&self, span: Span) -> Vec<Span> {
+        let text = span.text(self.text);
+        let mut tokens = sfnd_syntax::tokenize(text);
+        tokens.retain(|it| !it.kind.is_trivia() && it.kind != TokenKind::End);
+        let slashes = |it: &str| it.matches('/').count();
+        if slashes(text) > tokens.iter().map(|it| slashes(it.span.text(text))).sum() {
+            let shifted = |it: Span| Span::new(span.start + it.start, span.start + it.end);
+            return tokens.into_iter().map(|it| shifted(it.span)).collect();
+        }
+        let before = self.text[..span.start as usize].trim_end_matches([' ', '\t']);
+        let after = self.text[span.end as usize..].trim_start_matches([' ', '\t', '\r']);
+        vec![match after
+            .strip_prefix('\n')
+            .filter(|_| before.is_empty() || before.ends_with('\n'))
+        {
+            Some(rest) => Span::new(before.len() as u32, (self.text.len() - rest.len()) as u32),
+            None => span,
+        }]
     }
 
     /// The locals in scope at a place, of values or of types, and then the file's top-level names.

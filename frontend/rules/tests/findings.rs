@@ -19,6 +19,7 @@ fn check(text: &str, note: fn(&Finding) -> String) {
     );
     let writer = Writer {
         semantics: &semantics,
+        text: &main.text,
         speller: &Speller::default(),
         code: Code::new("T0000"),
         producer: Producer::Typecheck,

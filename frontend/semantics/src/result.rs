@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::Span;
 use sfnd_syntax::ast::{self, Annotation, Expr, Ident, Item, Module};
 
@@ -24,6 +24,7 @@ pub struct Semantics<'a> {
     /// The uses of names that are no expression: in types, patterns, literals and decorators.
     pub(crate) names: Vec<(Ident<'a>, Resolution<'a>)>,
     pub(crate) has_missing_type: bool,
+    pub(crate) used_imports: FxHashSet<&'a str>,
     pub(crate) by_start: OnceCell<FxHashMap<u32, Resolution<'a>>>,
 }
 
@@ -153,6 +154,11 @@ impl<'a> Semantics<'a> {
         });
         let found = by_start.get(&name.span.start);
         found.copied().unwrap_or(Resolution::Unknown)
+    }
+
+    /// Whether any code or type names what is imported as `name`.
+    pub fn uses_import(&self, name: &str) -> bool {
+        self.used_imports.contains(name)
     }
 
     /// Whether some annotation names a type that does not exist.

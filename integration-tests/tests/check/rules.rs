@@ -2,7 +2,8 @@
 //!
 //! - `//~ E0015`: `sfn check` reports it too.
 //! - `//~ unbuildable E0015`: it does not, and `sfn build` fails. An error.
-//! - `//~ warning E0015`: it does not, and the program builds.
+//! - `//~ misbehaves E0015`: it does not, and the program does something other than it says. An error.
+//! - `//~ warning E0015`: it does not, and the program may work.
 
 use sfnd_test_support::Txtar;
 

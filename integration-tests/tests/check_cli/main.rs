@@ -2,6 +2,7 @@
 
 mod excerpts;
 mod explain;
+mod fix;
 mod flags;
 mod formats;
 mod versions;

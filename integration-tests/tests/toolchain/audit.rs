@@ -9,9 +9,21 @@ use crate::project::{Project, SHOP, verdicts};
 /// The stand-in drops an assert on a string, as `sfn` does when it is compared with a number.
 const DROPPED: &str = "assert tax(1) == \"2\";";
 
+/// Runs a command with all that `check` finds allowed, so that only the audit is left to stop it.
+fn audited(project: &Project, command: &str) -> Run {
+    let report = project.sfnd("check --json --no-daemon").json();
+    let codes = report["events"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["code"].as_str().unwrap());
+    let flags = String::from_iter(codes.map(|it| format!(" --allow {it}")));
+    project.sfnd(&format!("{command}{flags}"))
+}
+
 /// Each as `path:line:column`.
 fn dropped(run: &Run) -> Vec<&str> {
-    let findings = run.stderr.split("error[D0401]").skip(1);
+    let findings = run.stderr.split("error[D0601]").skip(1);
     let places = findings.filter_map(|it| it.split_once("--> ")?.1.lines().next());
     places.collect()
 }
@@ -22,7 +34,7 @@ pub fn recorded_cases(project_of: impl Fn(&Txtar) -> Project) {
         let lines = case.file("main_test.sfn").unwrap().lines().zip(1..);
         let noted = lines.filter(|it| it.0.ends_with("//~ dropped"));
         let expected = Vec::from_iter(noted.map(|it| format!("main_test.sfn:{}", it.1)));
-        let run = project_of(&case).sfnd("test main_test.sfn");
+        let run = audited(&project_of(&case), "test main_test.sfn");
         let found = dropped(&run)
             .into_iter()
             .map(|it| it.rsplit_once(':').unwrap().0);
@@ -37,7 +49,7 @@ fn a_dropped_assert_fails_its_test_each_time() {
     let added = format!("test \"two\" {{ assert tax(1) == 2; {DROPPED} }}\ntest \"tax\"");
     project.edit("tests/rates_test.sfn", "test \"tax\"", &added);
     for is_cached in [false, true] {
-        let run = project.sfnd("test --json --junit junit.xml").exits(1);
+        let run = audited(&project, "test --json --junit junit.xml").exits(1);
         assert_eq!(dropped(&run), ["tests/rates_test.sfn:2:34"]);
         assert_eq!(
             verdicts(&run)[1..],
@@ -52,10 +64,10 @@ fn a_dropped_assert_fails_its_test_each_time() {
         );
         assert_eq!(project.actions().is_empty(), is_cached);
     }
-    project.sfnd("test --no-run").exits(1);
-    project.sfnd("test -k tax").exits(1);
+    audited(&project, "test --no-run").exits(1);
+    audited(&project, "test -k tax").exits(1);
     project.edit("tests/rates_test.sfn", "\"2\"", "2");
-    project.sfnd("test").exits(0);
+    audited(&project, "test").exits(0);
 }
 
 #[test]
@@ -78,7 +90,7 @@ fn one_in_a_helper_fails_its_tests_its_program_and_its_library() {
         "{ return cents",
         &format!("{{ {DROPPED} return cents"),
     );
-    let run = project.sfnd("test --json").exits(1);
+    let run = audited(&project, "test --json").exits(1);
     assert_eq!(
         verdicts(&run),
         ["total adds tax: fail", "an empty cart: fail", "tax: pass"]
@@ -86,7 +98,7 @@ fn one_in_a_helper_fails_its_tests_its_program_and_its_library() {
     assert_eq!(dropped(&run), ["src/cart.sfn:2:31"]);
     for command in ["run", "build"] {
         assert_eq!(
-            dropped(&project.sfnd(command).exits(1)),
+            dropped(&audited(&project, command).exits(1)),
             ["src/cart.sfn:2:31"]
         );
     }
@@ -96,7 +108,7 @@ fn one_in_a_helper_fails_its_tests_its_program_and_its_library() {
         "\"library\"\nentry = \"src/main.sfn\"",
     );
     assert_eq!(
-        dropped(&project.sfnd("build").exits(1)),
+        dropped(&audited(&project, "build").exits(1)),
         ["src/cart.sfn:2:31"]
     );
 }
@@ -105,7 +117,7 @@ fn one_in_a_helper_fails_its_tests_its_program_and_its_library() {
 fn one_that_cannot_be_reached_is_no_fault() {
     let project = Project::new(SHOP);
     project.edit("src/rates.sfn", "return 0;", "return 0; assert 1 == 1;");
-    project.sfnd("test").exits(0);
+    audited(&project, "test").exits(0);
 }
 
 #[test]
@@ -119,9 +131,9 @@ fn the_way_that_a_file_is_saved_changes_nothing() {
         project.write("tests/rates_test.sfn", [head, rest.as_bytes()].concat());
     };
     save("2");
-    project.sfnd("test").exits(0);
+    audited(&project, "test").exits(0);
     save("\"2\"");
-    let run = project.sfnd("test").exits(1);
+    let run = audited(&project, "test").exits(1);
     assert!(
         matches!(dropped(&run)[..], [it] if it.starts_with("tests/rates_test.sfn:4:")),
         "{}",
@@ -133,8 +145,8 @@ fn the_way_that_a_file_is_saved_changes_nothing() {
 fn a_compiler_whose_marks_are_not_known_passes_nothing() {
     let project = Project::new(SHOP);
     fs::write(project.tool("assert-mark"), "assertion_failed").unwrap();
-    let run = project.sfnd("test --json").exits(1);
+    let run = audited(&project, "test --json").exits(1);
     assert!(verdicts(&run).iter().all(|it| it.ends_with("setup_failed")));
-    assert!(run.stderr.contains("error[D0402]"), "{}", run.stderr);
+    assert!(run.stderr.contains("error[D0602]"), "{}", run.stderr);
     assert_eq!(project.output(), "123");
 }

@@ -12,6 +12,7 @@ mod building;
 mod cache;
 mod edits;
 mod failures;
+mod findings;
 mod healing;
 mod keys;
 mod link_inputs;

@@ -62,7 +62,7 @@ fn a_name_with_two_meanings_is_refused_with_both() {
     project.edit("main.sfn", ", near }", ", near, size }");
     let said = project.sfnd("run main.sfn").exits(1).stderr;
     for part in [
-        "error[D0403]: `size`",
+        "error[D0603]: `size`",
         "main.sfn:2:10",
         "first.sfn:2:12",
         "second.sfn:2:12",
@@ -76,7 +76,7 @@ fn a_default_that_needs_another_parameter_is_refused_where_it_is_left_out() {
     let project = Project::new(NAMESAKES);
     project.edit("first.sfn", "open(n: int)", "open(n: int, m: int = n)");
     let said = project.sfnd("run main.sfn").exits(1).stderr;
-    for part in ["error[D0403]", "main.sfn:4:28", "first.sfn:4:33"] {
+    for part in ["error[D0603]", "main.sfn:4:28", "first.sfn:4:33"] {
         assert!(said.contains(part), "{said}");
     }
 }

@@ -11,6 +11,8 @@ pub struct BuildPlan {
     pub plan: Plan,
     /// One for each of the plan's modules.
     pub code: Vec<ModuleCode>,
+    /// Those of `check`, in the user's own modules.
+    pub warnings: Vec<super::Diagnostic>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -89,13 +89,13 @@ fn describe<'p>(finding: &Finding<'p>) -> (&'p Requirement, &'static str, String
             );
             let help = "`sfn` cannot compile its condition, or that of a statement around it; check the \
                         types, or compute the condition in a `let` to get its error";
-            (requirement, "D0401", message, help)
+            (requirement, "D0601", message, help)
         }
         Finding::Unmarked(requirement) => {
             let message = "this `sfn` marks an `assert` in a way that sfnd does not know, so nothing \
                            shows that it would run";
             let help = "upgrade sfnd, or use the command of `sfn` itself";
-            (requirement, "D0402", message.to_owned(), help)
+            (requirement, "D0602", message.to_owned(), help)
         }
     }
 }

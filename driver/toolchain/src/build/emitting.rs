@@ -93,7 +93,7 @@ impl<'p> Build<'p> {
 
     /// As `sfn` lays out its own errors, since the places are in several files.
     fn explain(&self, refusal: &Refusal) -> Result<String, StepError> {
-        let mut text = format!("error[D0403]: {}\n", refusal.message);
+        let mut text = format!("error[D0603]: {}\n", refusal.message);
         for &(module, range, label) in &refusal.places {
             let (path, source) = (&self.steps.module(module).path, self.sources.get(module)?);
             let place = Lines::of(&source.bytes).location(source.range(range));

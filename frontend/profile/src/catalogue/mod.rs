@@ -4,7 +4,8 @@
 
 use std::sync::LazyLock;
 
-const PAGES: [&str; 5] = [
+const PAGES: &[&str] = &[
+    include_str!("lints.txt"),
     include_str!("syntax.txt"),
     include_str!("resolution.txt"),
     include_str!("types.txt"),
@@ -50,4 +51,13 @@ fn entry(text: &'static str) -> Option<Entry> {
         explanation: explanation.trim(),
         example: files.map(|(path, text)| (path, text.trim_end())).collect(),
     })
+}
+
+/// Whether the edits of a finding with this code leave the meaning as it is, or give the only one
+/// that the code can have. Others, such as "did you mean", are a guess.
+pub fn has_safe_fix(code: &str) -> bool {
+    let effects = ["E0400", "E0402"];
+    let imports = ["E0013", "E0014", "E0420", "D0501"];
+    let others = ["E0012", "D0314", "D0506"];
+    [&effects[..], &imports, &others].concat().contains(&code) || code.starts_with("D04")
 }

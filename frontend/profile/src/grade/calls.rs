@@ -7,7 +7,7 @@ use crate::sfn::{Provenance, Sfn};
 use crate::verdict::{Lowering, Verdict};
 
 pub(super) fn call<'a>(sfn: &Sfn<'_, 'a>, problem: &Problem<'a>) -> Option<Verdict> {
-    let Problem::ArgumentCount { callee, .. } = problem;
+    let Problem::ArgumentCount { callee, given } = problem;
     let (name, callable) = (callee.name.name, callee.callable);
     let is_seen = match sfn.provenance(callee) {
         Provenance::Provided(name) => sfn.knows(name, |signature| {
@@ -27,10 +27,13 @@ pub(super) fn call<'a>(sfn: &Sfn<'_, 'a>, problem: &Problem<'a>) -> Option<Verdi
         }
         _ => sfn.is_plain(callee),
     };
-    // To any other callee `sfn` passes zeros, or drops what is too many.
-    let lowering = match callee.declared.is_none() && !name.is_empty() {
-        true => Lowering::Fails,
-        false => Lowering::Succeeds,
+    let lowering = match callee.declared {
+        None if !name.is_empty() => Lowering::Fails,
+        // `sfn` may take a namesake for it.
+        Some((owner, _)) if owner.is_in_module() && sfn.is_ambiguous(owner) => Lowering::Succeeds,
+        // It passes zeros for what is missing, and drops what is too many.
+        _ if *given < callable.required as usize || name == "print" => Lowering::Misbehaves,
+        _ => Lowering::Succeeds,
     };
     Some(Verdict::lowered("E0423", lowering).seen_if(is_seen))
 }

@@ -1,6 +1,6 @@
-//! Problems whose verdict depends little on types: those of declarations, exits, lints and ownership.
+//! Problems whose verdict depends little on types: those of declarations, exits and ownership.
 
-use sfnd_rules::{declarations, exits, externs, interfaces, lints, ownership};
+use sfnd_rules::{declarations, exits, externs, interfaces, ownership};
 use sfnd_semantics::{Declared, Ty};
 use sfnd_syntax::ast::Annotation;
 
@@ -83,19 +83,6 @@ pub(super) fn exit(problem: &exits::Problem<'_>) -> Verdict {
         ReachesItsEnd(_) | ReturnsNothing(..) => Verdict::lowered("D0303", Lowering::Fails),
         OutsideLoop(_) => Verdict::lowered("D0304", Lowering::Fails),
     }
-}
-
-pub(super) fn lint(sfn: &Sfn<'_, '_>, problem: &lints::Problem<'_>) -> Option<Verdict> {
-    use lints::Problem::*;
-    Some(match problem {
-        BareAssert(_) if sfn.settings.allow_bare_assert => return None,
-        BareAssert(_) => Verdict::tolerated("W0210").in_pass(Pass::Asserts),
-        DeprecatedDecorator(_) => Verdict::tolerated("W0211").in_pass(Pass::Decorators),
-        NotADecorator(_) => Verdict::tolerated("E0701"),
-        UndefinedDecorator(_) => Verdict::tolerated("E0702"),
-        DoubleBraces { .. } => Verdict::tolerated("D0302"),
-        DoubleBracesOfNothing { .. } => Verdict::tolerated("E0014"),
-    })
 }
 
 pub(super) fn ownership(problem: &ownership::Problem<'_>) -> Verdict {

@@ -19,6 +19,19 @@ pub(super) fn member<'a>(
         Problem::NoField { object, name } => field(sfn, object, name, true),
         Problem::MethodAsField { object, name } => field(sfn, object, name, false),
         Problem::NoMethod { object, name } => method(sfn, object, name),
+        // The code generator has methods of its own under the names of some of its helpers.
+        Problem::FunctionAsMethod { function, .. } if function.home == Home::Builtin => None,
+        Problem::FunctionAsMethod { object, name, .. } => match sfn.semantics.ty(object).target() {
+            Ty::Nominal(_) => method(sfn, object, name),
+            _ => Some(lowered(
+                "E0012",
+                if sfn.is_method_name(name.name) {
+                    Lowering::Misbehaves
+                } else {
+                    Lowering::Fails
+                },
+            )),
+        },
         Problem::NoVariant { owner, .. } => {
             about(sfn, owner, lowered("E0015", Lowering::YieldsNothing))
         }
@@ -60,7 +73,14 @@ fn field<'a>(
 ) -> Option<Verdict> {
     let (known, ty) = (sfn.known(object), sfn.semantics.widened_ty(object));
     let is_annotated = known.by == Basis::Annotation;
-    let verdict = Verdict::lowered("E0015", known.lowering(Lowering::YieldsNothing));
+    let verdict = Verdict::lowered(
+        "E0015",
+        if known.is_typed() {
+            Lowering::YieldsNothing
+        } else {
+            Lowering::Misbehaves
+        },
+    );
     match ty.target() {
         Ty::Nominal(it) if it.declared.is_interface() => Some(Verdict::tolerated("E0015")),
         Ty::Nominal(it) => {
@@ -89,11 +109,12 @@ fn method<'a>(sfn: &Sfn<'_, 'a>, object: &'a Expr<'a>, name: Ident<'a>) -> Optio
     // On anything but a variable, `sfn` settles for a method of that name in any struct.
     let lowering = match object.kind {
         ExprKind::Name(_) if known.by != Basis::Unmodelled => Lowering::Fails,
-        _ => Lowering::Succeeds,
+        _ => Lowering::Misbehaves,
     };
     match ty.target() {
-        Ty::Static(it) if it.home == Home::Builtin => Some(Verdict::tolerated("E0012")),
-        Ty::Nominal(it) if it.declared.is_enum() => Some(Verdict::tolerated("E0012")),
+        Ty::Static(it) if it.home == Home::Builtin => {
+            Some(Verdict::lowered("E0012", Lowering::Fails))
+        }
         Ty::Static(&owner) => about(sfn, owner, Verdict::lowered("E0012", lowering)),
         Ty::Nominal(it) => about(sfn, it.declared, Verdict::lowered("E0012", lowering)),
         // Any name in scope passes for a method of a built-in type.
@@ -107,7 +128,7 @@ fn method<'a>(sfn: &Sfn<'_, 'a>, object: &'a Expr<'a>, name: Ident<'a>) -> Optio
             let lowering = if is_sure {
                 lowering
             } else {
-                Lowering::Succeeds
+                Lowering::Misbehaves
             };
             Some(
                 Verdict::lowered("E0012", lowering)

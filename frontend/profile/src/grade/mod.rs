@@ -6,8 +6,11 @@
 mod calls;
 mod declarations;
 mod effects;
+mod lints;
 mod members;
+mod mismatches;
 mod names;
+mod operands;
 mod operators;
 mod slots;
 
@@ -17,7 +20,7 @@ use sfnd_syntax::Span;
 pub(crate) use effects::is_need_seen;
 
 use crate::report::Reports;
-use crate::verdict::Verdict;
+use crate::verdict::{Lowering, Verdict};
 
 /// A verdict, and how the rule's words are adjusted to `sfn`.
 struct Grade {
@@ -56,11 +59,17 @@ pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
         Problem::Exit(problem) => Some(declarations::exit(problem).into()),
         Problem::Extern(problem) => Some(declarations::external(problem).into()),
         Problem::Interface(problem) => Some(declarations::interface(sfn, problem).into()),
-        Problem::Lint(problem) => declarations::lint(sfn, problem).map(Grade::from),
+        Problem::Lint(problem) => lints::lint(sfn, problem).map(Grade::from),
         Problem::Member(problem) => members::member(sfn, problem, site).map(Grade::from),
         Problem::Name(problem) => Some(names::name(sfn, problem)),
         Problem::Operator(problem) => operators::operator(sfn, problem, site),
         Problem::Ownership(problem) => Some(declarations::ownership(problem).into()),
+        Problem::Import(_) => Some(lints::UNUSED_IMPORT.into()),
+        Problem::Operand(problem) => Some(operands::operand(sfn, problem).into()),
+        Problem::Optional(_) => Some(Verdict::tolerated("D0306").into()),
+        Problem::Pattern(problem) => Some(operands::pattern(sfn, problem, site).into()),
+        Problem::Signature(_) => Some(Verdict::lowered("D0311", Lowering::Misbehaves).into()),
+        Problem::Usage(problem) => lints::usage(sfn, problem).map(Grade::from),
         Problem::Slot(problem) => slots::slot(sfn, problem, site),
     };
     if let Some(grade) = grade {
@@ -70,5 +79,8 @@ pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
             diagnostic.help = grade.help.map(str::to_owned).or(diagnostic.help);
             diagnostic
         });
+        if let Some(name) = names::not_imported(sfn, &finding.problem) {
+            reports.note_not_imported(name);
+        }
     }
 }

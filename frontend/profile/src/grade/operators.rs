@@ -19,7 +19,9 @@ pub(super) fn operator<'a>(
     let verdict = match *problem {
         Problem::IntWithFloat(it) => {
             let known = it.operands.map(|it| sfn.known(it));
-            let is_seen = !it.assigns && known.iter().all(|it| it.by == Basis::Annotation);
+            let is_seen = !it.assigns
+                && it.operator.is_arithmetic()
+                && known.iter().all(|it| it.by == Basis::Annotation);
             let verdict = Verdict::lowered("E0306", both(known, Lowering::Fails)).seen_if(is_seen);
             return Some(Grade::helped(verdict, counter_help(&known)));
         }
@@ -94,7 +96,8 @@ fn unlike_branches<'a>(
     branches: [&'a Expr<'a>; 2],
 ) -> Option<Grade> {
     let (semantics, known) = (sfn.semantics, branches.map(|it| sfn.known(it)));
-    let is_seen = known.iter().all(|it| it.by == Basis::Literal);
+    let are_scalars = branches.iter().all(|it| semantics.ty(it).is_scalar());
+    let is_seen = are_scalars && known.iter().all(|it| it.by == Basis::Literal);
     // An integer literal is a float in most places that expect one, and in some others.
     let may_convert = branches.iter().any(|it| semantics.ty(it).is_float())
         && branches.iter().any(|it| is_integer_literal(it));

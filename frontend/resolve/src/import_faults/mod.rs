@@ -170,7 +170,7 @@ impl Graph<'_> {
     }
 
     /// Whether the module at the end of an edge knows a name and yet does not offer it.
-    pub(crate) fn lacks_export(&self, edge: &Edge, name: &str) -> bool {
+    pub fn lacks_export(&self, edge: &Edge, name: &str) -> bool {
         let source = edge
             .target()
             .and_then(|target| self[target].source.as_ref().ok());

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashSet;
 use sfnd_semantics::Semantics;
+use sfnd_syntax::Span;
 
 use super::{Role, Site};
 use crate::effects::Need;
+use crate::optionals::Reason;
 use crate::{Finding, Options, Order, Problem};
 
 pub struct Context<'s, 'a> {
@@ -20,6 +22,10 @@ pub struct Context<'s, 'a> {
     pub(crate) first_need: usize,
     /// The top-level names met so far. Hooks have a namespace of their own.
     pub(crate) declared: FxHashSet<(&'a str, bool)>,
+    /// By the place of each one's name.
+    pub(crate) reported_locals: FxHashSet<(Span, Reason)>,
+    /// The last names of the optionals whose test the declaration in hand has kept in a boolean.
+    pub(crate) flagged: FxHashSet<&'a str>,
     findings: Vec<Finding<'a>>,
 }
 
@@ -36,6 +42,8 @@ impl<'s, 'a> Context<'s, 'a> {
             needs: Vec::new(),
             first_need: 0,
             declared,
+            reported_locals: FxHashSet::default(),
+            flagged: FxHashSet::default(),
             findings: Vec::new(),
         }
     }
@@ -49,6 +57,11 @@ impl<'s, 'a> Context<'s, 'a> {
     pub fn next_order(&mut self) -> Order {
         self.order.sequence += 1;
         self.order
+    }
+
+    /// For findings that are made after the walk.
+    pub(crate) fn at_offset(&mut self, offset: u32) {
+        self.order.offset = offset;
     }
 
     #[cold]

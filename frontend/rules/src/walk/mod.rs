@@ -178,6 +178,7 @@ impl<'a> Site<'a> {
     fn open_body(&mut self, container: Container, returns: &'a Option<Annotation<'a>>) {
         self.container = container;
         self.returns = returns.as_ref();
+        self.is_last = true;
         (
             self.block_depth,
             self.in_loop,

@@ -27,6 +27,8 @@ pub struct Site<'a> {
     pub in_unsafe: bool,
     /// In a generic function or a generic struct.
     pub in_generic: bool,
+    /// Nothing follows the statement in hand but the end of its function or lambda.
+    pub is_last: bool,
     /// After a statement that control cannot pass.
     pub is_dead: bool,
     /// The value, or that of an expression around it, is stored, passed or returned.

@@ -8,14 +8,16 @@ use super::{Condition, Role, Rule, Walker};
 impl<'a, R: Rule<'a>> Walker<'_, '_, 'a, R> {
     /// Says whether its end is dead code.
     pub(super) fn block(&mut self, block: &'a Block<'a>) -> bool {
-        let was_dead = self.context.site.is_dead;
+        let (was_dead, is_last) = (self.context.site.is_dead, self.context.site.is_last);
         self.context.site.block_depth += 1;
-        for statement in block.statements {
+        for (statement, count) in block.statements.iter().zip(1..) {
+            self.context.site.is_last = is_last && count == block.statements.len();
             if self.enter(statement.span) {
                 self.rules.statement(self.context, statement);
                 self.statement(statement);
             }
         }
+        self.context.site.is_last = is_last;
         self.rules.block_end(self.context, block);
         self.context.site.block_depth -= 1;
         std::mem::replace(&mut self.context.site.is_dead, was_dead)
@@ -116,9 +118,10 @@ impl<'a, R: Rule<'a>> Walker<'_, '_, 'a, R> {
     }
 
     fn loop_body(&mut self, body: &'a Block<'a>) {
-        let outer = std::mem::replace(&mut self.context.site.in_loop, true);
-        self.block(body);
-        self.context.site.in_loop = outer;
+        self.within(
+            |site| (site.in_loop, site.is_last) = (true, false),
+            |this| _ = this.block(body),
+        );
     }
 
     fn pattern(&mut self, pattern: &'a Pattern<'a>) {

@@ -37,6 +37,7 @@ pub(crate) fn module<'a>(
             bodies: Vec::with_capacity(module.items.len()),
             names: Vec::new(),
             has_missing_type: false,
+            used_imports: Default::default(),
             by_start: Default::default(),
         },
         values: Scope::default(),
@@ -57,6 +58,7 @@ pub(crate) fn module<'a>(
         }
     }
     let mut result = inference.result;
+    result.used_imports = result.model.imports_looked_up();
     result.bodies.sort_by_key(|it| it.item.span.start);
     result
 }

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::collections::hash_map;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::ast::{self, ItemKind, Module};
 use sfnd_syntax::{Declaration, DeclarationKind};
 
@@ -126,6 +126,16 @@ impl<'a> Model<'a> {
     /// A function that is part of the language, and so can only be called.
     pub fn intrinsic(&self, name: &str) -> Option<&'a Global<'a>> {
         builtins::intrinsic(name).map(|it| self.contextual(it))
+    }
+
+    pub(crate) fn imports_looked_up(&self) -> FxHashSet<&'a str> {
+        let is_imported = |it: &Global| matches!(it.origin, Origin::Imported(_));
+        let globals = self.names.globals.borrow();
+        (globals
+            .iter()
+            .filter(|it| it.1.is_some_and(is_imported))
+            .map(|it| *it.0))
+        .collect()
     }
 
     pub(crate) fn declared_by_item(&self, index: usize) -> Option<Declared<'a>> {

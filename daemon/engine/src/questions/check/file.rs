@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
-use sfnd_profile::Settings;
+use sfnd_profile::{Consequence, Settings};
 use sfnd_program::ModuleContext;
 use sfnd_protocol as wire;
 use sfnd_resolve::{Digest, Graph, Node, NodeId, ScopeId};
@@ -35,6 +35,8 @@ pub struct Finding {
     pub diagnostic: wire::Diagnostic,
     /// So it is also reported when the file is only imported.
     pub stops_a_build: bool,
+    /// `sfn` would build it, so we must not.
+    pub misbehaves: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -232,6 +234,7 @@ fn analyse(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Find
     let finding = |it: sfnd_program::Finding| Finding {
         diagnostic: renderer.render(it.diagnostic),
         stops_a_build: it.affects_importers,
+        misbehaves: it.consequence == Consequence::Misbehaves,
     };
     found.into_iter().map(finding).collect()
 }

@@ -2,6 +2,7 @@
 
 mod effects;
 mod file;
+mod of_build;
 mod results;
 mod update;
 
@@ -15,6 +16,7 @@ use sfnd_resolve::{EntryId, Fault, NodeId, Workspace};
 use effects::Audit;
 pub use effects::audit_envelope;
 pub use file::Checked;
+pub use of_build::findings_of_build;
 use results::Results;
 pub use update::DetachedCheck;
 

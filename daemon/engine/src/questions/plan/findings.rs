@@ -1,4 +1,4 @@
-//! What stops a target before any compiler runs. Whether its code is right is for `sfn` to say.
+//! What stops a target before any compiler runs. Whether its code can be built is for `sfn` to say.
 
 use sfnd_profile::beyond_capabilities;
 use sfnd_protocol::{self as wire, EffectEnforcement, Goal};

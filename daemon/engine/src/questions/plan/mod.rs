@@ -6,13 +6,16 @@ mod table;
 mod test_file;
 
 use rustc_hash::FxHashSet;
-use sfnd_protocol::{BuildPlan, Goal, Group, Package, Plan, Purpose, RuntimeNeeds, Target};
+use sfnd_program::{CheckOptions, usable_entries};
+use sfnd_protocol::{
+    BuildPlan, EffectEnforcement, Goal, Group, Package, Plan, Purpose, RuntimeNeeds, Target,
+};
 use sfnd_resolve::{
     AbsolutePath, CAPSULE_MANIFEST, Discovered, EntryId, Fault, FileError, Files, Project, Wanted,
     discover, path,
 };
 
-use super::check::audit_envelope;
+use super::check::{audit_envelope, findings_of_build};
 use super::survey::{Empty, Survey};
 use super::{Context, strings};
 use crate::host::portable;
@@ -68,10 +71,25 @@ pub fn answer(
         let tests = (goal == Goal::Test).then(|| test_file::read(view, &graph[graph[*entry].node]));
         (graph.source_set(*entry), tests.flatten())
     });
+    let options = CheckOptions {
+        allow_bare_assert: true,
+        effects_are_warnings: context.environment.effect_enforcement != EffectEnforcement::Error,
+    };
+    let entries = usable_entries(graph, found.iter().map(|it| it.1));
+    let of_check = findings_of_build(&survey, &entries, options);
     let mut table = Table::new(&survey);
     let targets = found.into_iter().zip(examined);
     let targets = targets.map(|((subject, entry), (set, tests))| {
         let (program, digest) = table.add(entry, &set);
+        let enforcement = context.environment.effect_enforcement;
+        let mut refused = findings::refused(&survey, enforcement, goal, entry, &set);
+        let nodes = [&graph[entry].node].into_iter().chain(&set.modules);
+        refused.extend(
+            nodes
+                .filter_map(|it| of_check.misbehaving.get(it))
+                .flatten()
+                .cloned(),
+        );
         Target {
             path: graph[graph[entry].node].path.to_string(),
             group: subject.group,
@@ -81,13 +99,7 @@ pub fn answer(
             runtime: runtime_needs(&survey, entry),
             tests: tests.unwrap_or_default(),
             unresolved: findings::unresolved(&survey, entry, &set),
-            refused: findings::refused(
-                &survey,
-                context.environment.effect_enforcement,
-                goal,
-                entry,
-                &set,
-            ),
+            refused,
             program: with_modules.then_some(program),
         }
     });
@@ -106,7 +118,15 @@ pub fn answer(
         roots: strings(survey.roots()),
     };
     let code = code.unwrap_or_default();
-    BuildPlan { plan, code }
+    let warnings = match detail {
+        Detail::Code => of_check.warnings,
+        _ => Vec::new(),
+    };
+    BuildPlan {
+        plan,
+        code,
+        warnings,
+    }
 }
 
 /// With no path, `test` takes the workspace's default members, else the directory. `build` takes

@@ -1,0 +1,51 @@
+//! The warnings of a module, kept until the build finds that the module has changed.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use sfnd_protocol::{BuildPlan, Diagnostic};
+use sfnd_runner::Action;
+
+/// A first build compiles every file, and should not bury its result under their warnings.
+const MOST_FILES: usize = 5;
+
+#[derive(Default)]
+pub(crate) struct PendingWarnings(Mutex<Pending>);
+
+#[derive(Default)]
+struct Pending {
+    by_slug: HashMap<String, Vec<Diagnostic>>,
+    files_shown: usize,
+}
+
+impl PendingWarnings {
+    /// Takes the plan's warnings in place of any earlier ones.
+    pub fn expect(&self, plan: &mut BuildPlan) {
+        let mut by_path = HashMap::<_, Vec<_>>::new();
+        for warning in plan.warnings.drain(..) {
+            by_path
+                .entry(warning.path.clone())
+                .or_default()
+                .push(warning);
+        }
+        let modules = plan.plan.modules.iter();
+        let by_slug =
+            modules.filter_map(|it| Some((it.slug.to_string(), by_path.remove(&it.path)?)));
+        if let Ok(mut pending) = self.0.lock() {
+            (pending.by_slug, pending.files_shown) = (by_slug.collect(), 0);
+        }
+    }
+
+    /// Those of the module that an action is about to compile.
+    pub fn take(&self, action: &Action) -> Option<Vec<Diagnostic>> {
+        let mut pending = self
+            .0
+            .lock()
+            .ok()
+            .filter(|it| it.files_shown < MOST_FILES)?;
+        let is_compiled_by_sfn = matches!(action.category, "stage" | "lower");
+        let warnings = is_compiled_by_sfn.then(|| pending.by_slug.remove(&action.name))??;
+        pending.files_shown += 1;
+        Some(warnings)
+    }
+}

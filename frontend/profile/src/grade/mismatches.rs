@@ -1,0 +1,220 @@
+//! A value of one type where another is expected: `sfn` converts it, refuses it or misreads it.
+
+use sfnd_rules::calls::Callee;
+use sfnd_rules::slots::Problem;
+use sfnd_rules::{Role, Site};
+use sfnd_semantics::{Declared, LocalKind, Ty};
+use sfnd_syntax::ast::{Expr, ExprKind};
+use sfnd_syntax::{DeclarationKind, Field};
+
+use super::Grade;
+use super::operators::counter_help;
+use super::slots::written_slot;
+use crate::knowledge::{Basis, names_scalar};
+use crate::sfn::{Provenance, Sfn};
+use crate::verdict::{Lowering, Verdict};
+
+pub(super) fn mismatch<'a>(
+    sfn: &Sfn<'_, 'a>,
+    problem: &Problem<'a>,
+    site: &Site<'a>,
+) -> Option<Grade> {
+    let Problem { value, role, .. } = *problem;
+    let (found, expected) = (
+        sfn.semantics.ty(value).present(),
+        sfn.semantics.expected(value).present(),
+    );
+    let callee = match role {
+        Role::Argument { call, .. } => Callee::of(sfn.semantics, call),
+        _ => None,
+    };
+    if let Some(callee) = callee.filter(|it| is_ambient(sfn, it)) {
+        let is_generated = callee.name.name != "push" && found.is_number() && expected.is_number();
+        let has_own_rule = matches!(
+            value.kind,
+            ExprKind::Spawn(_) | ExprKind::String { .. } | ExprKind::Boolean(_)
+        ) && matches!(
+            (callee.name.name, found),
+            ("send", _) | ("push", Ty::Task(_))
+        );
+        // The code generator has signatures of its own for these, and may mean a namesake.
+        if is_generated
+            || has_own_rule
+            || (callee.method.is_none() && !sfn.namesakes(callee.name.name).is_empty())
+        {
+            return None;
+        }
+    }
+    let lowering = match (found, expected) {
+        (Ty::Null, _) => return Some(Verdict::tolerated("D0307").into()),
+        _ if found.is_scalar() && expected.is_scalar() => {
+            return scalar(sfn, problem, site, callee);
+        }
+        // A string and a struct are pointers to `sfn`, and an address is a number.
+        (Ty::Pointer { .. }, _) | (_, Ty::Pointer { .. })
+            if [found, expected].iter().all(|it| is_address(*it)) =>
+        {
+            return None;
+        }
+        (_, Ty::Void) | (Ty::Parameter(_) | Ty::Union(_) | Ty::Task(_), _) => Lowering::Succeeds,
+        _ if is_read_alike(sfn, found, expected) => Lowering::Succeeds,
+        _ => Lowering::Misbehaves,
+    };
+    Some(Verdict::lowered("D0305", lowering).into())
+}
+
+fn is_ambient<'a>(sfn: &Sfn<'_, 'a>, callee: &Callee<'a>) -> bool {
+    matches!(
+        sfn.provenance(callee),
+        Provenance::Runtime | Provenance::Builtin
+    )
+}
+
+fn is_address(ty: Ty<'_>) -> bool {
+    !matches!(ty, Ty::Float(_) | Ty::Boolean | Ty::Void)
+}
+
+/// Whether reading one as the other may do no harm.
+fn is_read_alike<'a>(sfn: &Sfn<'_, 'a>, found: Ty<'a>, expected: Ty<'a>) -> bool {
+    match (found, expected) {
+        (Ty::Array(found), Ty::Array(expected)) => {
+            is_read_alike(sfn, found.present(), expected.present())
+        }
+        // It gives the variant's position.
+        (Ty::Nominal(found), Ty::Int(_)) => {
+            found.declared.is_enum() && found.declared.fields(None).next().is_none()
+        }
+        (Ty::Nominal(found), Ty::Nominal(expected)) if expected.declared.is_interface() => {
+            (expected.declared.method_names())
+                .all(|it| sfn.semantics.model.method(found.declared, it).is_some())
+        }
+        (Ty::Nominal(found), Ty::Nominal(expected)) => {
+            found.declared != expected.declared
+                && have_one_layout(found.declared, expected.declared)
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn have_one_layout(one: Declared<'_>, other: Declared<'_>) -> bool {
+    let are_alike = |one: &[Field], other: &[Field]| {
+        one.iter()
+            .map(|it| (&it.name, &it.ty))
+            .eq(other.iter().map(|it| (&it.name, &it.ty)))
+    };
+    match (&one.declaration.kind, &other.declaration.kind) {
+        (
+            DeclarationKind::Struct { fields: one, .. },
+            DeclarationKind::Struct { fields: other, .. },
+        ) => are_alike(one, other),
+        _ => one.is_enum() && one.variants() == other.variants(),
+    }
+}
+
+fn scalar<'a>(
+    sfn: &Sfn<'_, 'a>,
+    problem: &Problem<'a>,
+    site: &Site<'a>,
+    callee: Option<Callee<'a>>,
+) -> Option<Grade> {
+    let Problem { value, role, .. } = *problem;
+    let (found, expected) = (
+        sfn.semantics.ty(value).present(),
+        sfn.semantics.expected(value).present(),
+    );
+    let known = sfn.known(value);
+    let is_named = written_slot(sfn, role, site).is_some_and(names_scalar);
+    let is_plain = callee.is_some_and(|it| sfn.is_plain(&it));
+    let lowering = match (found, expected) {
+        (_, Ty::String) | (Ty::Float(_), Ty::Boolean) | (Ty::Int(_), _) => Lowering::Succeeds,
+        (Ty::Float(_), _) => match rounds(sfn, role, callee) {
+            // The user wrote a count, and gets that count.
+            true if known.by == Basis::RangeCounter => return None,
+            true => Lowering::Succeeds,
+            false => known.lowering(Lowering::Fails),
+        },
+        (Ty::Boolean, _) => match role {
+            Role::Initialiser(_) | Role::Argument { .. } | Role::Field { .. } if is_named => {
+                known.lowering(Lowering::Fails)
+            }
+            _ => Lowering::Succeeds,
+        },
+        // One character of a string becomes its code.
+        _ if expected.is_int() && is_character(sfn, value) => Lowering::Succeeds,
+        _ if known.is_typed() && is_stored(sfn, role, is_named) => Lowering::Fails,
+        _ => Lowering::Misbehaves,
+    };
+    // `sfn check` lets numbers convert to each other, and a boolean to either.
+    let is_refused = found == Ty::String || !expected.is_number();
+    let (is_checked, span) = match role {
+        Role::Initialiser(variable) => (true, Some(variable.value_span)),
+        Role::Returned(_) | Role::Default(_) => (true, problem.taker()),
+        _ => (is_plain, callee.filter(|_| is_plain).map(|it| it.name.span)),
+    };
+    let is_seen = is_refused && is_checked && is_named && known.is_evident();
+    Some(Grade {
+        verdict: Verdict::lowered("E0309", lowering).seen_if(is_seen),
+        span: span.filter(|_| is_refused),
+        help: counter_help(&[known]),
+    })
+}
+
+pub(super) fn is_character<'a>(sfn: &Sfn<'_, 'a>, value: &'a Expr<'a>) -> bool {
+    let source = match sfn.semantics.local(value).map(|it| it.kind) {
+        Some(LocalKind::Let(it)) if it.annotation.is_none() => it.value.unwrap_or(value),
+        _ => value,
+    };
+    matches!(source.kind, ExprKind::Index { object, .. } if sfn.semantics.ty(object) == Ty::String)
+}
+
+fn target<'a>(assignment: &'a Expr<'a>) -> &'a Expr<'a> {
+    match assignment.kind {
+        ExprKind::Assign { target, .. } => target,
+        _ => assignment,
+    }
+}
+
+/// Whether a literal stores its fields with their declared types.
+fn is_plain_struct<'a>(sfn: &Sfn<'_, 'a>, literal: &'a Expr<'a>) -> bool {
+    matches!(literal.kind, ExprKind::Struct(_))
+        && (sfn.semantics.ty(literal).declared())
+            .is_some_and(|it| it.is_struct() && !it.is_generic())
+}
+
+/// Whether the code generator stores the value in a place whose type it knows.
+fn is_stored<'a>(sfn: &Sfn<'_, 'a>, role: Role<'a>, is_named: bool) -> bool {
+    match role {
+        Role::Initialiser(_) | Role::Returned(_) => is_named,
+        Role::Field { literal, .. } => is_named && is_plain_struct(sfn, literal),
+        Role::Assigned { assignment } => {
+            let place = target(assignment);
+            !matches!(place.kind, ExprKind::Index { .. }) && sfn.known(place).is_typed()
+        }
+        _ => false,
+    }
+}
+
+/// A variable or a result rounds a float to an int. An argument, a field or an element does not,
+/// unless `sfn` may take a namesake for the callee or does not know its parameters.
+fn rounds<'a>(sfn: &Sfn<'_, 'a>, role: Role<'a>, callee: Option<Callee<'a>>) -> bool {
+    let is_named = || written_slot(sfn, role, &Site::default()).is_some_and(names_scalar);
+    !match role {
+        Role::Argument { .. } => callee.is_some_and(|callee| {
+            callee.declared.is_none_or(|(owner, signature)| {
+                is_named()
+                    && signature.type_parameters.is_empty()
+                    && !owner.is_generic()
+                    && (sfn.is_own(owner) || !sfn.is_ambiguous(owner))
+            })
+        }),
+        Role::Field { literal, .. } => {
+            is_plain_struct(sfn, literal) && sfn.known(literal).is_typed() && is_named()
+        }
+        Role::Assigned { assignment } => {
+            matches!(target(assignment).kind, ExprKind::Member { .. })
+                && sfn.known(target(assignment)).is_typed()
+        }
+        Role::Element { .. } => true,
+        _ => false,
+    }
+}
