@@ -209,7 +209,7 @@ impl Candidate<'_> {
     }
 }
 
-fn is_built_in(name: &str) -> bool {
+pub(crate) fn is_built_in(name: &str) -> bool {
     builtins::is_helper(name)
         || builtins::intrinsic(name)
             .or(builtins::namespace(name))

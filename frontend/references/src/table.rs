@@ -6,7 +6,7 @@ use sfnd_semantics::{LocalKind, Semantics};
 use sfnd_syntax::ast::{self, Ident, Item, ItemKind};
 use sfnd_syntax::{Span, TokenKind, tokenize};
 
-use crate::linker::{Found, Sight, kind};
+use crate::linker::{Found, Sight, is_built_in, kind};
 use crate::mentions::{Mention, Mentions, Reader, Role};
 use crate::{Call, Clash, Declaration, ImportedName, Kind, References, Symbol, UsedName};
 
@@ -24,7 +24,7 @@ struct Row {
     index: u32,
     /// The last role in which a meaning was sought for it, until one is found.
     sought_as: Option<Role>,
-    is_second_name: bool,
+    is_respelt: bool,
 }
 
 impl<'a> Table<'a> {
@@ -141,7 +141,20 @@ impl<'a> Table<'a> {
         {
             return self.references.displaced_exports.push(entry);
         }
+        let is_function = self
+            .sight
+            .linker
+            .declaration(&symbol)
+            .is_some_and(|it| it.as_function().is_some());
+        let is_renamed_function = is_function && symbol.name != local.name;
         if let Some(name) = self.bind(local, symbol) {
+            let used = &mut self.references.names[name as usize];
+            if is_renamed_function && (used.is_ambient || is_built_in(local.name)) {
+                used.respellings.push(local.span);
+                self.rows
+                    .entry(local.name)
+                    .and_modify(|it| it.is_respelt = true);
+            }
             self.references.imports.push(ImportedName {
                 name,
                 module: through,
@@ -228,7 +241,7 @@ impl<'a> Table<'a> {
             self.seek(name, role, row.index);
         }
         let used = &mut self.references.names[row.index as usize];
-        if self.rows[name.name].is_second_name && matches!(role, Role::Type | Role::Value) {
+        if self.rows[name.name].is_respelt && !matches!(role, Role::Method | Role::Doubtful) {
             used.respellings.push(name.span);
         }
         if let Role::Callee(arguments) = role
@@ -269,7 +282,7 @@ impl<'a> Table<'a> {
             let first = *self.types.entry(symbol.clone()).or_insert(index);
             self.rows
                 .entry(name)
-                .and_modify(|it| it.is_second_name = first != index);
+                .and_modify(|it| it.is_respelt = first != index);
         }
         self.references.names[index as usize].symbol = Some(symbol);
     }
@@ -299,7 +312,7 @@ impl<'a> Table<'a> {
             Row {
                 index: self.references.names.len() as u32 - 1,
                 sought_as: None,
-                is_second_name: false,
+                is_respelt: false,
             }
         })
     }

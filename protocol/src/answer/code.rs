@@ -54,7 +54,8 @@ pub struct UsedName {
     pub is_built_in: bool,
     /// The runtime or an implicit provider declares a name spelt so, whatever it means here.
     pub is_ambient: bool,
-    /// Where it is written, if an earlier name of the module means the same type.
+    /// Where it is written, if it is a second name for a type, or a function's alias that hides a
+    /// name of the runtime or of the language.
     pub respellings: Vec<ByteRange>,
     /// Where a parameter of this name is declared or used, if it hides a variable or a type.
     pub shadows: Vec<ByteRange>,

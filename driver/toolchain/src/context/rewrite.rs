@@ -6,14 +6,16 @@
 //! | `export { a } from` beside another `a` | `export {   } from` | would bring it into scope. |
 //! | `make().size()`, if two structs have a `size` | `Node.size(make())` | would call the first. |
 //! | A second name for a type | The first | takes two names for two types. |
+//! | An alias that hides a built-in function | A new name | holds it to the built-in's signature. |
 //! | A parameter named like a variable or a type | A new name | would read the variable or the type. |
 //! | `n: int = LIMIT` | A call of a new function that returns `LIMIT` | reads a default where the call is. |
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use sfnd_protocol::{
-    BuildPlan, ByteRange, DefaultValue, DefinitionId, Indirect, MethodCall, ModuleCode,
-    PlannedDefinition, UsedName,
+    BuildPlan, ByteRange, DefaultValue, DefinitionId, DefinitionKind, Indirect, MethodCall,
+    ModuleCode, PlannedDefinition, UsedName,
 };
 
 use super::symbols;
@@ -36,7 +38,7 @@ struct Edit {
 impl Rewritten {
     pub fn of(plan: &BuildPlan, module: u32, source: &Source, calls: &[Qualified]) -> Self {
         let code = &plan.code[module as usize];
-        let edits = edits(code, source, calls);
+        let edits = edits(plan, code, source, calls);
         let ids = (0..code.definitions.len() as u32).map(|index| DefinitionId { module, index });
         let defaults = Vec::from_iter(ids.flat_map(|id| default_functions(plan, id)));
         let mut rewritten = Self {
@@ -105,7 +107,7 @@ impl Rewritten {
 }
 
 /// In order.
-fn edits(code: &ModuleCode, source: &Source, calls: &[Qualified]) -> Vec<Edit> {
+fn edits(plan: &BuildPlan, code: &ModuleCode, source: &Source, calls: &[Qualified]) -> Vec<Edit> {
     let mut edits = Vec::new();
     let mut replace = |range, text| {
         let range = source.range(range);
@@ -123,10 +125,9 @@ fn edits(code: &ModuleCode, source: &Source, calls: &[Qualified]) -> Vec<Edit> {
         );
     }
     for used in &code.names {
-        let is_first = |it: &&UsedName| it.meaning == used.meaning && it.respellings.is_empty();
-        let first = (!used.respellings.is_empty()).then(|| code.names.iter().find(is_first));
+        let respelling = given_name(plan, code, used);
         for &range in &used.respellings {
-            replace(range, first.flatten().unwrap_or(used).name.clone());
+            replace(range, respelling.to_string());
         }
         for &range in &used.shadows {
             replace(range, format!("{}_sfnd0", used.name));
@@ -144,6 +145,23 @@ fn edits(code: &ModuleCode, source: &Source, calls: &[Qualified]) -> Vec<Edit> {
     }
     edits.sort_by_key(|it| (it.range.start, it.range.end));
     edits
+}
+
+/// What a name is in the source that `sfn` is given.
+pub fn given_name<'p>(plan: &BuildPlan, code: &'p ModuleCode, used: &'p UsedName) -> Cow<'p, str> {
+    let is_first = |it: &&UsedName| it.meaning == used.meaning && it.respellings.is_empty();
+    match used.meaning.map(|it| plan.definition(it).kind) {
+        _ if used.respellings.is_empty() => used.name.as_str().into(),
+        Some(DefinitionKind::Type) => code
+            .names
+            .iter()
+            .find(is_first)
+            .unwrap_or(used)
+            .name
+            .as_str()
+            .into(),
+        _ => format!("{}_sfnd0", used.name).into(),
+    }
 }
 
 fn line_breaks(source: &Source, range: ByteRange) -> String {

@@ -9,6 +9,8 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind, ModuleCode, UsedName};
 
+use super::rewrite::given_name;
+
 /// The compiler supplies these types, unless it is shown others of their names.
 const SUPPLIED: [&str; 2] = ["Result", "Error"];
 
@@ -64,7 +66,7 @@ impl<'p> Selection<'p> {
             match used.meaning {
                 _ if selection.as_type(used).is_some() => selection.need_type(used),
                 Some(id) if id.module != module && !used.is_built_in => {
-                    selection.shown.push((id, used.name.as_str().into()));
+                    selection.shown.push((id, given_name(plan, code, used)));
                 }
                 _ => {}
             }

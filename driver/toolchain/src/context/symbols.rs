@@ -3,6 +3,7 @@
 use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind};
 
 use super::Selection;
+use super::rewrite::given_name;
 use crate::ir::Corrections;
 
 /// Each call then goes straight to the definition, whatever names and barrels lie between.
@@ -23,10 +24,11 @@ pub fn corrections(plan: &BuildPlan, selection: &Selection) -> Corrections {
     let mut imported = Vec::new();
     for import in &code.imports {
         let used = &code.names[import.name as usize];
-        imported.push(used.name.as_str());
+        let name = given_name(plan, code, used);
         if let Some(meant) = used.meaning.and_then(of_function) {
-            corrections.insert(symbol(&used.name, slug(import.module)), meant);
+            corrections.insert(symbol(&name, slug(import.module)), meant);
         }
+        imported.push(name);
     }
     imported.sort_unstable();
     for (id, name) in &selection.shown {
@@ -35,7 +37,7 @@ pub fn corrections(plan: &BuildPlan, selection: &Selection) -> Corrections {
             let of = |owner: &str| symbol(&format!("{owner}{method}"), slug);
             corrections.insert(of(name), of(&definition.name));
         }
-        if imported.binary_search(&&**name).is_err()
+        if imported.binary_search(name).is_err()
             && let Some(meant) = of_function(*id)
         {
             // The second is for that of an implicit provider.
