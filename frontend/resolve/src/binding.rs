@@ -50,6 +50,21 @@ const SHORT_TRAIL: usize = 8;
 impl Graph<'_> {
     /// What a name means at the top level of a module. `None` if nothing brings it there.
     pub fn lookup(&self, module: NodeId, name: &str, on_read: OnRead<'_>) -> Option<Meaning<'_>> {
+        let (module, item) = self.item_in_scope(module, name, on_read)?;
+        let meaning = self.follow(self.step_from(module, item));
+        if let Meaning::Declared(symbol) = meaning {
+            on_read(symbol.module);
+        }
+        Some(meaning)
+    }
+
+    /// What brings a name into a module's scope: an item of its own, or of an implicit provider.
+    pub(crate) fn item_in_scope(
+        &self,
+        module: NodeId,
+        name: &str,
+        on_read: OnRead<'_>,
+    ) -> Option<(NodeId, Item)> {
         on_read(module);
         let source = self[module].source.as_ref().ok()?;
         let own = source.item(name).filter(|item| match item {
@@ -58,19 +73,14 @@ impl Graph<'_> {
             Item::Import { import, .. } => !source.interface().imports[*import as usize].reexport,
             Item::ExportAlias(_) => false,
         });
-        let (module, item) = own.map(|item| (module, item)).or_else(|| {
+        own.map(|item| (module, item)).or_else(|| {
             self.scope(module).providers.iter().find_map(|&provider| {
                 on_read(provider);
                 let source = self[provider].source.as_ref().ok()?;
                 let item = source.offered(name).filter(|it| is_offered(source, *it))?;
                 Some((provider, item))
             })
-        })?;
-        let meaning = self.follow(self.step_from(module, item));
-        if let Meaning::Declared(symbol) = meaning {
-            on_read(symbol.module);
-        }
-        Some(meaning)
+        })
     }
 
     /// What a name in one of a module's import statements is bound to.

@@ -12,6 +12,7 @@
 //! - A fault is a value. It spoils the entries that reach it, and no others.
 
 mod access;
+mod aliases;
 mod binding;
 mod capsule;
 mod conflicts;
@@ -69,7 +70,7 @@ pub use source::Source;
 pub use source_set::SourceSet;
 pub use text::decode;
 pub use why::{ImportChain, NotReached, Origin, SoughtModule};
-pub use workspace::{Runtime, Workspace};
+pub use workspace::{Runtime, Workspace, installed_roots};
 
 /// Where `sfn` keeps the capsules that it has fetched, below the home directory.
 pub const CAPSULE_CACHE: &str = ".sfn/cache/capsules";

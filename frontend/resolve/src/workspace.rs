@@ -298,6 +298,20 @@ fn find_runtime(
     Some(Runtime { root, capsule })
 }
 
+/// Where files lie that were installed: the capsule cache, and the toolchain's own directories.
+pub fn installed_roots(
+    files: &dyn Files,
+    setup: &Setup,
+) -> (Option<AbsolutePath>, Vec<AbsolutePath>) {
+    let home = setup.home.as_ref().and_then(|it| files.canonical(it).ok());
+    let runtime = || find_runtime(files, setup, &[], &mut Vec::new());
+    let toolchain = match library_root(files, setup) {
+        Some(root) => vec![root],
+        None => runtime().map_or(Vec::new(), |it| vec![it.root.sibling("capsules"), it.root]),
+    };
+    (home.map(|it| it.join(crate::CAPSULE_CACHE)), toolchain)
+}
+
 /// The workspace in which the toolchain ships its standard library.
 fn library_root(files: &dyn Files, setup: &Setup) -> Option<AbsolutePath> {
     let runtime = || files.canonical(setup.runtime_root.as_ref()?).ok();

@@ -149,6 +149,14 @@ impl Graph<'_> {
         }
     }
 
+    /// The directory of a capsule's sources that `scope/name` or `scope/name/a` stands for.
+    pub fn capsule_directory(&self, from: NodeId, specifier: &str) -> Option<AbsolutePath> {
+        let (capsule, module) = self.capsule_for(from, specifier)?;
+        let is_contained = module.is_none_or(path::is_contained);
+        let sources = &capsule.ok().filter(|_| is_contained)?.source_root;
+        Some(sources.join(module.unwrap_or_default()))
+    }
+
     /// A capsule that is neither a member nor declared by the entry's project.
     fn undeclared_capsule(&self, from: NodeId, name: Name) -> Located {
         let scope = self.scope(from);
@@ -189,7 +197,8 @@ impl Graph<'_> {
 }
 
 impl Scope {
-    fn capsule_names(&self) -> &[Name] {
+    /// Of its members and its external capsules, sorted.
+    pub fn capsule_names(&self) -> &[Name] {
         self.sorted_names.get_or_init(|| {
             let names = self.workspace.by_name.keys().chain(self.external.keys());
             let mut names = Vec::from_iter(names.cloned());

@@ -1,0 +1,9 @@
+//! Each feature, on files in memory.
+
+mod completion;
+mod describing;
+mod memory;
+mod moves;
+mod navigation;
+mod rename;
+mod robustness;
