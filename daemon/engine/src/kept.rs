@@ -10,10 +10,6 @@ use crate::store::{Memo, Store};
 use crate::view::{Record, Texts, View};
 use crate::{Cancellation, Cancelled, Engine, encode, with_untorn_view};
 
-/// Nothing is taken out of a kept check, so it is made anew when its record has grown by a quarter
-/// and this much.
-const SPARE_PATHS: usize = 256;
-
 pub struct KeptCheck {
     check: DetachedCheck,
     record: Record,
@@ -87,7 +83,7 @@ impl KeptCheck {
     /// `None` if it takes a new check.
     fn update(mut self, asking: &Asking, asked: Moment) -> Option<Self> {
         let Asking { store, query, .. } = *asking;
-        if self.record.len() > self.first_length + self.first_length / 4 + SPARE_PATHS {
+        if self.record.has_outgrown(self.first_length) {
             return None;
         }
         let view = View::new(store, &query.unsaved, asking.cancellation, Texts::Read);

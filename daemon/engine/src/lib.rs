@@ -8,6 +8,7 @@
 //!   or the whole query (same facts). Each shelf of the store states its key.
 //! - A check is kept with a record of what each of its stages used. The next confirms the record,
 //!   and does again the stages that used what has changed, or all of them if it cannot tell.
+//! - An editor's questions are the one exception: they look at the disk only once a second.
 //! - Only interfaces, imports and findings stay. Texts and syntax trees go when the query ends.
 //! - A fault of the moment, such as a failed read, is never remembered.
 //! - Nothing is written and nothing is run. There is no environment but the query's.
@@ -96,6 +97,12 @@ impl Engine {
                     allow_bare_assert,
                 };
                 self.check(query, &question, asked, cancellation)?
+            }
+            Question::Editor { question } => {
+                let view = View::new(store, &query.unsaved, cancellation, Texts::None);
+                let context = questions::Context::new(&view, &query.environment);
+                let answer = questions::editor::answer_encoded(context, &question);
+                (!view.is_cancelled()).then_some(answer).ok_or(Cancelled)?
             }
             _ => {
                 let (answer, view) = self.compute(query, cancellation)?;

@@ -1,5 +1,6 @@
 //! One query's sight of the files. Each path is looked at once, and all that was seen is noted.
 
+mod derived;
 mod load;
 mod observation;
 mod record;

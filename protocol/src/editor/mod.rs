@@ -107,7 +107,7 @@ macro_rules! editor_questions {
 // The order is that of the wire, so a new question goes last.
 editor_questions! {
     /// The findings of each of `files`, even if there are none, W0210 aside. `with_importers` adds
-    /// each file that imports one of them, directly or through re-exports, and has an error. That
+    /// each file that imports one of them, directly or not, and has an error. That
     /// takes a search, so ask for it apart from the keystroke.
     Diagnose {
         #[serde(deserialize_with = "paths::many")]

@@ -3,7 +3,7 @@
 mod affected;
 mod check;
 mod conflicts;
-mod editor;
+pub mod editor;
 mod graph;
 mod inspect;
 mod interface;
@@ -150,15 +150,18 @@ impl<'a> Context<'a> {
             wire::Purpose::Test => Purpose::Test,
             wire::Purpose::Build => Purpose::Build,
         };
+        Resolver::new(self.view, &self.setup(), purpose)
+    }
+
+    fn setup(self) -> Setup {
         let environment = self.environment;
-        let setup = Setup {
+        Setup {
             home: environment.home.as_deref().map(portable),
             runtime_root: environment.runtime_root.as_deref().map(portable),
             toolchain: environment.toolchain.as_deref().map(portable),
             keep_unreachable: environment.keep_unreachable,
             full_runtime: environment.full_runtime,
-        };
-        Resolver::new(self.view, &setup, purpose)
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
 use sfnd_syntax::Name;
 
 use crate::host::{self, Fact, Moment, Stat};
-use crate::questions::Checked;
+use crate::questions::{Checked, editor};
 use crate::view::Record;
 use crate::{encode, parallel};
 use kept_checks::KeptChecks;
@@ -49,6 +49,10 @@ pub struct Store {
     pub checks: ByPath<Arc<Mutex<Vec<Arc<Checked>>>>>,
     /// Key: the path. The effects that a file uses, trusted while it has the same digest.
     pub effects: ByPath<(Digest, Arc<[Name]>)>,
+    /// Key: the path. The words that a file may hold, trusted while it has the same digest.
+    pub words: ByPath<(Digest, Arc<sfnd_ide::Words>)>,
+    /// What editors' questions keep between keystrokes.
+    pub editor: editor::Resident,
     /// Key: the whole query. Trusted while every fact holds.
     answers: Shelf<Query, Arc<Memo>>,
     pub kept_checks: KeptChecks,
@@ -227,6 +231,8 @@ impl Store {
         let mut evicted = shelf::evict(&self.file_shelves(), self.budget - for_answers);
         // A kept check is of no use without its files, so it gets what they leave.
         let left = (self.budget - for_answers).saturating_sub(self.file_bytes());
+        self.editor.evict(left);
+        let left = left - self.editor.weight().min(left);
         let for_checks = left.min(USUAL_KEPT_CHECK_BYTES.max(self.file_bytes() / 3));
         for slot in self.kept_checks.evict(for_checks, self.superseded_bytes()) {
             let memo = slot.memo();
@@ -260,7 +266,10 @@ impl Store {
             answers_updated: counters.answers_updated.get(),
             answers_recalled: counters.answers_recalled.get(),
             resident_files: self.sources.len() as u64,
-            resident_bytes: self.file_bytes() + self.answers.weight() + self.kept_checks.weight(),
+            resident_bytes: self.file_bytes()
+                + self.answers.weight()
+                + self.kept_checks.weight()
+                + self.editor.weight(),
             evictions: counters.evictions.get(),
             workspaces: lock(&self.workspaces)
                 .iter()
@@ -273,13 +282,14 @@ impl Store {
         self.file_shelves().iter().map(|shelf| shelf.weight()).sum()
     }
 
-    fn file_shelves(&self) -> [&dyn Evictable; 5] {
+    fn file_shelves(&self) -> [&dyn Evictable; 6] {
         [
             &self.sources,
             &self.manifests,
             &self.listings,
             &self.checks,
             &self.effects,
+            &self.words,
         ]
     }
 
@@ -295,6 +305,7 @@ impl Store {
             self.sources.remove(&path);
             self.checks.remove(&path);
             self.effects.remove(&path);
+            self.words.remove(&path);
         }
         lock(&self.workspaces).retain(|root| !is_gone(root));
     }

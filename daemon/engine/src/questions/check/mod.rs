@@ -18,7 +18,7 @@ pub use effects::audit_envelope;
 pub use file::Checked;
 pub use of_build::findings_of_build;
 use results::Results;
-pub use update::DetachedCheck;
+pub use update::{DetachedCheck, Work};
 
 use super::Context;
 use super::survey::{Empty, Survey};
@@ -34,6 +34,8 @@ pub struct Check<'a> {
 }
 
 struct Parts {
+    /// Whether it also takes what the named files import, and the workspace's envelope.
+    is_whole: bool,
     options: CheckOptions,
     projects: Projects,
     /// The entries whose source sets may hold two modules with one slug.
@@ -57,15 +59,30 @@ struct Projects {
 
 impl<'a> Check<'a> {
     pub fn new(context: Context<'a>, question: &question::Check) -> Self {
+        Self::start(context, question, true)
+    }
+
+    /// The findings in the named files are those of a whole check, and no other source has any.
+    pub fn of_named_files(context: Context<'a>, question: &question::Check) -> Self {
+        Self::start(context, question, false)
+    }
+
+    pub fn survey(&self) -> &Survey<'a> {
+        &self.survey
+    }
+
+    fn start(context: Context<'a>, question: &question::Check, is_whole: bool) -> Self {
         let survey = Survey::new(context, Purpose::Check, &question.paths, EMPTY);
         let enforcement = context.environment.effect_enforcement;
         let projects = Projects::new(&survey);
+        let audited = if is_whole { &*projects.workspaces } else { &[] };
         let parts = Parts {
+            is_whole,
             options: CheckOptions {
                 allow_bare_assert: question.allow_bare_assert,
                 effects_are_warnings: enforcement == EffectEnforcement::Warning,
             },
-            envelope: Audit::new(survey.view, &projects.workspaces),
+            envelope: Audit::new(survey.view, audited),
             projects,
             may_collide: Vec::new(),
             collisions: Vec::new(),
@@ -104,7 +121,9 @@ impl<'a> Check<'a> {
         let (graph, parts) = (&self.survey.graph, &mut self.parts);
         let entries = &parts.projects.entries;
         parts.may_collide = graph.entries_that_may_collide(entries);
-        (parts.results).cover(graph, covered_files(graph, entries, parts.options))
+        let mut files = covered_files(graph, entries, parts.options);
+        files.retain(|it| it.is_named || parts.is_whole);
+        parts.results.cover(graph, files)
     }
 
     /// Returns whether they are others than before.

@@ -18,10 +18,10 @@ pub struct DetachedCheck {
 
 /// The changes, sorted by what they call for.
 #[derive(Default)]
-struct Work {
-    finds_files: bool,
-    linking: FileChanges,
-    loads_preludes: bool,
+pub struct Work {
+    pub finds_files: bool,
+    pub linking: FileChanges,
+    pub loads_preludes: bool,
     audits_envelope: bool,
     /// Sources that the audit of the envelope read.
     audited: Vec<Arc<str>>,
@@ -83,7 +83,7 @@ impl DetachedCheck {
             has_other_report |= check.find_linking_faults();
         }
         let Check { survey, parts } = &mut check;
-        if audits_envelope || !parts.envelope.holds_for(view, &work.audited) {
+        if parts.is_whole && (audits_envelope || !parts.envelope.holds_for(view, &work.audited)) {
             parts.envelope = Audit::new(view, &parts.projects.workspaces);
             has_other_report = true;
         }
@@ -98,7 +98,7 @@ impl DetachedCheck {
 
 impl Work {
     /// `None` if one of them is to something that cannot be done again by itself.
-    fn for_changes(changes: Vec<Change>, keeps_unreachable: bool) -> Option<Self> {
+    pub fn for_changes(changes: Vec<Change>, keeps_unreachable: bool) -> Option<Self> {
         let mut work = Self::default();
         for Change { path, uses } in changes {
             for used in uses.pairs() {
