@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
@@ -32,6 +32,28 @@ pub fn plain() -> BufWriter<StdoutLock<'static>> {
 pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, value)?;
     out.write_all(b"\n")
+}
+
+/// A patch, byte for byte for a program. On a terminal it is coloured, and its text controls nothing.
+pub fn diff(out: &mut impl Write, diff: &str) -> io::Result<()> {
+    if !io::stdout().is_terminal() {
+        return out.write_all(diff.as_bytes());
+    }
+    let is_coloured = AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    for line in diff.lines() {
+        let style = match line.chars().next().filter(|_| is_coloured) {
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            Some('@') => NAME,
+            _ => Style::new(),
+        };
+        writeln!(
+            out,
+            "{style}{}{style:#}",
+            Inert(&line.replace('\t', "    "))
+        )?;
+    }
+    Ok(())
 }
 
 /// Users' text for a terminal: control characters are spelt out, so that they control nothing.

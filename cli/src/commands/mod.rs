@@ -8,11 +8,14 @@ mod check;
 mod conflicts;
 mod doctor;
 mod each;
+mod effects;
 mod explain;
 mod generate;
 mod graph;
 mod interface;
 mod logs;
+mod references;
+mod rename;
 mod resolve;
 mod run;
 mod serve;
@@ -21,6 +24,7 @@ mod shim;
 mod start;
 mod status;
 mod stop;
+mod symbol;
 mod test;
 mod why;
 
@@ -62,6 +66,12 @@ enum Command {
     Conflicts(conflicts::Arguments),
     /// List the tests that a change can reach
     Affected(affected::Arguments),
+    /// List every name that means a symbol
+    References(references::Arguments),
+    /// Give a symbol another name in every file
+    Rename(rename::Arguments),
+    /// Show the calls by which a function needs each effect
+    Effects(effects::Arguments),
     /// Run the daemon in the foreground
     Serve(serve::Arguments),
     /// Start the daemon in the background, unless it is running
@@ -103,6 +113,9 @@ impl Cli {
             Command::Graph(arguments) => graph::run(&arguments),
             Command::Conflicts(arguments) => conflicts::run(&arguments),
             Command::Affected(arguments) => affected::run(&arguments),
+            Command::References(arguments) => references::run(&arguments),
+            Command::Rename(arguments) => rename::run(&arguments),
+            Command::Effects(arguments) => effects::run(&arguments),
             Command::Serve(arguments) => serve::run(arguments),
             Command::Start(arguments) => start::run(arguments),
             Command::Stop(arguments) => stop::run(arguments),

@@ -1,12 +1,14 @@
 //! Runs `sfnd check` and `sfn check` on a workspace's files and on one-edit mutants of them, and
 //! lists each disagreement. It works in a copy, and never writes in the workspace itself.
-//! `namesakes` instead builds and runs programs of its own making.
+//! `namesakes` instead builds and runs programs of its own making. `names` and `renames` hold an
+//! editor's questions to the workspace, and only `renames --write` writes in it.
 //!
 //! Exit codes: 0 if they agree on what passes, 1 if not, 2 for usage or set-up.
 
 mod case;
 mod checkers;
 mod copy;
+mod editor;
 mod mutate;
 mod namesakes;
 mod process;
@@ -54,6 +56,8 @@ struct Arguments {
 enum Command {
     #[command(flatten)]
     Compare(Cases),
+    #[command(flatten)]
+    Editor(editor::Command),
     /// Build and run seeded programs that reuse names, and whose output is known
     Namesakes(namesakes::Options),
 }
@@ -94,6 +98,7 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> anyhow::Result<bool> {
     match &arguments.command {
         Command::Compare(cases) => compare(arguments, cases),
+        Command::Editor(command) => editor::run(command, &arguments.workspace),
         Command::Namesakes(options) => {
             let sfn = arguments
                 .sfn
