@@ -7,7 +7,7 @@ mod record;
 mod uses;
 
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use dashmap::DashMap;
@@ -19,7 +19,7 @@ use sfnd_resolve::{
 };
 
 use crate::host::{self, Fact, Moment, Stat};
-use crate::store::{SHARDS, Store};
+use crate::store::{SHARDS, Store, lock};
 use crate::{Cancellation, parallel};
 pub use record::{Change, Record};
 pub use uses::{Aspect, Stage, Uses};
@@ -64,7 +64,7 @@ struct Seen {
     /// Set once the contents matter. Shared with the store where it can be.
     fact: OnceLock<Arc<Fact>>,
     digest: OnceLock<Digest>,
-    text: OnceLock<Arc<String>>,
+    text: Mutex<Option<Arc<String>>>,
     source: OnceLock<Outcome<Arc<Source>>>,
     manifest: OnceLock<Outcome<Arc<Manifest>>>,
     listing: OnceLock<Outcome<Arc<[DirectoryEntry]>>>,
@@ -124,8 +124,8 @@ impl<'a> View<'a> {
     /// The very text that a source or manifest came from. If that is gone, the view is torn.
     pub fn text(&self, path: &str) -> Option<Arc<String>> {
         let seen = self.seen.get(path).map(|seen| seen.clone());
-        if let Some(text) = seen.as_ref().and_then(|seen| seen.text.get()) {
-            return Some(text.clone());
+        if let Some(text) = seen.as_ref().and_then(|seen| lock(&seen.text).clone()) {
+            return Some(text);
         }
         let digest = seen.and_then(|seen| seen.digest.get().copied());
         let digest = &digest.or_else(|| self.earlier?.digest(path))?;
@@ -134,6 +134,14 @@ impl<'a> View<'a> {
         let same = read.filter(|(bytes, _)| Digest::of_bytes(bytes) == *digest);
         self.is_torn.fetch_or(same.is_none(), Relaxed);
         Some(Arc::new(decode(same?.0).0))
+    }
+
+    /// As [`text`](Self::text), for a caller that is likely the last to need it. What was only held
+    /// to spare a second read is let go of, which leaves room for the results.
+    pub fn take_text(&self, path: &str) -> Option<Arc<String>> {
+        let can_read_again = self.texts == Texts::Read && !self.unsaved.contains_key(path);
+        let held = || lock(&self.seen.get(path)?.text).take();
+        (can_read_again.then(held).flatten()).or_else(|| self.text(path))
     }
 
     fn ask(&self, seen: Arc<Seen>, aspect: Aspect) -> Arc<Seen> {
@@ -179,7 +187,7 @@ impl<'a> View<'a> {
             is_in_doubt: AtomicBool::new(false),
             fact: OnceLock::new(),
             digest: OnceLock::new(),
-            text: OnceLock::new(),
+            text: Mutex::new(None),
             source: OnceLock::new(),
             manifest: OnceLock::new(),
             listing: OnceLock::new(),

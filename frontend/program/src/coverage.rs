@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_profile::Settings;
-use sfnd_resolve::{EntryId, Fault, Graph, Manifest, NodeId, Root, path};
+use sfnd_resolve::{EntryId, Fault, Files, Graph, Kind, Manifest, NodeId, Root, path};
 
 /// An effect beyond the capsule's capabilities, which `sfn` looks for only in the files named and
 /// in implicit providers.
@@ -23,6 +23,17 @@ pub struct CoveredFile {
     pub settings: Arc<Settings>,
     /// By the user, and not only by an import.
     pub is_named: bool,
+}
+
+/// As with `sfn`, a list of changed files may be passed whole: those that are no sources do not count.
+pub fn paths_to_check(files: &dyn Files, named: &[String]) -> Vec<String> {
+    let is_other_file =
+        |it: &str| !it.ends_with(path::EXTENSION) && matches!(files.kind(it), Ok(Kind::File(_)));
+    named
+        .iter()
+        .filter(|it| !is_other_file(it))
+        .cloned()
+        .collect()
 }
 
 /// Each file once, and none whose project is unusable.

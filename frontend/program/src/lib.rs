@@ -17,4 +17,4 @@ mod missing_import;
 pub use allow::allowed_lines;
 pub use check::{Finding, check, check_inferred};
 pub use context::{ModuleContext, Reads};
-pub use coverage::{CheckOptions, CoveredFile, covered_files, usable_entries};
+pub use coverage::{CheckOptions, CoveredFile, covered_files, paths_to_check, usable_entries};

@@ -70,7 +70,7 @@ pub enum Edge {
     Capsule(NodeId),
     /// `runtime/…` or a bare name: the compiler supplies it.
     Builtin,
-    Broken(BrokenImport),
+    Broken(Box<BrokenImport>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

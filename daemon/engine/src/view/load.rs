@@ -7,7 +7,7 @@ use sfnd_resolve::{Digest, DirectoryEntry, FileError, Manifest, Source, decode};
 
 use super::{Outcome, Seen, Texts, View};
 use crate::host::{self, Fact, Stat, State};
-use crate::store::{ByPath, Resident, Slot, fact_weight};
+use crate::store::{ByPath, Resident, Slot, fact_weight, lock};
 
 /// Past this, texts are read a second time rather than held until the query ends.
 const MOST_TEXT_HELD: usize = 24 << 20;
@@ -55,7 +55,7 @@ impl View<'_> {
             Texts::All => true,
         };
         if is_held {
-            seen.text.get_or_init(|| slot.content.clone());
+            lock(&seen.text).get_or_insert_with(|| slot.content.clone());
         }
         fault.map_or(Ok(Contents::Read(slot)), Err)
     }
@@ -80,10 +80,9 @@ impl View<'_> {
             |digest, bytes: &[u8]| store.share(digest, || postcard::from_bytes(bytes).ok());
         if let Some(text) = self.unsaved.get(&*seen.path) {
             let digest = Digest::of_bytes(text.as_bytes());
-            let text = seen
-                .text
-                .get_or_init(|| Arc::new(decode(text.as_bytes().into()).0));
-            return parse(digest, text).ok_or(FileError::Missing);
+            let text = Arc::new(decode(text.as_bytes().into()).0);
+            *lock(&seen.text) = Some(text.clone());
+            return parse(digest, &text).ok_or(FileError::Missing);
         }
         let (slot, source) = match self.contents(seen, &store.sources)? {
             Contents::Kept(kept) => match &kept.content {

@@ -57,7 +57,7 @@ impl Graph<'_> {
         (node.imports().zip(spans)).filter_map(|((import, edge), spans)| match edge {
             Edge::Broken(broken) => Some(ImportFault {
                 diagnostic: wording::broken_import(import, spans.specifier, broken),
-                kind: match broken {
+                kind: match **broken {
                     BrokenImport::NoLibrary { .. } => ImportFaultKind::Plain,
                     _ => ImportFaultKind::Module(import),
                 },

@@ -105,7 +105,7 @@ impl Resolver<'_> {
         }
         let (capsule, module) = match found {
             Some((Ok(capsule), module)) if !capsule.is_runtime() => (capsule, module),
-            Some((Err(broken), _)) => return Edge::Broken(broken),
+            Some((Err(broken), _)) => return Edge::Broken(broken.into()),
             Some((Ok(_), _)) | None => return Edge::Builtin,
         };
         if self.graph.setup.keep_unreachable {
@@ -237,10 +237,10 @@ fn no_module(files: &dyn Files, stem: &str, specifier: &str) -> Edge {
         });
     let similar = (path::without_extension(specifier).strip_suffix(name))
         .and_then(|prefix| Some([prefix, closest(name, neighbours)?].concat()));
-    Edge::Broken(BrokenImport::NoModule {
+    Edge::Broken(Box::new(BrokenImport::NoModule {
         stem: stem.into(),
         similar,
-    })
+    }))
 }
 
 /// The part of a sorted list in which a misspelt name is sought. Were it all of a long list, many

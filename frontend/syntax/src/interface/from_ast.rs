@@ -16,6 +16,10 @@ impl From<&ast::Module<'_>> for Outline {
         interface
             .declarations
             .reserve_exact(spans.declarations.len());
+        let imports = (module.items.iter()).filter(|it| matches!(it.kind, ItemKind::Import(_)));
+        let import_count = imports.count();
+        interface.imports.reserve_exact(import_count);
+        spans.imports.reserve_exact(import_count);
         for item in module.items {
             match item.kind {
                 ItemKind::Import(import) => {

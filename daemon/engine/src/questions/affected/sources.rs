@@ -111,7 +111,10 @@ impl<'a, 'c> Rules<'a, 'c> {
     /// Changes to a module, to a file that would hide it, or to one that it imports in vain.
     fn changed_modules(&self, node: &Node) -> Vec<&'c str> {
         let stems = node.edges.iter().filter_map(|edge| match edge {
-            Edge::Broken(BrokenImport::NoModule { stem, .. }) => Some(stem),
+            Edge::Broken(broken) => match &**broken {
+                BrokenImport::NoModule { stem, .. } => Some(stem),
+                _ => None,
+            },
             _ => None,
         });
         let wanted = stems.flat_map(|stem| [format!("{stem}.sfn"), format!("{stem}/mod.sfn")]);
@@ -153,7 +156,7 @@ impl<'a, 'c> Rules<'a, 'c> {
         }
         let (module, removal) = (|| node.path.to_string(), self.changes.removals().next());
         let is_broken = node.edges.iter().any(|edge| {
-            matches!(edge, Edge::Broken(broken) if !matches!(broken, BrokenImport::NoLibrary { .. }))
+            matches!(edge, Edge::Broken(broken) if !matches!(**broken, BrokenImport::NoLibrary { .. }))
         });
         // What was ignored and is gone is in no list. Programs that are broken on purpose are common.
         let unlisted = self.changes.has_baseline() && self.purpose == Purpose::Test;

@@ -21,7 +21,7 @@ const RESULTS_KEPT_PER_FILE: usize = 4;
 /// A result, and what is needed to work out its key again in a later graph.
 #[derive(Serialize, Deserialize)]
 pub struct Checked {
-    /// Encoded, which is smaller and spares decoding them when a snapshot is restored.
+    /// Encoded, which is smaller and spares decoding them when a snapshot is restored. Empty for none.
     #[serde(with = "packed")]
     findings: Arc<[u8]>,
     text: Digest,
@@ -42,9 +42,9 @@ pub struct Finding {
 #[derive(Serialize, Deserialize)]
 struct Dependencies {
     /// Short stand-ins for nodes. Were two alike, the fingerprint would still tell them apart.
-    modules: Vec<u64>,
-    declared: Vec<Name>,
-    mentioned: Vec<Name>,
+    modules: Box<[u64]>,
+    declared: Box<[Name]>,
+    mentioned: Box<[Name]>,
 }
 
 /// A hash of something that a result rests on. Were two alike, a result would be confirmed in vain.
@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
             return None;
         }
         store.counters.files_checked.add();
-        let findings = analyse(&context, &view.text(path)?, settings);
+        let findings = analyse(&context, &view.take_text(path)?, settings);
         let reads = context.reads.take();
         let dependencies = Dependencies {
             modules: reads
@@ -102,13 +102,17 @@ impl<'a> Checker<'a> {
             mentioned: reads.mentioned.into_iter().collect(),
         };
         let checked = Arc::new(Checked {
-            findings: postcard::to_stdvec(&findings).ok()?.into(),
+            findings: match findings.is_empty() {
+                true => Arc::default(),
+                false => postcard::to_stdvec(&findings).ok()?.into(),
+            },
             text,
             fingerprint: fingerprint(&dependencies)?,
             dependencies,
         });
         results.retain(|result| result.text == text);
         results.truncate(RESULTS_KEPT_PER_FILE - 1);
+        results.reserve_exact(1);
         results.insert(0, checked.clone());
         let weight = results.iter().map(|result| result.weight()).sum::<usize>() + path.len();
         drop(results);
@@ -140,11 +144,11 @@ impl<'a> Checker<'a> {
             .collect::<Option<_>>()?;
         let declaring = |name: &Name| {
             let symbols = context.reach.declarations(name).into_iter();
-            Vec::from_iter(symbols.map(|it| (graph[it.module].key(), it.declaration)))
+            Vec::from_iter(symbols.map(|it| (place(&graph[it.module]), it.declaration)))
         };
         let providers = graph.scope(context.node).providers.iter();
         Some(Digest::of_value(&(
-            (text, this.key(), settings),
+            (text, place(this), settings),
             context.prelude.map(|prelude| prelude.digest),
             Vec::from_iter(providers.map(|provider| graph[*provider].key())),
             modules,
@@ -218,6 +222,10 @@ impl Handles {
     pub fn weight(&self) -> usize {
         self.nodes.capacity() * size_of::<((ScopeId, u64), NodeId)>()
     }
+}
+
+fn place(node: &Node) -> ((&str, bool), Option<&Name>) {
+    (node.key(), node.capsule.as_ref().map(|it| &it.name))
 }
 
 fn handle(node: &Node) -> u64 {

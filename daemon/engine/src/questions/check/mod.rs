@@ -9,7 +9,7 @@ mod update;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use sfnd_program::{CheckOptions, covered_files, usable_entries};
+use sfnd_program::{CheckOptions, covered_files, paths_to_check, usable_entries};
 use sfnd_protocol::{CheckReport, EffectEnforcement, Purpose, question};
 use sfnd_resolve::{EntryId, Fault, NodeId, Workspace};
 
@@ -24,8 +24,6 @@ use super::Context;
 use super::survey::{Empty, Survey};
 use crate::view::Stage;
 use crate::{parallel, render};
-
-const EMPTY: Empty = Empty::AndOtherFilesAreFine;
 
 /// A finished check. Each of its parts can be done again by itself.
 pub struct Check<'a> {
@@ -72,7 +70,8 @@ impl<'a> Check<'a> {
     }
 
     fn start(context: Context<'a>, question: &question::Check, is_whole: bool) -> Self {
-        let survey = Survey::new(context, Purpose::Check, &question.paths, EMPTY);
+        let paths = paths(context, question);
+        let survey = Survey::new(context, Purpose::Check, &paths, Empty::IsFine);
         let enforcement = context.environment.effect_enforcement;
         let projects = Projects::new(&survey);
         let audited = if is_whole { &*projects.workspaces } else { &[] };
@@ -164,4 +163,9 @@ impl Projects {
             roots: survey.roots().map(|root| root.to_string()).collect(),
         }
     }
+}
+
+fn paths(context: Context, question: &question::Check) -> Vec<String> {
+    let view = context.view;
+    view.in_stage(Stage::Discovery, || paths_to_check(view, &question.paths))
 }

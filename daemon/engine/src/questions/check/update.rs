@@ -5,9 +5,9 @@ use std::sync::Arc;
 use sfnd_protocol::{Purpose, question};
 use sfnd_resolve::{FileChanges, path};
 
-use super::{Audit, Check, EMPTY, Parts, Projects};
+use super::{Audit, Check, Parts, Projects, paths};
 use crate::questions::Context;
-use crate::questions::survey::DetachedSurvey;
+use crate::questions::survey::{DetachedSurvey, Empty};
 use crate::view::{Aspect, Change, Stage};
 
 /// A check between two queries.
@@ -55,7 +55,8 @@ impl DetachedCheck {
     ) -> Option<(Check<'a>, bool)> {
         let view = context.view;
         let work = Work::for_changes(changes, context.environment.keep_unreachable)?;
-        let find_again = (work.finds_files).then_some((Purpose::Check, &*question.paths, EMPTY));
+        let paths = work.finds_files.then(|| paths(context, question));
+        let find_again = (paths.as_deref()).map(|it| (Purpose::Check, it, Empty::IsFine));
         let (survey, revision, has_other_files) =
             self.survey.revise(view, &work.linking, find_again);
         let mut check = Check {

@@ -1,9 +1,7 @@
 //! From the paths that were named to files and packages.
 
 use sfnd_protocol::Purpose;
-use sfnd_resolve::{
-    AbsolutePath, Discovered, Fault, FileError, Files, Kind, Wanted, discover, path,
-};
+use sfnd_resolve::{AbsolutePath, Discovered, Fault, FileError, Files, Wanted, discover};
 
 use crate::host::portable;
 
@@ -11,8 +9,6 @@ use crate::host::portable;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Empty {
     IsFine,
-    /// And so is a file that is no source, so that a list of changed files may be passed whole.
-    AndOtherFilesAreFine,
     IsAFault,
 }
 
@@ -31,18 +27,9 @@ pub fn find(
         Purpose::Test => Wanted::Tests,
         Purpose::Check | Purpose::Build => Wanted::Sources,
     };
-    let is_passed_over = |path: &str| {
-        empty == Empty::AndOtherFilesAreFine
-            && !path.ends_with(path::EXTENSION)
-            && matches!(files.kind(path), Ok(Kind::File(_)))
-    };
     let mut found = Vec::with_capacity(paths.len());
-    for path in paths
-        .iter()
-        .map(|it| portable(it))
-        .filter(|it| !is_passed_over(it))
-    {
-        match discover(files, &path, wanted) {
+    for path in paths {
+        match discover(files, &portable(path), wanted) {
             Discovered::Directory { path, .. } if purpose == Purpose::Build => {
                 found.push(Ok(Found::Package(path)));
             }
