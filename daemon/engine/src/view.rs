@@ -48,7 +48,11 @@ pub struct View<'a> {
     stage: AtomicU8,
     /// What was seen by the query whose results this one brings up to date.
     earlier: Option<&'a Record>,
-    seen: DashMap<Arc<str>, Arc<Seen>, FxBuildHasher>,
+    /// In a few large blocks. One by one they would lie among what the store keeps, and leave holes
+    /// too small to hand back to the system.
+    seen: boxcar::Vec<Seen>,
+    /// Of each path in `seen`.
+    positions: DashMap<Arc<str>, usize, FxBuildHasher>,
     canonical: DashMap<Arc<str>, Outcome<Arc<str>>, FxBuildHasher>,
     /// A file changed between the reading of its interface and of its text.
     is_torn: AtomicBool,
@@ -93,7 +97,8 @@ impl<'a> View<'a> {
             opened: Moment::now(),
             stage: AtomicU8::new(Stage::Setup as u8),
             earlier: None,
-            seen: DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS),
+            seen: boxcar::Vec::new(),
+            positions: DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS),
             canonical: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2),
             is_torn: AtomicBool::new(false),
         }
@@ -123,8 +128,8 @@ impl<'a> View<'a> {
 
     /// The very text that a source or manifest came from. If that is gone, the view is torn.
     pub fn text(&self, path: &str) -> Option<Arc<String>> {
-        let seen = self.seen.get(path).map(|seen| seen.clone());
-        if let Some(text) = seen.as_ref().and_then(|seen| lock(&seen.text).clone()) {
+        let seen = self.seen(path);
+        if let Some(text) = seen.and_then(|seen| lock(&seen.text).clone()) {
             return Some(text);
         }
         let digest = seen.and_then(|seen| seen.digest.get().copied());
@@ -140,11 +145,11 @@ impl<'a> View<'a> {
     /// to spare a second read is let go of, which leaves room for the results.
     pub fn take_text(&self, path: &str) -> Option<Arc<String>> {
         let can_read_again = self.texts == Texts::Read && !self.unsaved.contains_key(path);
-        let held = || lock(&self.seen.get(path)?.text).take();
+        let held = || lock(&self.seen(path)?.text).take();
         (can_read_again.then(held).flatten()).or_else(|| self.text(path))
     }
 
-    fn ask(&self, seen: Arc<Seen>, aspect: Aspect) -> Arc<Seen> {
+    fn note_use<'s>(&self, seen: &'s Seen, aspect: Aspect) -> &'s Seen {
         let stage = Stage::ALL[usize::from(self.stage.load(Relaxed))];
         seen.uses.fetch_or(Uses::of(stage, aspect).0, Relaxed);
         seen
@@ -159,28 +164,32 @@ impl<'a> View<'a> {
         })
     }
 
-    fn source_of(&self, see: impl FnOnce() -> Arc<Seen>) -> Outcome<Arc<Source>> {
+    fn source_of<'s>(&self, see: impl FnOnce() -> &'s Seen) -> Outcome<Arc<Source>> {
         // The answer of a cancelled query is dropped, so it may as well run out of files.
         if self.is_cancelled() {
             return Err(FileError::Missing);
         }
-        let seen = self.ask(see(), Aspect::Source);
-        seen.source.get_or_init(|| self.load_source(&seen)).clone()
+        let seen = self.note_use(see(), Aspect::Source);
+        seen.source.get_or_init(|| self.load_source(seen)).clone()
     }
 
-    fn see(&self, path: &str) -> Arc<Seen> {
-        let seen = self.seen.get(path).map(|seen| seen.clone());
-        seen.unwrap_or_else(|| self.see_first(path.into()))
+    fn seen(&self, path: &str) -> Option<&Seen> {
+        self.seen.get(*self.positions.get(path)?)
+    }
+
+    fn see(&self, path: &str) -> &Seen {
+        self.seen(path)
+            .unwrap_or_else(|| self.see_first(path.into()))
     }
 
     /// As [`see`](Self::see), but the path is not copied.
-    fn see_shared(&self, path: &Arc<str>) -> Arc<Seen> {
-        let seen = self.seen.get(path).map(|seen| seen.clone());
-        seen.unwrap_or_else(|| self.see_first(path.clone()))
+    fn see_shared(&self, path: &Arc<str>) -> &Seen {
+        self.seen(path)
+            .unwrap_or_else(|| self.see_first(path.clone()))
     }
 
-    fn see_first(&self, path: Arc<str>) -> Arc<Seen> {
-        let seen = Arc::new(Seen {
+    fn see_first(&self, path: Arc<str>) -> &Seen {
+        let seen = Seen {
             path: path.clone(),
             stat: host::stat(&path),
             uses: AtomicU32::new(0),
@@ -191,23 +200,27 @@ impl<'a> View<'a> {
             source: OnceLock::new(),
             manifest: OnceLock::new(),
             listing: OnceLock::new(),
-        });
-        self.seen.entry(path).or_insert(seen).clone()
+        };
+        let position = *self
+            .positions
+            .entry(path)
+            .or_insert_with(|| self.seen.push(seen));
+        &self.seen[position]
     }
 }
 
 impl Files for View<'_> {
     fn kind(&self, path: &str) -> Outcome<Kind> {
-        self.kind_of(&self.ask(self.see(path), Aspect::Identity))
+        self.kind_of(self.note_use(self.see(path), Aspect::Identity))
     }
 
     fn has_file(&self, path: &str) -> bool {
-        let kind = self.kind_of(&self.ask(self.see(path), Aspect::Existence));
+        let kind = self.kind_of(self.note_use(self.see(path), Aspect::Existence));
         !matches!(kind, Ok(Kind::Missing | Kind::Directory(_)))
     }
 
     fn has_directory(&self, path: &str) -> bool {
-        let kind = self.kind_of(&self.ask(self.see(path), Aspect::Existence));
+        let kind = self.kind_of(self.note_use(self.see(path), Aspect::Existence));
         matches!(kind, Ok(Kind::Directory(_)))
     }
 
@@ -215,10 +228,8 @@ impl Files for View<'_> {
         if self.is_cancelled() {
             return Err(FileError::Missing);
         }
-        let seen = self.ask(self.see(directory), Aspect::Listing);
-        seen.listing
-            .get_or_init(|| self.load_listing(&seen))
-            .clone()
+        let seen = self.note_use(self.see(directory), Aspect::Listing);
+        seen.listing.get_or_init(|| self.load_listing(seen)).clone()
     }
 
     fn canonical(&self, directory: &str) -> Outcome<AbsolutePath> {
@@ -240,9 +251,9 @@ impl Files for View<'_> {
     }
 
     fn manifest(&self, path: &str) -> Outcome<Arc<Manifest>> {
-        let seen = self.ask(self.see(path), Aspect::Manifest);
+        let seen = self.note_use(self.see(path), Aspect::Manifest);
         seen.manifest
-            .get_or_init(|| self.load_manifest(&seen))
+            .get_or_init(|| self.load_manifest(seen))
             .clone()
     }
 }

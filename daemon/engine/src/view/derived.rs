@@ -32,7 +32,7 @@ impl<'a> View<'a> {
     /// Of the bytes that [`text`](Self::text) gives the text of.
     pub fn digest(&self, path: &str) -> Option<Digest> {
         let of_buffer = (self.unsaved_text(path)).map(|it| Digest::of_bytes(it.as_bytes()));
-        let as_read = || self.seen.get(path)?.digest.get().copied();
+        let as_read = || self.seen(path)?.digest.get().copied();
         (of_buffer.or_else(as_read)).or_else(|| self.earlier?.digest(path))
     }
 }

@@ -44,10 +44,10 @@ pub struct Change {
 }
 
 impl View<'_> {
-    pub fn into_record(mut self) -> Record {
-        let seen = std::mem::take(&mut self.seen);
-        let mut paths = Vec::with_capacity(seen.len());
-        paths.extend(seen.into_iter().map(|(_, seen)| self.observation(&seen)));
+    pub fn into_record(self) -> Record {
+        let mut paths = Vec::with_capacity(self.seen.count());
+        paths.extend(self.seen.iter().map(|(_, seen)| self.observation(seen)));
+        drop(self.seen);
         paths.sort_unstable_by(|left, right| left.path().cmp(right.path()));
         let (mut real_paths, mut unresolved) = (Vec::new(), Vec::new());
         for (path, canonical) in self.canonical {
@@ -80,15 +80,15 @@ impl View<'_> {
             let seen = self.see_shared(earlier.path());
             seen.uses.fetch_or(earlier.uses.0, Relaxed);
             if earlier.uses.includes(Aspect::Source) {
-                seen.source.get_or_init(|| self.load_source(&seen));
+                seen.source.get_or_init(|| self.load_source(seen));
             }
             if earlier.uses.includes(Aspect::Manifest) {
-                seen.manifest.get_or_init(|| self.load_manifest(&seen));
+                seen.manifest.get_or_init(|| self.load_manifest(seen));
             }
             if earlier.uses.includes(Aspect::Listing) {
-                seen.listing.get_or_init(|| self.load_listing(&seen));
+                seen.listing.get_or_init(|| self.load_listing(seen));
             }
-            let uses = earlier.uses_spoilt_by(&self.observation(&seen));
+            let uses = earlier.uses_spoilt_by(&self.observation(seen));
             let path = seen.path.clone();
             (uses != Uses::default()).then_some(Change { path, uses })
         });
