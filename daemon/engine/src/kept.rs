@@ -31,16 +31,16 @@ impl Engine {
         let store = &self.store;
         let slot = store.kept_checks.slot(query);
         let mut kept = slot.lock();
-        let asking = Asking {
+        let request = Request {
             store,
             query,
             question,
             cancellation,
         };
         // One that is cancelled half-way is of no use, so it is out of its slot meanwhile.
-        let check = match kept.take().and_then(|kept| kept.update(&asking, asked)) {
+        let check = match kept.take().and_then(|kept| kept.update(&request, asked)) {
             Some(updated) => updated,
-            None => KeptCheck::new(&asking)?,
+            None => KeptCheck::new(&request)?,
         };
         let answer = check.answer.clone();
         slot.note_update(check.weight(), store.superseded_bytes());
@@ -49,7 +49,7 @@ impl Engine {
     }
 }
 
-struct Asking<'a> {
+struct Request<'a> {
     store: &'a Store,
     query: &'a Query,
     question: &'a question::Check,
@@ -57,16 +57,16 @@ struct Asking<'a> {
 }
 
 impl KeptCheck {
-    fn new(asking: &Asking) -> Result<Self, Cancelled> {
-        let Asking { store, query, .. } = *asking;
+    fn new(request: &Request) -> Result<Self, Cancelled> {
+        let Request { store, query, .. } = *request;
         let work = |view: &View| {
-            let check = Check::new(Context::new(view, &query.environment), asking.question);
+            let check = Check::new(Context::new(view, &query.environment), request.question);
             (encode(&Answer::Check(check.report())), check.detach())
         };
         let ((report, check), view) = with_untorn_view(
             store,
             &query.unsaved,
-            asking.cancellation,
+            request.cancellation,
             Texts::Read,
             work,
         )?;
@@ -81,12 +81,12 @@ impl KeptCheck {
     }
 
     /// `None` if it takes a new check.
-    fn update(mut self, asking: &Asking, asked: Moment) -> Option<Self> {
-        let Asking { store, query, .. } = *asking;
+    fn update(mut self, request: &Request, asked: Moment) -> Option<Self> {
+        let Request { store, query, .. } = *request;
         if self.record.has_outgrown(self.first_length) {
             return None;
         }
-        let view = View::new(store, &query.unsaved, asking.cancellation, Texts::Read);
+        let view = View::new(store, &query.unsaved, request.cancellation, Texts::Read);
         let view = view.after(&self.record);
         let suspects = self.record.suspects(&view, asked)?;
         let has_suspects = !suspects.is_empty();
@@ -97,7 +97,8 @@ impl KeptCheck {
         };
         if !changes.is_empty() {
             let context = Context::new(&view, &query.environment);
-            let (check, has_other_report) = self.check.update(context, asking.question, changes)?;
+            let (check, has_other_report) =
+                self.check.update(context, request.question, changes)?;
             if has_other_report {
                 self.report = encode(&Answer::Check(check.report()));
             }

@@ -5,7 +5,7 @@
 //! Invariants:
 //! - **Warm equals cold.** Each query looks at the files afresh through a view of its own. The store
 //!   only spares it a read (same settled stamp), a parse (same digest), a check (same fingerprint)
-//!   or the whole query (same facts). Each shelf of the store states its key.
+//!   or the whole query (same facts). Each map of the store states its key.
 //! - A check is kept with a record of what each of its stages used. The next confirms the record,
 //!   and does again the stages that used what has changed, or all of them if it cannot tell.
 //! - An editor's questions are the one exception: they look at the disk only once a second.
@@ -71,7 +71,7 @@ impl Engine {
         cancellation: &Cancellation,
     ) -> Result<Q::Answer, Cancelled> {
         let (answer, _) = self.compute(query, cancellation)?;
-        self.store.tidy();
+        self.store.enforce_budget();
         Ok(answer)
     }
 
@@ -115,7 +115,7 @@ impl Engine {
                 answer
             }
         };
-        store.tidy();
+        store.enforce_budget();
         Ok(answer)
     }
 

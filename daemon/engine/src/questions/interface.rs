@@ -13,7 +13,7 @@ pub fn answer(context: Context, files: &[String]) -> Vec<ModuleInterface> {
     parallel::map(&survey.named, |named| match named {
         Ok(entry) => interface(&survey, *entry),
         Err(fault) => {
-            let (module, diagnostics) = survey.unfound(fault);
+            let (module, diagnostics) = survey.missing_module(fault);
             let (imports, declarations) = Default::default();
             ModuleInterface {
                 module,
@@ -32,7 +32,11 @@ fn interface(survey: &Survey, entry: EntryId) -> ModuleInterface {
     let slug =
         (node.fixed_slug().cloned()).unwrap_or_else(|| graph.slug(&graph.source_set(entry), id));
     let mut diagnostics = render::faults(survey.view, graph[entry].project.own_faults.clone());
-    diagnostics.extend(render::in_file(survey.view, &node.path, survey.damage(id)));
+    diagnostics.extend(render::in_file(
+        survey.view,
+        &node.path,
+        survey.read_errors(id),
+    ));
     let declarations = node
         .source
         .iter()

@@ -22,7 +22,7 @@ pub fn answer(context: Context, purpose: Purpose, entries: &[String]) -> Resolut
         Some(match named {
             Ok(_) => resolved.map(|(set, entry)| table.number(&set, entry))?,
             Err(fault) => {
-                let (entry, diagnostics) = survey.unfound(fault);
+                let (entry, diagnostics) = survey.missing_module(fault);
                 let (modules, bindings) = Default::default();
                 ResolvedEntry {
                     entry,
@@ -77,7 +77,7 @@ fn own_faults(survey: &Survey, node: NodeId) -> Vec<wire::Diagnostic> {
         false => graded.diagnostic,
     });
     survey
-        .damage(node)
+        .read_errors(node)
         .into_iter()
         .chain(diagnostics)
         .map(|diagnostic| renderer.render(diagnostic))

@@ -1,8 +1,8 @@
 //! All that outlives a query. Losing any of it costs time and nothing else.
 
 mod kept_checks;
+mod lru_map;
 pub mod packed;
-mod shelf;
 mod snapshot;
 
 use std::collections::BTreeSet;
@@ -21,7 +21,7 @@ use crate::questions::{Checked, editor};
 use crate::view::Record;
 use crate::{encode, parallel};
 use kept_checks::KeptChecks;
-use shelf::{Evictable, Shelf};
+use lru_map::{Evictable, LruMap};
 pub use snapshot::BadSnapshot;
 
 /// Fixed, because asking how many cores there are costs more than a small query.
@@ -34,14 +34,14 @@ const USUAL_ANSWER_BYTES: u64 = 16 << 20;
 const USUAL_KEPT_CHECK_BYTES: u64 = 8 << 20;
 const MOST_WORKSPACES_LISTED: usize = 100;
 
-pub type ByPath<V> = Shelf<Arc<str>, V>;
+pub type ByPath<V> = LruMap<Arc<str>, V>;
 
 #[derive(Default)]
 pub struct Store {
     /// Key: the path. Trusted while the file has the same settled stamp, or else the same digest.
-    pub sources: ByPath<Slot<Resident>>,
+    pub sources: ByPath<FileEntry<StoredSource>>,
     /// Key: as for `sources`.
-    pub manifests: ByPath<Slot<Arc<Manifest>>>,
+    pub manifests: ByPath<FileEntry<Arc<Manifest>>>,
     /// Key: the path. Trusted while the directory has the same settled stamp.
     pub listings: ByPath<(Arc<Fact>, Arc<[DirectoryEntry]>)>,
     /// Key: the path. Each result is trusted while its fingerprint is the same. The lock is held
@@ -54,7 +54,7 @@ pub struct Store {
     /// What editors' questions keep between keystrokes.
     pub editor: editor::Resident,
     /// Key: the whole query. Trusted while every fact holds.
-    answers: Shelf<Query, Arc<Memo>>,
+    answers: LruMap<Query, Arc<Memo>>,
     pub kept_checks: KeptChecks,
     /// Key: the digest of the bytes. Weak, so that a version goes with the last path that had it.
     parsed: DashMap<Digest, Arc<Mutex<Weak<Source>>>, FxBuildHasher>,
@@ -66,12 +66,12 @@ pub struct Store {
     clock: AtomicU64,
     /// How many entries `parsed` had when dead ones were last swept out.
     swept_at: AtomicUsize,
-    tidying: Mutex<()>,
+    enforcing_budget: Mutex<()>,
 }
 
 /// What was made of a file's bytes.
 #[derive(Clone)]
-pub struct Slot<T> {
+pub struct FileEntry<T> {
     pub fact: Arc<Fact>,
     pub is_settled: bool,
     pub digest: Digest,
@@ -79,7 +79,7 @@ pub struct Slot<T> {
 }
 
 #[derive(Clone)]
-pub enum Resident {
+pub enum StoredSource {
     Parsed(Arc<Source>),
     /// From a snapshot, and decoded only when it is wanted.
     Packed(Arc<[u8]>),
@@ -179,11 +179,11 @@ impl Store {
         asked: Moment,
         most_facts: usize,
     ) -> Option<Arc<[u8]>> {
-        let slot = self
+        let entry = self
             .kept_checks
             .get(query)
             .filter(|_| query.unsaved.is_empty())?;
-        let answer = slot.inspect(|kept| kept.recall(asked, most_facts))?;
+        let answer = entry.inspect(|kept| kept.recall(asked, most_facts))?;
         self.counters.answers_recalled.add();
         Some(answer)
     }
@@ -222,13 +222,13 @@ impl Store {
     }
 
     /// Brings the store back within its budget.
-    pub fn tidy(&self) {
+    pub fn enforce_budget(&self) {
         // Were another thread's pass taken for ours, what we added since would go uncounted.
-        let _alone = lock(&self.tidying);
+        let _alone = lock(&self.enforcing_budget);
         // One answer about a very large workspace has a fact for each file.
         let wanted = USUAL_ANSWER_BYTES.max(self.file_bytes() / 3);
         let for_answers = wanted.min(self.budget / ANSWER_SHARE);
-        let mut evicted = shelf::evict(&self.file_shelves(), self.budget - for_answers);
+        let mut evicted = lru_map::evict(&self.file_maps(), self.budget - for_answers);
         // A kept check is of no use without its files, so it gets what they leave.
         let left = (self.budget - for_answers).saturating_sub(self.file_bytes());
         self.editor.evict(left);
@@ -240,7 +240,7 @@ impl Store {
             memo.into_iter()
                 .for_each(|(query, memo)| self.remember(query, memo));
         }
-        evicted += shelf::evict(&[&self.answers], for_answers);
+        evicted += lru_map::evict(&[&self.answers], for_answers);
         self.counters.evictions.0.fetch_add(evicted as u64, Relaxed);
         let swept_at = self.swept_at.load(Relaxed);
         if self.parsed.len() > 2 * swept_at + 256 {
@@ -279,10 +279,10 @@ impl Store {
     }
 
     fn file_bytes(&self) -> u64 {
-        self.file_shelves().iter().map(|shelf| shelf.weight()).sum()
+        self.file_maps().iter().map(|map| map.weight()).sum()
     }
 
-    fn file_shelves(&self) -> [&dyn Evictable; 6] {
+    fn file_maps(&self) -> [&dyn Evictable; 6] {
         [
             &self.sources,
             &self.manifests,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sfnd_protocol::Query;
 use sfnd_resolve::Digest;
 
-use super::{Memo, Resident, Slot, Store, fact_weight, lock};
+use super::{FileEntry, Memo, Store, StoredSource, fact_weight, lock};
 use crate::host::Fact;
 use crate::questions::Checked;
 
@@ -36,12 +36,12 @@ struct PackedSource<'a> {
 
 impl Store {
     pub fn snapshot(&self) -> Vec<u8> {
-        let pack = |(_, slot): (_, Slot<Resident>)| {
-            let bytes = match &slot.content {
-                Resident::Parsed(source) => postcard::to_stdvec(source).ok()?.into(),
-                Resident::Packed(bytes) => bytes.clone(),
+        let pack = |(_, entry): (_, FileEntry<StoredSource>)| {
+            let bytes = match &entry.content {
+                StoredSource::Parsed(source) => postcard::to_stdvec(source).ok()?.into(),
+                StoredSource::Packed(bytes) => bytes.clone(),
             };
-            Some((slot, bytes))
+            Some((entry, bytes))
         };
         let packed: Vec<_> = self
             .sources
@@ -49,10 +49,10 @@ impl Store {
             .into_iter()
             .filter_map(pack)
             .collect();
-        let sources = packed.iter().map(|(slot, bytes)| PackedSource {
-            fact: slot.fact.clone(),
-            is_settled: slot.is_settled,
-            digest: slot.digest,
+        let sources = packed.iter().map(|(entry, bytes)| PackedSource {
+            fact: entry.fact.clone(),
+            is_settled: entry.is_settled,
+            digest: entry.digest,
             bytes,
         });
         let checks = self.checks.contents().into_iter();
@@ -78,13 +78,13 @@ impl Store {
         for source in snapshot.sources.into_iter().rev() {
             let weight = source.bytes.len() + fact_weight(&source.fact);
             let path = source.fact.path.clone();
-            let slot = Slot {
+            let entry = FileEntry {
                 fact: source.fact,
                 is_settled: source.is_settled,
                 digest: source.digest,
-                content: Resident::Packed(source.bytes.into()),
+                content: StoredSource::Packed(source.bytes.into()),
             };
-            self.sources.insert(path, slot, weight, self.tick());
+            self.sources.insert(path, entry, weight, self.tick());
         }
         for (path, results) in snapshot.checks.into_iter().rev() {
             let weight = results.iter().map(|result| result.weight()).sum();
@@ -97,7 +97,7 @@ impl Store {
                 self.remember(query, memo);
             }
         }
-        self.tidy();
+        self.enforce_budget();
         Ok(())
     }
 }

@@ -7,25 +7,25 @@ use sfnd_resolve::{Digest, DirectoryEntry, FileError, Manifest, Source, decode};
 
 use super::{Outcome, Seen, Texts, View};
 use crate::host::{self, Fact, Stat, State};
-use crate::store::{ByPath, Resident, Slot, fact_weight, lock};
+use crate::store::{ByPath, FileEntry, StoredSource, fact_weight, lock};
 
 /// Past this, texts are read a second time rather than held until the query ends.
 const MOST_TEXT_HELD: usize = 24 << 20;
 
 /// A file's contents, as the store has them or as they were just read.
 enum Contents<T> {
-    Kept(Slot<T>),
-    Read(Slot<Arc<String>>),
+    Kept(FileEntry<T>),
+    Read(FileEntry<Arc<String>>),
 }
 
 impl View<'_> {
-    fn contents<T: Clone>(&self, seen: &Seen, shelf: &ByPath<Slot<T>>) -> Outcome<Contents<T>> {
+    fn contents<T: Clone>(&self, seen: &Seen, map: &ByPath<FileEntry<T>>) -> Outcome<Contents<T>> {
         let stamp = match seen.stat.clone()? {
             Stat::File(stamp) => stamp,
             Stat::Directory(_) => return Err(FileError::NotAFile),
             Stat::Missing => return Err(FileError::Missing),
         };
-        let kept = shelf.get(&seen.path, self.store.tick());
+        let kept = map.get(&seen.path, self.store.tick());
         if let Some(kept) = &kept
             && kept.is_settled
             && kept.fact.state == State::File(stamp)
@@ -41,29 +41,29 @@ impl View<'_> {
         let (bytes, stamp) = read?;
         let digest = Digest::of_bytes(&bytes);
         let (text, fault) = decode(bytes);
-        let slot = Slot {
+        let entry = FileEntry {
             fact: Fact::new(seen.path.clone(), State::File(stamp)),
             is_settled: host::can_vouch(&seen.path, &stamp, self.began),
             digest,
             content: Arc::new(text),
         };
-        self.rely_on(seen, &slot);
-        let length = slot.content.len();
+        self.rely_on(seen, &entry);
+        let length = entry.content.len();
         let is_held = match self.texts {
             Texts::None => false,
             Texts::Read => self.text_held.fetch_add(length, Relaxed) < MOST_TEXT_HELD,
             Texts::All => true,
         };
         if is_held {
-            lock(&seen.text).get_or_insert_with(|| slot.content.clone());
+            lock(&seen.text).get_or_insert_with(|| entry.content.clone());
         }
-        fault.map_or(Ok(Contents::Read(slot)), Err)
+        fault.map_or(Ok(Contents::Read(entry)), Err)
     }
 
-    fn rely_on<T>(&self, seen: &Seen, slot: &Slot<T>) {
-        seen.fact.get_or_init(|| slot.fact.clone());
-        seen.digest.get_or_init(|| slot.digest);
-        if !slot.is_settled {
+    fn rely_on<T>(&self, seen: &Seen, entry: &FileEntry<T>) {
+        seen.fact.get_or_init(|| entry.fact.clone());
+        seen.digest.get_or_init(|| entry.digest);
+        if !entry.is_settled {
             seen.is_in_doubt.store(true, Relaxed);
         }
     }
@@ -84,19 +84,19 @@ impl View<'_> {
             *lock(&seen.text) = Some(text.clone());
             return parse(digest, &text).ok_or(FileError::Missing);
         }
-        let (slot, source) = match self.contents(seen, &store.sources)? {
+        let (entry, source) = match self.contents(seen, &store.sources)? {
             Contents::Kept(kept) => match &kept.content {
-                Resident::Parsed(source) => {
+                StoredSource::Parsed(source) => {
                     store.counters.files_reused.add();
                     return Ok(source.clone());
                 }
-                Resident::Packed(bytes) => (kept.with(()), unpack(kept.digest, bytes)),
+                StoredSource::Packed(bytes) => (kept.with(()), unpack(kept.digest, bytes)),
             },
             Contents::Read(read) => {
                 let kept = store.sources.get(&seen.path, store.tick());
                 let unpacked = match kept.filter(|kept| kept.digest == read.digest) {
-                    Some(Slot {
-                        content: Resident::Packed(bytes),
+                    Some(FileEntry {
+                        content: StoredSource::Packed(bytes),
                         ..
                     }) => unpack(read.digest, &bytes),
                     _ => None,
@@ -111,11 +111,11 @@ impl View<'_> {
             store.sources.remove(&seen.path);
             return self.load_source(seen);
         };
-        let weight = source.weight() + fact_weight(&slot.fact);
-        let slot = slot.with(Resident::Parsed(source.clone()));
+        let weight = source.weight() + fact_weight(&entry.fact);
+        let entry = entry.with(StoredSource::Parsed(source.clone()));
         store
             .sources
-            .insert(seen.path.clone(), slot, weight, store.tick());
+            .insert(seen.path.clone(), entry, weight, store.tick());
         Ok(source)
     }
 
@@ -167,9 +167,9 @@ impl View<'_> {
     }
 }
 
-impl<T> Slot<T> {
-    fn with<U>(&self, content: U) -> Slot<U> {
-        Slot {
+impl<T> FileEntry<T> {
+    fn with<U>(&self, content: U) -> FileEntry<U> {
+        FileEntry {
             fact: self.fact.clone(),
             is_settled: self.is_settled,
             digest: self.digest,

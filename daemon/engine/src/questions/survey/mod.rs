@@ -116,7 +116,7 @@ impl<'a> Survey<'a> {
 
     /// Paths that lead nowhere, then what is wrong with the projects of the others. Each once.
     pub fn setup_faults(&self) -> Vec<Fault> {
-        let unfound = self.named.iter().filter_map(|named| named.as_ref().err());
+        let not_found = self.named.iter().filter_map(|named| named.as_ref().err());
         let of_projects: Vec<_> = self
             .projects()
             .flat_map(|project| project.faults())
@@ -127,7 +127,7 @@ impl<'a> Survey<'a> {
         let of_projects = (of_projects.iter().copied())
             .filter(|it| it.is_error() || !broken.contains(&(&it.path, it.diagnostic.code)));
         let mut seen = FxHashSet::default();
-        unfound
+        not_found
             .chain(of_projects)
             .filter(|fault| seen.insert(*fault))
             .cloned()
@@ -135,7 +135,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Why a module cannot be read, or the syntax errors that may have cut its interface short.
-    pub fn damage(&self, node: NodeId) -> Vec<Diagnostic> {
+    pub fn read_errors(&self, node: NodeId) -> Vec<Diagnostic> {
         let node = &self.graph[node];
         let is_damaged = node.source.as_ref().is_ok_and(|source| source.is_damaged());
         match is_damaged.then(|| self.view.text(&node.path)).flatten() {
@@ -146,7 +146,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// A module's damage, and which of its imports name no module.
+    /// A module's read errors, and which of its imports name no module.
     pub fn node_faults(&self, node: NodeId) -> &[wire::Diagnostic] {
         let for_each_node = || self.graph.nodes().map(|_| OnceLock::new()).collect();
         self.node_faults.get_or_init(for_each_node)[node.index()].get_or_init(|| {
@@ -154,7 +154,7 @@ impl<'a> Survey<'a> {
                 .graph
                 .broken_imports(node)
                 .map(|fault| fault.diagnostic);
-            match Vec::from_iter(self.damage(node).into_iter().chain(broken)) {
+            match Vec::from_iter(self.read_errors(node).into_iter().chain(broken)) {
                 none if none.is_empty() => Vec::new(),
                 some => render::in_file(self.view, &self.graph[node].path, some),
             }
@@ -202,7 +202,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Stands in for a path that led nowhere.
-    pub fn unfound(&self, fault: &Fault) -> (wire::Module, Vec<wire::Diagnostic>) {
+    pub fn missing_module(&self, fault: &Fault) -> (wire::Module, Vec<wire::Diagnostic>) {
         let module = wire::Module {
             slug: String::new(),
             path: fault.path.to_string(),

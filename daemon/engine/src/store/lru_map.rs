@@ -8,7 +8,7 @@ use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
 /// Values are cloned out, so no lock is held past a call. They should be cheap to clone.
-pub struct Shelf<K, V> {
+pub struct LruMap<K, V> {
     items: DashMap<K, Item<V>, FxBuildHasher>,
     added_weight: AtomicU64,
     /// Of all the items that have been replaced, removed or evicted.
@@ -21,7 +21,7 @@ struct Item<V> {
     used: AtomicU64,
 }
 
-/// What eviction needs of a shelf, whatever it holds.
+/// What eviction needs of a map, whatever it holds.
 pub trait Evictable {
     fn weight(&self) -> u64;
 
@@ -32,7 +32,7 @@ pub trait Evictable {
     fn evict_until(&self, time: u64) -> usize;
 }
 
-impl<K: Hash + Eq, V: Clone> Shelf<K, V> {
+impl<K: Hash + Eq, V: Clone> LruMap<K, V> {
     pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q, now: u64) -> Option<V>
     where
         K: Borrow<Q>,
@@ -114,7 +114,7 @@ impl<K: Hash + Eq, V: Clone> Shelf<K, V> {
     }
 }
 
-impl<K: Hash + Eq, V> Evictable for Shelf<K, V> {
+impl<K: Hash + Eq, V> Evictable for LruMap<K, V> {
     fn weight(&self) -> u64 {
         let departed = self.departed_weight.load(Relaxed);
         self.added_weight.load(Relaxed).saturating_sub(departed)
@@ -141,7 +141,7 @@ impl<K: Hash + Eq, V> Evictable for Shelf<K, V> {
     }
 }
 
-impl<K: Hash + Eq, V> Default for Shelf<K, V> {
+impl<K: Hash + Eq, V> Default for LruMap<K, V> {
     fn default() -> Self {
         Self {
             items: DashMap::with_hasher_and_shard_amount(FxBuildHasher, super::SHARDS),
@@ -151,14 +151,14 @@ impl<K: Hash + Eq, V> Default for Shelf<K, V> {
     }
 }
 
-/// If the shelves weigh more than `budget`, drops the least recently used quarter of it too, so
+/// If the maps weigh more than `budget`, drops the least recently used quarter of it too, so
 /// that the next query does not have to sort again.
-pub fn evict(shelves: &[&dyn Evictable], budget: u64) -> usize {
-    let weight: u64 = shelves.iter().map(|shelf| shelf.weight()).sum();
+pub fn evict(maps: &[&dyn Evictable], budget: u64) -> usize {
+    let weight: u64 = maps.iter().map(|map| map.weight()).sum();
     if weight <= budget {
         return 0;
     }
-    let mut uses: Vec<_> = shelves.iter().flat_map(|shelf| shelf.uses()).collect();
+    let mut uses: Vec<_> = maps.iter().flat_map(|map| map.uses()).collect();
     uses.sort_unstable();
     let mut excess = weight - budget / 4 * 3;
     let last = uses.iter().find(|(_, weight)| {
@@ -166,5 +166,5 @@ pub fn evict(shelves: &[&dyn Evictable], budget: u64) -> usize {
         excess == 0
     });
     let time = last.map_or(u64::MAX, |(used, _)| *used);
-    shelves.iter().map(|shelf| shelf.evict_until(time)).sum()
+    maps.iter().map(|map| map.evict_until(time)).sum()
 }
