@@ -6,6 +6,7 @@ mod build;
 mod cache;
 mod check;
 mod conflicts;
+mod definition;
 mod doctor;
 mod each;
 mod effects;
@@ -14,6 +15,7 @@ mod generate;
 mod graph;
 mod interface;
 mod logs;
+mod lsp;
 mod references;
 mod rename;
 mod resolve;
@@ -66,12 +68,16 @@ enum Command {
     Conflicts(conflicts::Arguments),
     /// List the tests that a change can reach
     Affected(affected::Arguments),
+    /// Show where a symbol is declared
+    Definition(definition::Arguments),
     /// List every name that means a symbol
     References(references::Arguments),
     /// Give a symbol another name in every file
     Rename(rename::Arguments),
     /// Show the calls by which a function needs each effect
     Effects(effects::Arguments),
+    /// Serve an editor, over the Language Server Protocol
+    Lsp(lsp::Arguments),
     /// Run the daemon in the foreground
     Serve(serve::Arguments),
     /// Start the daemon in the background, unless it is running
@@ -113,9 +119,11 @@ impl Cli {
             Command::Graph(arguments) => graph::run(&arguments),
             Command::Conflicts(arguments) => conflicts::run(&arguments),
             Command::Affected(arguments) => affected::run(&arguments),
+            Command::Definition(arguments) => definition::run(&arguments),
             Command::References(arguments) => references::run(&arguments),
             Command::Rename(arguments) => rename::run(&arguments),
             Command::Effects(arguments) => effects::run(&arguments),
+            Command::Lsp(arguments) => lsp::run(&arguments),
             Command::Serve(arguments) => serve::run(arguments),
             Command::Start(arguments) => start::run(arguments),
             Command::Stop(arguments) => stop::run(arguments),

@@ -2,6 +2,7 @@
 //!
 //! A sandbox has its own files, home and daemon state, so tests share nothing and leave nothing.
 
+mod editor;
 mod process;
 #[cfg(target_os = "linux")]
 pub mod procfs;
@@ -12,6 +13,7 @@ mod screen;
 pub mod soak;
 mod txtar;
 
+pub use editor::{Editor, uri};
 pub use process::{Process, like, wait_until};
 pub use sandbox::{Run, Sandbox};
 #[cfg(target_os = "linux")]

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::Run;
 
 /// Only a test that is failing waits this long, so it can be ample for the slowest machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A child that does not outlive a failed test.
 pub struct Process(Option<Child>);

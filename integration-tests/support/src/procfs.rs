@@ -27,8 +27,16 @@ pub fn session(pid: u32) -> u32 {
 
 /// The most memory that it has had resident, in bytes.
 pub fn peak_memory(pid: u32) -> u64 {
-    let peak = field(pid, "VmHWM:").expect("a live process");
-    peak.trim_end_matches(" kB").parse::<u64>().unwrap() << 10
+    bytes(pid, "VmHWM:")
+}
+
+pub fn resident_memory(pid: u32) -> u64 {
+    bytes(pid, "VmRSS:")
+}
+
+fn bytes(pid: u32, name: &str) -> u64 {
+    let size = field(pid, name).expect("a live process");
+    size.trim_end_matches(" kB").parse::<u64>().unwrap() << 10
 }
 
 fn field(pid: u32, name: &str) -> Option<String> {
