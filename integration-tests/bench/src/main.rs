@@ -6,6 +6,8 @@
 mod compare;
 mod coverage;
 mod edit;
+#[cfg(target_os = "linux")]
+mod editor;
 mod generate;
 mod measure;
 mod memory;
@@ -48,6 +50,12 @@ enum Benchmark {
     Scale(scale::Arguments),
     /// How time and memory grow with a chain of re-exports, and with the users of a barrel
     Shapes(shapes::Arguments),
+    /// What an editor waits for, beside a new `check`, and memory over many edits
+    #[cfg(target_os = "linux")]
+    Editor(editor::Arguments),
+    /// How the cost of a keystroke grows with the size of a generated workspace
+    #[cfg(target_os = "linux")]
+    EditorScale(editor::ScaleArguments),
     /// Write a seeded workspace of any size
     Generate(generate::Arguments),
 }
@@ -66,6 +74,10 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Runner(arguments) => runner::run(&arguments),
         Benchmark::Scale(arguments) => scale::run(&arguments),
         Benchmark::Shapes(arguments) => shapes::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Benchmark::Editor(arguments) => editor::run(&arguments),
+        #[cfg(target_os = "linux")]
+        Benchmark::EditorScale(arguments) => editor::run_scale(&arguments),
         Benchmark::Generate(arguments) => generate::run(&arguments),
     }
 }
