@@ -53,18 +53,26 @@ impl<'a> Selection<'a> {
 
     /// Keeps every error, and the first few warnings of each code.
     pub fn without_repeated_warnings(mut self) -> Self {
+        // With no toolchain, each file that imports a standard capsule has the same to say.
+        let most = |code: &str| {
+            if code == "D0104" {
+                1
+            } else {
+                WARNINGS_OF_A_CODE
+            }
+        };
         let mut totals = BTreeMap::<&str, usize>::new();
         self.shown.retain(|it| {
             it.is_error() || {
                 let total = totals.entry(&it.code).or_default();
                 *total += 1;
-                *total <= WARNINGS_OF_A_CODE
+                *total <= most(&it.code)
             }
         });
         for (code, total) in totals {
-            if total > WARNINGS_OF_A_CODE {
+            if total > most(code) {
                 let noun = format!("more {code} warning");
-                self.note(count(total - WARNINGS_OF_A_CODE, &noun), "--all-warnings");
+                self.note(count(total - most(code), &noun), "--all-warnings");
             }
         }
         self

@@ -82,6 +82,23 @@ pub fn check_inferred<'a>(
         consequence: Consequence::Tolerated,
         affects_importers: false,
     }));
+    drop_repeats(&mut found);
     allow::drop_allowed(&mut found, text, parsed, settings);
     found
+}
+
+/// One mistake gives one finding: a slip of syntax that an error cites as its cause goes, and so
+/// does each warning after the first that the standard capsules are not there.
+fn drop_repeats(found: &mut Vec<Finding>) {
+    let errors = found
+        .iter()
+        .map(|it| &it.diagnostic)
+        .filter(|it| it.is_error());
+    let causes = FxHashSet::from_iter(errors.filter_map(|it| Some(it.related.as_ref()?.span)));
+    let mut has_missed_library = false;
+    found.retain(|Finding { diagnostic: it, .. }| match it.producer {
+        _ if it.is_error() => true,
+        Producer::Parse => !it.span.is_some_and(|it| causes.contains(&it)),
+        _ => it.code != "D0104" || !std::mem::replace(&mut has_missed_library, true),
+    });
 }

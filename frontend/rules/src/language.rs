@@ -15,7 +15,7 @@ pub(crate) struct Language;
 
 impl<'a> Rule<'a> for Language {
     fn item(&mut self, context: &mut Context<'_, 'a>, item: &'a Item<'a>) {
-        context.flagged.clear();
+        context.null_tests.clear();
         declarations::item(context, item);
         externs::item(context, item);
         effects::item(context, item);
@@ -50,7 +50,6 @@ impl<'a> Rule<'a> for Language {
     }
 
     fn statement(&mut self, context: &mut Context<'_, 'a>, statement: &'a Stmt<'a>) {
-        optionals::note_flag(context, statement);
         match statement.kind {
             StmtKind::Assert(condition) => lints::assertion(context, statement, condition),
             StmtKind::Function(function) => declarations::nested_function(context, function),
@@ -98,6 +97,7 @@ impl<'a> Rule<'a> for Language {
             slots::value(context, it, role);
             operands::value(context, it, role);
             optionals::value(context, it, role);
+            optionals::note_test(context, it, role);
         }
     }
 }

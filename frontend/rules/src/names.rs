@@ -1,15 +1,18 @@
 //! A name in an expression refers to something that it can see.
 
 use sfnd_semantics::{Resolution, builtins};
-use sfnd_syntax::Diagnostic;
 use sfnd_syntax::ast::{Expr, Ident};
+use sfnd_syntax::{Diagnostic, Span};
 
+use crate::optionals::Reason;
 use crate::wording::Writer;
 use crate::{Context, Role};
 
 pub enum Problem<'a> {
     UndefinedValue(Ident<'a>),
     UndefinedFunction(Ident<'a>),
+    /// It is used in a `for` whose pattern binds nothing. Found once for each pattern.
+    LeftUnbound(Ident<'a>, Span),
     /// A nested `fn` names a variable of the function around it.
     Uncapturable(Ident<'a>),
 }
@@ -22,8 +25,16 @@ pub(crate) fn name<'a>(context: &mut Context<'_, 'a>, expression: &'a Expr<'a>, 
         (Resolution::Uncapturable(_), _) => Problem::Uncapturable,
         _ => return,
     };
-    if let Some(name) = expression.as_name() {
-        context.report(problem(name));
+    let Some(name) = expression.as_name() else {
+        return;
+    };
+    match (problem(name), context.site.broken_pattern) {
+        (Problem::UndefinedValue(_), Some(pattern)) => {
+            if context.reported_locals.insert((pattern, Reason::Unbound)) {
+                context.report(Problem::LeftUnbound(name, pattern));
+            }
+        }
+        (problem, _) => context.report(problem),
     }
 }
 
@@ -32,6 +43,13 @@ impl<'a> Problem<'a> {
         let (noun, Ident { name, span }) = match *self {
             Problem::UndefinedValue(name) => ("value", name),
             Problem::UndefinedFunction(name) => ("function", name),
+            Problem::LeftUnbound(Ident { name, span }, pattern) => {
+                return (writer.at(span, format!("there is no value named `{name}` here")))
+                    .with_related(pattern, "this is no pattern, so it binds nothing")
+                    .with_help(
+                        "`for` takes one name; for an index too, count in a variable of your own",
+                    );
+            }
             Problem::Uncapturable(Ident { name, span }) => {
                 return (writer.at(span, format!("a nested `fn` cannot capture `{name}`")))
                     .with_label("belongs to the enclosing function")

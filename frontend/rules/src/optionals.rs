@@ -1,8 +1,9 @@
 //! An optional is tested before it is used.
 
+use rustc_hash::FxHashSet;
 use sfnd_semantics::{Fit, LocalKind, Resolution, Ty};
 use sfnd_syntax::Diagnostic;
-use sfnd_syntax::ast::{BinaryOperator, Block, Expr, ExprKind, Let, Stmt, StmtKind};
+use sfnd_syntax::ast::{BinaryOperator, Expr, ExprKind};
 
 use crate::calls::called_name;
 use crate::wording::Writer;
@@ -49,61 +50,51 @@ pub(crate) fn value<'a>(context: &mut Context<'_, 'a>, value: &'a Expr<'a>, role
     }
 }
 
-/// Notes a test for null whose outcome is kept in a boolean, which narrowing does not follow.
-pub(crate) fn note_flag<'a>(context: &mut Context<'_, 'a>, statement: &'a Stmt<'a>) {
-    let sets_flag = |block: &Block<'_>| {
-        block.statements.iter().any(|it| {
-            matches!(it.kind, StmtKind::Expr(&Expr { kind: ExprKind::Assign { value, .. }, .. })
-                if matches!(value.kind, ExprKind::Boolean(_)))
-        })
-    };
-    match statement.kind {
-        StmtKind::If {
-            branches,
-            otherwise,
-        } if otherwise.is_some_and(sets_flag) || branches.iter().any(|it| sets_flag(&it.body)) => {
-            branches
-                .iter()
-                .for_each(|it| note_tests(context, it.condition));
+/// What the declaration in hand has tested for null so far. Narrowing does not follow a test whose
+/// outcome is kept in a boolean, so where there are such flags any earlier test is trusted.
+#[derive(Default)]
+pub(crate) struct Tests<'a> {
+    /// The last name of each optional.
+    names: FxHashSet<&'a str>,
+    has_flags: bool,
+}
+
+impl Tests<'_> {
+    pub fn clear(&mut self) {
+        self.names.clear();
+        self.has_flags = false;
+    }
+}
+
+#[inline]
+pub(crate) fn note_test<'a>(
+    context: &mut Context<'_, 'a>,
+    expression: &'a Expr<'a>,
+    role: Role<'a>,
+) {
+    let is_stored = matches!(role, Role::Assigned { .. } | Role::Initialiser(_));
+    match (expression.kind, role) {
+        (ExprKind::Null, Role::Operand { parent }) => {
+            if let ExprKind::Binary { left, .. } = parent.kind {
+                context.null_tests.names.insert(called_name(left).name);
+            }
         }
-        StmtKind::Let(&Let {
-            value: Some(value), ..
-        })
-        | StmtKind::Expr(&Expr {
-            kind: ExprKind::Assign { value, .. },
-            ..
-        }) => note_tests(context, value),
+        (ExprKind::Boolean(_), Role::Assigned { .. }) => context.null_tests.has_flags = true,
+        (ExprKind::Binary { .. }, _) if is_stored => {
+            context.null_tests.has_flags |= context.semantics.ty(expression) == Ty::Boolean;
+        }
         _ => {}
     }
 }
 
-fn note_tests<'a>(context: &mut Context<'_, 'a>, condition: &'a Expr<'a>) {
-    if let ExprKind::Binary {
-        operator,
-        left,
-        right,
-        ..
-    } = condition.kind
-    {
-        match (operator, right.kind) {
-            (BinaryOperator::And | BinaryOperator::Or, _) => [left, right]
-                .into_iter()
-                .for_each(|it| note_tests(context, it)),
-            (_, ExprKind::Null) => _ = context.flagged.insert(called_name(left).name),
-            _ => {}
-        }
-    }
-}
-
-fn is_flagged(context: &Context<'_, '_>, value: &Expr<'_>) -> bool {
-    let source = match context.semantics.local(value).map(|it| it.kind) {
-        Some(LocalKind::Let(it)) => it.value,
+fn is_flagged<'a>(context: &Context<'_, 'a>, value: &'a Expr<'a>) -> bool {
+    let source = |it: &&'a Expr<'a>| match context.semantics.local(it)?.kind {
+        LocalKind::Let(it) => it.value,
         _ => None,
     };
-    [Some(value), source]
-        .into_iter()
-        .flatten()
-        .any(|it| context.flagged.contains(called_name(it).name))
+    let mut copies = std::iter::successors(Some(value), source).take(4);
+    context.null_tests.has_flags
+        && copies.any(|it| context.null_tests.names.contains(called_name(it).name))
 }
 
 /// Why a local has been reported.
@@ -111,6 +102,7 @@ fn is_flagged(context: &Context<'_, '_>, value: &Expr<'_>) -> bool {
 pub(crate) enum Reason {
     Untested,
     Assigned,
+    Unbound,
 }
 
 impl<'a> Problem<'a> {

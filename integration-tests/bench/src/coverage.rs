@@ -10,7 +10,7 @@ use sfnd_semantics::{Resolution, Semantics};
 use sfnd_syntax::{LineIndex, Span};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct Sources {
     /// Files and directories
     #[arg(required = true)]
     paths: Vec<PathBuf>,
@@ -26,23 +26,26 @@ struct Tally {
     rest: BTreeMap<(String, (u32, u32)), Vec<String>>,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let absolute = |path: &PathBuf| anyhow::Ok(std::fs::canonicalize(path)?.display().to_string());
-    let query = Query {
-        environment: Environment {
-            runtime_root: arguments.runtime.as_ref().map(absolute).transpose()?,
-            ..Environment::default()
-        },
-        unsaved: Vec::new(),
-        question: question::Check {
-            paths: arguments
-                .paths
-                .iter()
-                .map(absolute)
-                .collect::<Result<_, _>>()?,
-            allow_bare_assert: true,
-        },
-    };
+impl Sources {
+    pub fn query(&self) -> anyhow::Result<Query<question::Check>> {
+        let absolute =
+            |path: &PathBuf| anyhow::Ok(std::fs::canonicalize(path)?.display().to_string());
+        Ok(Query {
+            environment: Environment {
+                runtime_root: self.runtime.as_ref().map(absolute).transpose()?,
+                ..Environment::default()
+            },
+            unsaved: Vec::new(),
+            question: question::Check {
+                paths: self.paths.iter().map(absolute).collect::<Result<_, _>>()?,
+                allow_bare_assert: true,
+            },
+        })
+    }
+}
+
+pub fn run(sources: &Sources) -> anyhow::Result<()> {
+    let query = sources.query()?;
     let (mut types, mut names) = (Tally::default(), Tally::default());
     Engine::new(u64::MAX).inspect(&query, &mut |path, text, semantics: &Semantics| {
         let lines = LineIndex::new(text);

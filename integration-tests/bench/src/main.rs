@@ -21,6 +21,7 @@ mod shapes;
 mod soak;
 mod subject;
 mod throughput;
+mod type_mutants;
 
 use clap::Parser;
 
@@ -34,7 +35,9 @@ enum Benchmark {
     /// Whether trees give back their text, and how many declarations survive a deleted token
     Recovery(recovery::Arguments),
     /// The share of expressions that have a type and of names that resolve, and the rest
-    Coverage(coverage::Arguments),
+    Coverage(coverage::Sources),
+    /// The share of planted type mistakes that get a finding
+    TypeMutants(type_mutants::Arguments),
     /// Small queries a second over many connections, and the latency of one client alone
     Throughput(throughput::Arguments),
     /// The first `check` after a restart, with a snapshot and without
@@ -66,6 +69,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Parse(arguments) => parse::run(&arguments),
         Benchmark::Recovery(arguments) => recovery::run(&arguments),
         Benchmark::Coverage(arguments) => coverage::run(&arguments),
+        Benchmark::TypeMutants(arguments) => type_mutants::run(&arguments),
         Benchmark::Throughput(arguments) => throughput::run(&arguments),
         Benchmark::Restart(arguments) => restart::run(&arguments),
         Benchmark::Memory(arguments) => memory::run(&arguments),

@@ -48,7 +48,7 @@ fn a_slip_is_reported_once_and_the_rest_is_checked() {
         ("area(door, 2);", "area(door,", "E0505"),
     ] {
         let sandbox = sandbox!();
-        sandbox.write("library.sfn", &LIBRARY.replacen(from, to, 1));
+        sandbox.write("library.sfn", LIBRARY.replacen(from, to, 1));
         sandbox.write("main.sfn", MAIN);
         let report = check(&sandbox, &[NO_DAEMON, "library.sfn", "main.sfn"]);
         let codes = Vec::from_iter(report.findings.iter().map(|it| &*it.code));

@@ -106,3 +106,24 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
         .unwrap();
     assert_eq!((output.status.code(), &*output.stderr), (Some(1), &[][..]));
 }
+
+#[test]
+fn one_mistake_gives_one_finding() {
+    let pair = "fn sum(xs: int[]) {\n    for (i, x) in xs { let n = i + x + x; }\n}\n";
+    assert_eq!(
+        check(&with_main(pair), &[]).exits(1).stdout,
+        "checked 1 file: 1 error\n"
+    );
+
+    let imports = "import { trim } from \"sfn/strings\";\nimport { parse } from \"sfn/json\";\n";
+    let sandbox = with_main(imports);
+    sandbox.write("other.sfn", imports);
+    assert_eq!(
+        check(&sandbox, &[])
+            .exits(0)
+            .stderr
+            .matches("warning[D0104]")
+            .count(),
+        1
+    );
+}

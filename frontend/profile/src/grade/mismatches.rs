@@ -50,12 +50,9 @@ pub(super) fn mismatch<'a>(
         _ if found.is_scalar() && expected.is_scalar() => {
             return scalar(sfn, problem, site, callee);
         }
-        // A string and a struct are pointers to `sfn`, and an address is a number.
-        (Ty::Pointer { .. }, _) | (_, Ty::Pointer { .. })
-            if [found, expected].iter().all(|it| is_address(*it)) =>
-        {
-            return None;
-        }
+        // A string is a pointer to its bytes, and `sfn` takes anything for an address.
+        (Ty::Pointer { .. }, Ty::String) | (Ty::String, Ty::Pointer { .. }) => return None,
+        (Ty::Pointer { .. }, _) | (_, Ty::Pointer { .. }) => Lowering::Succeeds,
         (_, Ty::Void) | (Ty::Parameter(_) | Ty::Union(_) | Ty::Task(_), _) => Lowering::Succeeds,
         _ if is_read_alike(sfn, found, expected) => Lowering::Succeeds,
         _ => Lowering::Misbehaves,
@@ -68,10 +65,6 @@ fn is_ambient<'a>(sfn: &Sfn<'_, 'a>, callee: &Callee<'a>) -> bool {
         sfn.provenance(callee),
         Provenance::Runtime | Provenance::Builtin
     )
-}
-
-fn is_address(ty: Ty<'_>) -> bool {
-    !matches!(ty, Ty::Float(_) | Ty::Boolean | Ty::Void)
 }
 
 /// Whether reading one as the other may do no harm.

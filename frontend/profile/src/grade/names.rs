@@ -10,6 +10,7 @@ pub(super) fn name<'a>(sfn: &Sfn<'_, 'a>, problem: &names::Problem<'a>) -> Grade
     let (code, lowering, name) = match *problem {
         names::Problem::UndefinedValue(name) => ("E0014", Lowering::YieldsNothing, name),
         names::Problem::UndefinedFunction(name) => ("E0420", Lowering::Fails, name),
+        names::Problem::LeftUnbound(..) => return Verdict::rejected("E0014").into(),
         names::Problem::Uncapturable(_) => return Verdict::rejected("E0421").into(),
     };
     match matches!(name.name, "Ok" | "Err") || sfn.namesakes(name.name).is_empty() {

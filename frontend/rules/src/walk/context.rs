@@ -6,7 +6,7 @@ use sfnd_syntax::Span;
 
 use super::{Role, Site};
 use crate::effects::Need;
-use crate::optionals::Reason;
+use crate::optionals::{Reason, Tests};
 use crate::{Finding, Options, Order, Problem};
 
 pub struct Context<'s, 'a> {
@@ -24,8 +24,7 @@ pub struct Context<'s, 'a> {
     pub(crate) declared: FxHashSet<(&'a str, bool)>,
     /// By the place of each one's name.
     pub(crate) reported_locals: FxHashSet<(Span, Reason)>,
-    /// The last names of the optionals whose test the declaration in hand has kept in a boolean.
-    pub(crate) flagged: FxHashSet<&'a str>,
+    pub(crate) null_tests: Tests<'a>,
     findings: Vec<Finding<'a>>,
 }
 
@@ -43,7 +42,7 @@ impl<'s, 'a> Context<'s, 'a> {
             first_need: 0,
             declared,
             reported_locals: FxHashSet::default(),
-            flagged: FxHashSet::default(),
+            null_tests: Tests::default(),
             findings: Vec::new(),
         }
     }

@@ -15,6 +15,8 @@ pub struct Site<'a> {
     pub block_depth: u32,
     /// The `for` or `with` in whose head this is.
     pub head_of: Option<Span>,
+    /// The text that stands for the pattern of an enclosing `for`, and is none.
+    pub broken_pattern: Option<Span>,
     /// Which argument of a `serve(..)` this is in.
     pub serve_argument: Option<u32>,
     /// Even through a nested function.

@@ -73,7 +73,12 @@ impl<'a, R: Rule<'a>> Walker<'_, '_, 'a, R> {
             } => {
                 self.head(statement, iterable, Role::Iterated);
                 self.pattern(target);
-                self.loop_body(body);
+                let broken =
+                    matches!(target.kind, PatternKind::Error { .. }).then_some(target.span);
+                self.within(
+                    |site| site.broken_pattern = broken.or(site.broken_pattern),
+                    |this| this.loop_body(body),
+                );
             }
             StmtKind::Match { scrutinee, arms } => {
                 self.expression(scrutinee, Role::Matched);
