@@ -93,6 +93,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     report("check --no-daemon", &cold);
 
     let mut editor = start(&mut lsp(), &root, &buffer);
+    // A new daemon is busy at first with the check of all importers.
+    settle();
     let starting = |_| {
         let began = Instant::now();
         let _editor = start(&mut lsp(), &root, &buffer);
