@@ -37,7 +37,8 @@ impl<'a> Inference<'a> {
         }
     }
 
-    /// Before a dot, a name that the program does not declare may be a namespace.
+    /// Before a dot, a name that the program does not declare may be a namespace, even if it is
+    /// imported, as in `import { fs } from "fs"`.
     fn receiver(&mut self, object: &'a Expr<'a>) -> Ty<'a> {
         let ty = self.infer(object);
         if let ExprKind::Name(name) = object.kind
@@ -45,8 +46,14 @@ impl<'a> Inference<'a> {
             | Resolution::Global(crate::Global {
                 origin: Origin::Ambient,
                 ..
+            })
+            | Resolution::Global(crate::Global {
+                origin: Origin::Imported(_),
+                declared: None,
+                ..
             }) = self.result.resolution(object)
             && let Some(namespace) = self.model().namespace(name)
+            && (self.model().imported(name)).is_none_or(|it| it.origin == Origin::Imported(name))
         {
             let entry = self.entry(object);
             (entry.resolution, entry.ty) = (Resolution::Global(namespace), namespace.ty);
