@@ -57,7 +57,7 @@ impl Workspace<'_> {
         let Some(node) = node else {
             return Ok(Vec::new());
         };
-        self.with_file(node, Focus::Span(symbol.location.span), |file| {
+        self.with_file(node, Focus::Span(symbol.extent), |file| {
             let mut calls: Vec<Calls> = Vec::new();
             let mut indexes: FxHashMap<Definition, Option<usize>> = FxHashMap::default();
             for name in file.callees(&symbol) {

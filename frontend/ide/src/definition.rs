@@ -7,7 +7,7 @@ use sfnd_syntax::{Arena, Name, Span};
 
 use crate::file::File;
 use crate::names::Meaning;
-use crate::outline::Part;
+use crate::outline::{Part, declarations};
 use crate::{Location, Symbol, SymbolKind, Workspace};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -180,7 +180,7 @@ impl Workspace<'_> {
             return vec![module_symbol(path)];
         }
         let (text, arena) = (self.host.text(path).unwrap_or_default(), Arena::new());
-        symbols_in(definition, path, sfnd_syntax::parse(&arena, &text).module)
+        symbols_in(definition, path, declarations(&arena, &text).module)
     }
 }
 

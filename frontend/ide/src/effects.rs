@@ -57,7 +57,7 @@ impl Workspace<'_> {
         let (node, function) = self.routine_of(cursor)?;
         let span = function.location.span;
         let (declared, needs): (Vec<Name>, Rc<[Need]>) = match node {
-            Some(node) => self.with_file(node, Focus::Span(span), |file| {
+            Some(node) => self.with_file(node, Focus::Span(function.extent), |file| {
                 let effects = file.routine_at(span.start).map_or(&[][..], |it| it.effects);
                 (
                     effects.iter().map(|it| it.name.into()).collect(),
@@ -119,12 +119,14 @@ impl Tracer<'_> {
         let (workspace, (node, definition)) = (self.workspace, key);
         let needs = self.needs.entry(key.clone()).or_insert_with(|| {
             let declared_at = match definition {
-                Definition::Local(location) => Some(location.span),
-                _ => (workspace.symbols(definition).first()).map(|it| it.location.span),
+                Definition::Local(location) => Some((location.span, location.span)),
+                _ => {
+                    (workspace.symbols(definition).first()).map(|it| (it.location.span, it.extent))
+                }
             };
-            let needs = declared_at.and_then(|span| {
+            let needs = declared_at.and_then(|(span, extent)| {
                 let read = |file: &File| Some(file.needs(&file.routine_at(span.start)?.symbol));
-                workspace.with_file(*node, Focus::Span(span), read).ok()?
+                workspace.with_file(*node, Focus::Span(extent), read).ok()?
             });
             needs.unwrap_or_default()
         });

@@ -21,7 +21,7 @@ pub(crate) struct File<'a> {
     names: OnceCell<Vec<Name<'a>>>,
 }
 
-/// Which declarations are inferred. Only their names, and those of import and export lists, are known.
+/// Which declarations and bodies are parsed and inferred. Only their names, and those of import and export lists, are known.
 #[derive(Clone, Copy)]
 pub(crate) enum Focus<'f> {
     Span(Span),
@@ -32,6 +32,15 @@ pub(crate) enum Focus<'f> {
 impl Focus<'_> {
     pub fn at(offset: u32) -> Self {
         Self::Span(Span::new(offset, offset))
+    }
+
+    fn takes(self, text: &str, part: Span) -> bool {
+        match self {
+            Self::Span(span) => part.start <= span.end && span.start <= part.end,
+            Self::Words(wanted) => {
+                (wanted.iter()).any(|it| words::find(part.text(text), it).next().is_some())
+            }
+        }
     }
 }
 
@@ -44,7 +53,7 @@ impl File<'_> {
         read: impl FnOnce(&File<'_>) -> R,
     ) -> R {
         let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
-        let parsed = sfnd_syntax::parse(&nodes, text);
+        let parsed = sfnd_syntax::parse_bodies(&nodes, text, &|it| focus.takes(text, it));
         let program = ModuleContext::new(workspace.graph, node, workspace.prelude(node));
         // Unfinished code ends before the cursor that is writing it.
         let items = parsed.module.items;
@@ -55,15 +64,7 @@ impl File<'_> {
             }
             words => words,
         };
-        let is_wanted = |item: &Item| match focus {
-            Focus::Span(span) => item.span.start <= span.end && span.start <= item.span.end,
-            Focus::Words(wanted) => {
-                let text = item.span.text(text);
-                wanted
-                    .iter()
-                    .any(|it| words::find(text, it).next().is_some())
-            }
-        };
+        let is_wanted = |item: &Item| focus.takes(text, item.span);
         read(&File {
             workspace,
             node,

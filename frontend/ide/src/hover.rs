@@ -6,7 +6,7 @@ use sfnd_syntax::{Arena, DeclarationKind, Node, Span, SyntaxTree};
 
 use crate::file::File;
 use crate::names::{Meaning, Name};
-use crate::{Cursor, Refusal, RefusalKind, Workspace};
+use crate::{Cursor, Refusal, RefusalKind, Workspace, outline};
 
 /// Members that the description of a type lists.
 const MOST_MEMBERS: usize = 24;
@@ -105,7 +105,7 @@ impl<'a> File<'a> {
             return self.tree().comment_above(parts.first()?.node());
         }
         let (text, arena) = (self.workspace.host.text(definition.path()?)?, Arena::new());
-        let parsed = sfnd_syntax::parse(&arena, &text);
+        let parsed = outline::declarations(&arena, &text);
         let part = *definition.parts(parsed.module).first()?;
         SyntaxTree::new(&text, &parsed).comment_above(part.node())
     }

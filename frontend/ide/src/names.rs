@@ -257,6 +257,11 @@ impl<'a> File<'a> {
                 home: Home::Module(ModuleId(symbol.module.0)),
                 declaration: symbol.declaration,
             }),
+            // `sfn` gives the runtime's name to an import of one that its module lacks.
+            Some(sfnd_resolve::Meaning::Absent { .. }) => {
+                let declared = self.semantics.model.declared_in(Home::Runtime, name);
+                declared.map_or(Meaning::Missing, Meaning::Declaration)
+            }
             Some(sfnd_resolve::Meaning::Builtin) => {
                 let declared = self.semantics.model.declared_in(Home::Runtime, name);
                 declared.map_or(Meaning::Builtin, Meaning::Declaration)

@@ -3,7 +3,9 @@
 use sfnd_resolve::AbsolutePath;
 use sfnd_semantics::{Local, LocalKind, Member, MemberKind};
 use sfnd_syntax::ast::{self, Ident, Item, ItemKind};
-use sfnd_syntax::{Arena, Declaration, DeclarationKind, Field, Method, Node, Span, Variant};
+use sfnd_syntax::{
+    Arena, Declaration, DeclarationKind, Field, Method, Node, Parsed, Span, Variant,
+};
 
 use crate::Location;
 
@@ -51,7 +53,7 @@ pub struct OutlineEntry {
 pub fn outline(path: &AbsolutePath, text: &str) -> Vec<OutlineEntry> {
     let arena = Arena::new();
     let mut entries: Vec<OutlineEntry> = Vec::new();
-    for item in sfnd_syntax::parse(&arena, text).module.items {
+    for item in declarations(&arena, text).module.items {
         let (top, mut variant) = (entries.len() as u32, None);
         for part in Part::all(item) {
             let parent = match part {
@@ -73,9 +75,14 @@ pub fn outline(path: &AbsolutePath, text: &str) -> Vec<OutlineEntry> {
 /// Without the hooks.
 pub fn tests(path: &AbsolutePath, text: &str) -> Vec<Symbol> {
     let arena = Arena::new();
-    let items = sfnd_syntax::parse(&arena, text).module.items.iter();
+    let items = declarations(&arena, text).module.items.iter();
     let tests = items.filter(|it| matches!(it.kind, ItemKind::Test(test) if test.hook.is_none()));
     tests.filter_map(|it| Part::Item(it).symbol(path)).collect()
+}
+
+/// The tree of a text whose bodies do not matter.
+pub(crate) fn declarations<'a>(arena: &'a Arena, text: &'a str) -> Parsed<'a> {
+    sfnd_syntax::parse_bodies(arena, text, &|_| false)
 }
 
 /// A top-level declaration, or a member with the item that holds it.

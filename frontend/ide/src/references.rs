@@ -63,7 +63,11 @@ impl Workspace<'_> {
         read: impl Fn(&File<'_>) -> R + Sync,
     ) -> Result<Vec<R>, Refusal> {
         match definition {
-            Definition::Local(_) => Ok(vec![self.at(cursor, |file, _| Ok(read(file)))?]),
+            Definition::Local(declared) => {
+                let node = self.graph[cursor.entry].node;
+                let name = [Name::new(declared.span.text(&self.text(node)?))];
+                Ok(vec![self.with_file(node, Focus::Words(&name), read)?])
+            }
             Definition::Module(path) => {
                 let imports_it = |node: &NodeId| {
                     let mut targets = self.graph[*node].targets();

@@ -8,7 +8,7 @@ use sfnd_syntax::{Arena, Declaration, DeclarationKind, Name};
 use crate::definition::{Definition, MemberName, Owner};
 use crate::file::Focus;
 use crate::names::Meaning;
-use crate::{Location, Refusal, RefusalKind, Symbol, SymbolKind, Workspace, fuzzy};
+use crate::{Location, Refusal, RefusalKind, Symbol, SymbolKind, Workspace, fuzzy, outline};
 
 const MOST_SYMBOLS: usize = 256;
 
@@ -155,7 +155,7 @@ impl Workspace<'_> {
         let mut symbols = vec![None; definitions.len()];
         for (path, indexes) in by_path {
             let (text, arena) = (self.host.text(path).unwrap_or_default(), Arena::new());
-            let module = sfnd_syntax::parse(&arena, &text).module;
+            let module = outline::declarations(&arena, &text).module;
             for index in indexes {
                 symbols[index] = definitions[index]
                     .parts(module)

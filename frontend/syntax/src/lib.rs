@@ -61,6 +61,34 @@ pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Parsed<'a> {
     parser::parse(arena, text, parser::Bodies::Parse)
 }
 
+/// As [`parse`], for a question about part of a file: the body of a function or a test that is not
+/// wanted may be left empty, and then neither its errors nor its tokens are known.
+pub fn parse_bodies<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    is_wanted: &dyn Fn(Span) -> bool,
+) -> Parsed<'a> {
+    let mut taken = Vec::new();
+    let takes = |body: Span| {
+        // One that is left open has swallowed the declarations after it.
+        let is_taken = body.end as usize == text.len() || is_wanted(body);
+        taken.extend(is_taken.then_some(Span::new(body.start, body.end + 1)));
+        is_taken
+    };
+    let parsed = parser::parse_tokens(arena, text, parser::Bodies::Parse, |lexer, tokens| {
+        lexer.without_bodies(tokens, takes)
+    });
+    // An error between the bodies may mean that one of them does not end where it seems to.
+    let is_in_body = |error: &SyntaxError| {
+        let next = taken.partition_point(|it| it.end < error.span.end);
+        taken.get(next).is_some_and(|it| it.covers(error.span))
+    };
+    match parsed.errors.iter().all(is_in_body) {
+        true => parsed,
+        false => parse(arena, text),
+    }
+}
+
 /// Reads imports and declarations, and skips bodies unless it meets an error. It reports nothing: see [`parse`].
 pub fn outline(text: &str) -> Outline {
     let arena = Arena::new();

@@ -116,3 +116,49 @@ fn a_generated_program_that_prints_a_wrong_value_or_is_not_built_fails_the_run()
         (1, "3 programs: 0 right, 0 wrong, 3 not built".into())
     );
 }
+
+#[test]
+fn names_are_followed_and_renames_are_written_only_when_asked_for() {
+    let directory = TempDir::new().unwrap();
+    let file = directory.path().join("main.sfn");
+    let source = "struct P { x: int; }\nfn get(p: P) -> int { return p.x; }\n";
+    let run = |arguments: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sfnd-conformance"));
+        let output = command
+            .args(arguments.split(' '))
+            .current_dir(&directory)
+            .output()
+            .unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8(output.stdout).unwrap(),
+        )
+    };
+    fs::write(&file, source).unwrap();
+    let (code, printed) = run("names");
+    assert!(
+        code == 0 && printed.starts_with("7 names, 7 known"),
+        "{printed}"
+    );
+    let (code, printed) = run("renames");
+    assert!(
+        code == 0 && printed.contains("4 renames, 0 changed"),
+        "{printed}"
+    );
+    assert_eq!(fs::read_to_string(&file).unwrap(), source);
+    assert_eq!(run("renames --write").0, 0);
+    assert_eq!(
+        fs::read_to_string(&file)
+            .unwrap()
+            .matches("Renamed")
+            .count(),
+        7
+    );
+
+    fs::write(&file, "fn f() { nowhere(); }\n").unwrap();
+    let (code, printed) = run("names");
+    assert!(
+        code == 1 && printed.contains("main.sfn:1:10  nowhere"),
+        "{printed}"
+    );
+}

@@ -263,3 +263,26 @@ fn symbols_are_found_by_pattern_and_by_name() {
         );
     });
 }
+
+#[test]
+fn references_of_a_local_reach_other_bodies_of_its_declaration() {
+    check_references(
+        r#"
+struct S<T$0> { fn a(self) { } fn b(self) { fn c() { let t: T = 1; } } }
+//       ^ Declaration
+//                                                        ^ Read
+"#,
+    );
+}
+
+#[test]
+fn a_broken_body_elsewhere_hides_no_declaration() {
+    for broken in [
+        "fn a() { if x {\n}",
+        "fn a() { } let y = 1; }",
+        "fn a() { \"\n}",
+    ] {
+        let fixture = format!("fn f() {{ la$0st(); }}\n{broken}\nfn last() {{ }}\n");
+        assert_eq!(definition(&fixture).len(), 1, "{broken}");
+    }
+}

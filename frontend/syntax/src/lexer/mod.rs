@@ -52,8 +52,14 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Like [`Lexer::all`], but leaves out what is inside the bodies of named functions and tests.
-    pub fn without_bodies(&mut self, tokens: &mut Vec<Token>) {
+    /// Like [`Lexer::all`], but leaves out what is inside the bodies of named functions and tests,
+    /// unless they are wanted. A body that is wanted keeps those nested in it.
+    pub fn without_bodies(
+        &mut self,
+        tokens: &mut Vec<Token>,
+        mut is_wanted: impl FnMut(Span) -> bool,
+    ) {
+        let mut wanted_until = 0;
         tokens.reserve(self.text.len() / 32 + 1);
         let mut previous = End;
         let mut in_header = false;
@@ -66,7 +72,13 @@ impl<'a> Lexer<'a> {
                 OpenParen | OpenBracket => brackets += 1,
                 CloseParen | CloseBracket => brackets = brackets.saturating_sub(1),
                 OpenBrace if in_header && brackets == 0 => {
-                    self.at = skip::closing_brace(self.text.as_bytes(), self.at);
+                    if self.at > wanted_until {
+                        let end = skip::closing_brace(self.text.as_bytes(), self.at);
+                        match is_wanted(Span::new(token.span.start, end as u32)) {
+                            true => wanted_until = end,
+                            false => self.at = end,
+                        }
+                    }
                     in_header = false;
                 }
                 Semicolon | CloseBrace if brackets == 0 => in_header = false,

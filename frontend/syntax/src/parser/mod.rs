@@ -45,6 +45,18 @@ pub(crate) enum Bodies {
 }
 
 pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Parsed<'a> {
+    parse_tokens(arena, text, bodies, |lexer, tokens| match bodies {
+        Bodies::Parse => lexer.all(tokens),
+        Bodies::Skip => lexer.without_bodies(tokens, |_| false),
+    })
+}
+
+pub(crate) fn parse_tokens<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    bodies: Bodies,
+    lex: impl FnOnce(&mut Lexer<'a>, &mut Vec<Token>),
+) -> Parsed<'a> {
     if u32::try_from(text.len()).is_err() {
         return Parsed {
             errors: vec![SyntaxError::new(
@@ -57,10 +69,7 @@ pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Pars
     }
     let mut lexer = Lexer::new(text, 0);
     let mut tokens = Vec::new();
-    match bodies {
-        Bodies::Parse => lexer.all(&mut tokens),
-        Bodies::Skip => lexer.without_bodies(&mut tokens),
-    }
+    lex(&mut lexer, &mut tokens);
     let mut parser = Parser {
         arena,
         text,
