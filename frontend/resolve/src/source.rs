@@ -88,7 +88,6 @@ impl Source {
         }
     }
 
-    /// An upper bound on the bytes held, with the indexes of names built.
     /// Whether it exports some names, and not this function or type of its own.
     pub fn keeps_private(&self, name: &str) -> bool {
         let interface = self.interface();
@@ -104,6 +103,7 @@ impl Source {
                     .any(|it| it.exported))
     }
 
+    /// An upper bound on the bytes held, with the indexes of names built.
     pub fn weight(&self) -> usize {
         let interface = self.interface();
         let imported: usize = interface.imports.iter().map(|it| it.names.len()).sum();
