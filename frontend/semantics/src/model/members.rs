@@ -201,6 +201,10 @@ impl<'a> Model<'a> {
             Ty::String => builtin("String", &[]),
             Ty::Int(_) | Ty::Float(_) | Ty::Boolean => builtin("Scalar", &[]),
             Ty::Array(element) => builtin("Array", std::slice::from_ref(element)),
+            Ty::Range => {
+                builtin("Range", &[]);
+                return false;
+            }
             Ty::Channel(element) => {
                 builtin("Channel", std::slice::from_ref(element));
                 return false;
