@@ -68,7 +68,7 @@ pub(crate) fn outcome<'a>(context: &mut Context<'_, 'a>, call: &'a Expr<'a>, rol
         let is_pure = semantics
             .ty(callee)
             .callable()
-            .is_some_and(|it| it.effects.is_empty());
+            .is_some_and(|it| it.effects.iter().all(|it| it == "pure"));
         let has_ok = || {
             semantics
                 .model
