@@ -51,9 +51,19 @@ fn explain(out: &mut impl Write, entry: &Entry) -> io::Result<()> {
     }
     for (path, contents) in &entry.example {
         writeln!(out, "\n  {DIM}{path}{DIM:#}")?;
-        for line in contents.lines() {
-            writeln!(out, "{}", format!("    {line}").trim_end())?;
-        }
+        code(out, contents)?;
+    }
+    if let Some(instead) = entry.instead {
+        let heading = format!(
+            "The fault is that of {}. Write instead",
+            catalogue::FAULTY_SFN
+        );
+        writeln!(out, "\n{BOLD}{heading}{BOLD:#}\n")?;
+        code(out, instead)?;
     }
     Ok(())
+}
+
+fn code(out: &mut impl Write, text: &str) -> io::Result<()> {
+    (text.lines()).try_for_each(|line| writeln!(out, "{}", format!("    {line}").trim_end()))
 }

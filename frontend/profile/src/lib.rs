@@ -1,7 +1,8 @@
 //! What `sfn` reports, what it lets pass and what it cannot build.
 //!
 //! The layers above say what is wrong with a program. `syntax` and `grade` give each of their findings
-//! its code and severity. `stock` holds the rules that only `sfn check` has.
+//! its code and severity. `stock` holds the rules that only `sfn check` has, and `limits`
+//! those about valid code that its code generator gets wrong.
 //!
 //! Invariants:
 //! - Where `sfn check` is right, a finding has its code, its place and its turn.
@@ -12,6 +13,7 @@ pub mod catalogue;
 mod effects;
 mod grade;
 mod knowledge;
+mod limits;
 mod report;
 mod sfn;
 mod stock;
@@ -43,6 +45,8 @@ pub struct Settings {
     pub is_foreign: bool,
     /// `SAILFIN_EFFECT_ENFORCE=warning`. Under `check`, no other value changes anything.
     pub effects_are_warnings: bool,
+    /// The project's `sfn` is later than any that was run, so a fault of its generator may be mended.
+    pub sfn_is_newer: bool,
 }
 
 /// All that follows the parser's and the resolver's findings, in `sfn`'s order. Of `syntax_errors`,
@@ -60,7 +64,9 @@ pub fn check<'a>(
         finds_style_lints: !settings.enabled.is_empty(),
         ..Options::default()
     };
-    let findings = sfnd_rules::check(semantics, options, &mut stock::Stock::new(&reports));
+    let mut own_rules = (stock::Stock::new(&reports), limits::Limits::new(&reports));
+    let findings = sfnd_rules::check(semantics, options, &mut own_rules);
+    drop(own_rules);
     findings
         .into_iter()
         .for_each(|it| grade::finding(&reports, it));

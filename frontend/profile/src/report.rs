@@ -8,7 +8,7 @@ use sfnd_rules::{Context, Order, Site};
 use sfnd_syntax::{Diagnostic, Producer, Severity, Speller};
 
 use crate::verdict::{Pass, Verdict};
-use crate::{Consequence, Graded, Sfn};
+use crate::{Consequence, Graded, Sfn, limits};
 
 pub(crate) struct Reports<'r, 'a> {
     pub sfn: &'r Sfn<'r, 'a>,
@@ -89,6 +89,13 @@ impl<'r, 'a> Reports<'r, 'a> {
 
     pub fn into_ordered(self) -> Vec<Graded> {
         let mut found = self.found.into_inner();
+        // The code generator never meets a file that `sfn check` rejects.
+        if found
+            .iter()
+            .any(|it| it.2.consequence == Consequence::Rejected)
+        {
+            found.retain(|it| !limits::has_code(it.2.diagnostic.code));
+        }
         found.sort_by_key(|it| (it.0, it.1));
         // One mistake gives one finding: at one place, only the gravest of ours stays.
         let mut gravest = FxHashMap::default();

@@ -72,6 +72,16 @@ impl<'a> Program for ModuleContext<'a> {
         }
     }
 
+    fn is_imported_directly(&self, name: &str) -> bool {
+        let mut visited = FxHashSet::default();
+        let meaning = self.graph.lookup(self.node, name, &mut |read| {
+            self.note_read(read);
+            visited.insert(read);
+        });
+        matches!(meaning, Some(Meaning::Declared(symbol))
+            if visited.iter().all(|it| [self.node, symbol.module].contains(it)))
+    }
+
     fn reachable(&self, name: &str) -> Vec<Symbol<'_>> {
         let symbol = |symbol: sfnd_resolve::Symbol<'a>| Symbol {
             module: ModuleId(symbol.module.0),

@@ -60,7 +60,7 @@ pub fn covered_files(
     let mut by_manifest = FxHashMap::default();
     let mut is_covered = vec![false; graph.node_count()];
     let mut files = Vec::with_capacity(entries.len());
-    let mut cover = |node: NodeId, manifest: Option<&Manifest>, is_named: bool| {
+    let mut cover = |node: NodeId, manifest: Option<&Manifest>, sfn_is_newer, is_named: bool| {
         if !std::mem::replace(&mut is_covered[node.index()], true) {
             let workspace = &graph.scope(node).workspace;
             let is_foreign = !is_named && is_foreign(graph, node, entries);
@@ -68,9 +68,13 @@ pub fn covered_files(
                 manifest.map(std::ptr::from_ref),
                 Arc::as_ptr(workspace),
                 is_foreign,
+                sfn_is_newer,
             ));
             let settings = shared.or_insert_with(|| {
-                Arc::new(settings(manifest, &workspace.manifest, is_foreign, options))
+                Arc::new(Settings {
+                    sfn_is_newer,
+                    ..settings(manifest, &workspace.manifest, is_foreign, options)
+                })
             });
             files.push(CoveredFile {
                 node,
@@ -80,8 +84,16 @@ pub fn covered_files(
         }
     };
     for entry in entries.iter().map(|entry| &graph[*entry]) {
-        cover(entry.node, Some(&entry.project.manifest), true);
+        let project = &entry.project;
+        cover(
+            entry.node,
+            Some(&project.manifest),
+            project.sfn_is_newer,
+            true,
+        );
     }
+    // What is only imported is built by the `sfn` of those that import it.
+    let sfn_is_newer = entries.iter().all(|it| graph[*it].project.sfn_is_newer);
     let mut taken = FxHashSet::default();
     let roots = (entries.iter().flat_map(|entry| graph.roots(*entry))).map(Root::node);
     let roots = Vec::from_iter(roots.filter(|root| taken.insert(*root)));
@@ -91,6 +103,7 @@ pub fn covered_files(
         cover(
             node,
             graph[node].capsule.as_ref().map(|it| &*it.manifest),
+            sfn_is_newer,
             false,
         );
     }
@@ -154,5 +167,6 @@ fn settings(
         is_foreign,
         allow_bare_assert: options.allow_bare_assert,
         effects_are_warnings: options.effects_are_warnings,
+        sfn_is_newer: false,
     }
 }

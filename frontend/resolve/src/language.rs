@@ -13,6 +13,8 @@ use crate::{Fault, Manifest, path};
 const OLDEST: Version = Version::new(0, 8, 4);
 /// The last minor version of `sfn` whose rules we implement.
 const NEWEST: (u64, u64) = (0, 10);
+/// The last `sfn` whose generated code was run.
+const NEWEST_TRIED: Version = Version::new(0, 10, 4);
 /// The kinds of release, from the least stable.
 pub const CHANNELS: [&str; 4] = ["alpha", "beta", "rc", "stable"];
 
@@ -58,6 +60,14 @@ pub(crate) fn unknown_language(
             Some(Fault::new(binary.clone(), diagnostic))
         }
     }
+}
+
+/// `pinning` is the manifest whose `[toolchain]` applies.
+pub(crate) fn is_newer_than_tried(pinning: &Manifest, toolchain: Option<&Release>) -> bool {
+    let pin = pinning.toolchain.sfn.as_ref();
+    pin.and_then(|it| version(it.get_ref()))
+        .is_some_and(|it| it > NEWEST_TRIED)
+        || toolchain.is_some_and(|it| it.version > NEWEST_TRIED)
 }
 
 /// The parts of `[toolchain]` that ask for nothing, since `sfn` cannot read them either.

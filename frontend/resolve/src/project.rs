@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::language::unknown_language;
+use crate::language::{is_newer_than_tried, unknown_language};
 use crate::manifest::{CAPSULE_LOCK, CAPSULE_MANIFEST};
 use crate::workspace::read_optional;
 use crate::{AbsolutePath, Capsule, Fault, Files, Manifest, Workspace, manifest_warnings};
@@ -17,6 +17,8 @@ pub struct Project {
     pub workspace: Arc<Workspace>,
     /// Says so if the project's pin or the toolchain is an `sfn` whose language we do not know.
     pub unknown_language: Option<Fault>,
+    /// Its pin or the toolchain is later than any `sfn` whose generated code was tried.
+    pub sfn_is_newer: bool,
     /// Of its own manifest and lock file.
     pub own_faults: Vec<Fault>,
     pub(crate) lock: Option<Arc<Manifest>>,
@@ -51,6 +53,7 @@ impl Project {
         let pinned = pinned_in.as_deref().map(|path| (path, &**pinning));
         let unknown_language = unknown_language(pinned, workspace.release.as_ref());
         Self {
+            sfn_is_newer: is_newer_than_tried(pinning, workspace.release.as_ref()),
             root: root.cloned(),
             manifest,
             capsule,

@@ -65,6 +65,11 @@ impl Program for MemoryProgram {
         Lookup::Unresolved
     }
 
+    fn is_imported_directly(&self, name: &str) -> bool {
+        let source = self.source(0, name);
+        source.is_some_and(|(module, name)| module.and_then(|it| self.declared(it, name)).is_some())
+    }
+
     fn reachable(&self, name: &str) -> Vec<Symbol<'_>> {
         let others = 1..self.modules.len();
         others.filter_map(|it| self.declared(it, name)).collect()

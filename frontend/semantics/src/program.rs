@@ -28,6 +28,11 @@ pub trait Program {
     /// (through aliases and re-exports), else an implicit provider's.
     fn lookup(&self, module: ModuleId, name: &str) -> Lookup<'_>;
 
+    /// Whether this file imports `name` from the very module that declares it.
+    fn is_imported_directly(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Declarations of that name in the modules that this file reaches by imports, in load order.
     /// Inference never asks this.
     fn reachable(&self, name: &str) -> Vec<Symbol<'_>>;

@@ -5,10 +5,11 @@ use sfnd_test_support::Txtar;
 
 use crate::report::*;
 
-/// `sfn check` passes these and `sfn build` fails on them, so the right answer is an error with this code.
+/// `sfn check` passes these and they fail to build or misbehave, so the right answer is an error with this code.
 const HOLD_A_STOCK_FAULT: &[(&str, &str)] = &[
     ("field-is-checked-only-on-an-annotated-name", "E0015"),
     ("method-may-be-a-free-function", "E0012"),
+    ("syntax-async-aliases-and-globals", "D0457"),
     ("syntax-interpolation-with-quotes-and-braces", "D0203"),
 ];
 

@@ -13,7 +13,7 @@ fn each_example_gives_its_code_and_no_other() {
         .filter(|it| cfg!(unix) || !needs_links(it))
         .map(|entry| (entry.code.to_owned(), entry));
     for_each(cases, |code, entry| {
-        let findings = findings_of(entry);
+        let findings = findings_of(&entry.example);
         // A removed block is also no declaration.
         let is_expected = |it: &Finding| it.code == code || (code, &*it.code) == ("E0410", "E0500");
         let gives_it =
@@ -22,9 +22,23 @@ fn each_example_gives_its_code_and_no_other() {
     });
 }
 
-fn findings_of(entry: &Entry) -> Vec<Finding> {
+#[test]
+fn what_is_advised_instead_gets_no_finding() {
+    let advised = entries().iter().filter_map(|entry| {
+        let mut files = entry.example.clone();
+        files[0].1 = entry.instead?;
+        // The standard library comes with a toolchain.
+        (!files[0].1.contains("from \"sfn/")).then(|| (entry.code.to_owned(), files))
+    });
+    for_each(advised, |_, files| {
+        let findings = findings_of(files);
+        (!findings.is_empty()).then(|| shown(&findings))
+    });
+}
+
+fn findings_of(files: &[(&str, &str)]) -> Vec<Finding> {
     let sandbox = sandbox!();
-    for (path, contents) in &entry.example {
+    for (path, contents) in files {
         #[cfg(unix)]
         if let Some(target) = contents.strip_prefix("-> ") {
             std::os::unix::fs::symlink(target, sandbox.path(path)).unwrap();
@@ -33,7 +47,7 @@ fn findings_of(entry: &Entry) -> Vec<Finding> {
         let pieces: Vec<_> = contents.split("\\xFF\\xFE").map(str::as_bytes).collect();
         sandbox.write(path.replace('~', "home"), pieces.join(&b"\xFF\xFE"[..]));
     }
-    check(&sandbox, &[NO_DAEMON, entry.example[0].0]).findings
+    check(&sandbox, &[NO_DAEMON, files[0].0]).findings
 }
 
 #[test]

@@ -9,3 +9,4 @@ mod saved_forms;
 mod size;
 mod stock_faults;
 mod suggestions;
+mod unsound;

@@ -15,6 +15,7 @@ mod failures;
 mod findings;
 mod healing;
 mod keys;
+mod limits;
 mod link_inputs;
 mod namesakes;
 mod project;

@@ -1,8 +1,12 @@
 //! Every code that `sfnd check` reports, from any stage, with an explanation and an example.
 //!
 //! In the text files, `== CODE Title` opens an entry and `-- path --` a file of its example.
+//! `-- instead --` opens the first file as it should be written.
 
 use std::sync::LazyLock;
+
+/// The versions whose code generator is known to have the faults from D0421 on.
+pub const FAULTY_SFN: &str = "`sfn` 0.10.4";
 
 const PAGES: &[&str] = &[
     include_str!("lints.txt"),
@@ -11,6 +15,7 @@ const PAGES: &[&str] = &[
     include_str!("types.txt"),
     include_str!("effects.txt"),
     include_str!("ownership.txt"),
+    include_str!("limits.txt"),
 ];
 
 #[derive(Debug)]
@@ -21,6 +26,8 @@ pub struct Entry {
     pub explanation: &'static str,
     /// Paths and their contents. Checking the first gives the code.
     pub example: Vec<(&'static str, &'static str)>,
+    /// For a fault of `sfn`'s: the first file as `sfn` can build it.
+    pub instead: Option<&'static str>,
 }
 
 /// Sorted by code.
@@ -45,11 +52,13 @@ fn entry(text: &'static str) -> Option<Entry> {
     let (heading, explanation) = sections.next()?.split_once('\n')?;
     let (code, title) = heading.split_once(' ')?;
     let files = sections.filter_map(|section| section.split_once(" --\n"));
+    let mut example: Vec<_> = files.map(|(path, text)| (path, text.trim_end())).collect();
     Some(Entry {
+        instead: example.pop_if(|it| it.0 == "instead").map(|it| it.1),
         code,
         title,
         explanation: explanation.trim(),
-        example: files.map(|(path, text)| (path, text.trim_end())).collect(),
+        example,
     })
 }
 

@@ -200,6 +200,10 @@ impl From<&ast::Let<'_>> for Variable {
             thread_local: it.thread_local,
             ty: type_of(it.annotation),
             literal_type: (it.value.filter(|_| it.annotation.is_none())).and_then(literal_type),
+            is_scalar_literal: it.value.is_some_and(|value| {
+                !matches!(value.kind, ExprKind::Struct(_) | ExprKind::Array(_))
+                    && literal_type(value).is_some()
+            }),
         }
     }
 }

@@ -153,6 +153,8 @@ pub struct Variable {
     /// Without an annotation, the type of an initialiser that is a literal: a number, a string, a
     /// boolean, a struct or an array of one of these.
     pub literal_type: Option<Type>,
+    /// Its initialiser is a number, a string or a boolean, written out.
+    pub is_scalar_literal: bool,
 }
 
 impl ImportedName {

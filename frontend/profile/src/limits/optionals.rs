@@ -1,0 +1,104 @@
+//! Optional numbers and booleans, which `sfn` keeps behind a pointer that it follows only to store
+//! or pass the value.
+
+use sfnd_rules::calls::Callee;
+use sfnd_rules::{Role, Site};
+use sfnd_semantics::{Resolution, Ty};
+use sfnd_syntax::Type;
+use sfnd_syntax::ast::{Arm, Expr, ExprKind, PatternKind};
+
+use super::limit::{Finding, OPTIONAL_LITERAL, OPTIONAL_SCALAR};
+use super::operators::is_printed;
+use super::shapes::{is_int_literal, is_scalar_literal, other_operand};
+use super::unions;
+use super::view::View;
+
+#[inline]
+pub(super) fn literal<'a>(
+    view: &View<'_, 'a>,
+    site: &Site<'a>,
+    it: &'a Expr<'a>,
+    role: Role<'a>,
+) -> Option<Finding> {
+    let Ty::Optional(&Ty::INT) = view.semantics.expected(it) else {
+        return None;
+    };
+    let written = match role {
+        Role::Initialiser(variable) => variable.annotation?.ty,
+        Role::Default(parameter) => parameter.annotation?.ty,
+        Role::Returned(_) => site.returns?.ty,
+        Role::Assigned {
+            assignment:
+                &Expr {
+                    kind: ExprKind::Assign { target, .. },
+                    ..
+                },
+        } => target.as_name().and(view.written(target))?.ty,
+        Role::Argument { call, index } => match view.called_lambda(call) {
+            Some(lambda) => lambda.parameters.get(index)?.annotation?.ty,
+            None => Callee::of(view.semantics, call)?
+                .parameter(index)?
+                .ty
+                .as_ref()?,
+        },
+        Role::Field { field, .. } => match view.semantics.resolution_of(field.name) {
+            Resolution::Member(member) => &member.as_field()?.ty,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let is_boxed = matches!(written, Type::Optional(_));
+    (is_boxed && is_int_literal(it)).then(|| {
+        let message = "`sfn` cannot store an integer literal in an `int?`";
+        OPTIONAL_LITERAL.at(
+            it.span,
+            message,
+            "bind the number to an `int` variable first",
+        )
+    })
+}
+
+pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
+    let ty = view.semantics.widened_ty(it);
+    if !(ty.present().is_number() || ty.present() == Ty::Boolean) {
+        return None;
+    }
+    let is_read = match role {
+        Role::Interpolated | Role::Condition(_) => true,
+        Role::Operand { parent } => {
+            !matches!(parent.kind, ExprKind::Index { .. } | ExprKind::Is { .. })
+                && !other_operand(it, role).is_some_and(|it| matches!(it.kind, ExprKind::Null))
+        }
+        _ => is_printed(view, role),
+    };
+    let is_of_generic = || view.called_function(it).is_some_and(|it| it.is_generic());
+    (is_read && !is_of_generic()).then(|| unwrapped_first(it, ty))
+}
+
+pub(super) fn matched<'a>(
+    view: &View<'_, 'a>,
+    subject: &'a Expr<'a>,
+    arms: &[Arm<'a>],
+) -> Option<Finding> {
+    let ty = view.semantics.widened_ty(subject);
+    let is_literal =
+        |it: &Arm<'_>| matches!(it.pattern.kind, PatternKind::Value(it) if is_scalar_literal(it));
+    match ty {
+        Ty::Optional(Ty::Int(_) | Ty::Float(_) | Ty::Boolean) if arms.iter().any(is_literal) => {
+            Some(unwrapped_first(subject, ty))
+        }
+        Ty::Union(_) if arms.iter().any(is_literal) => Some(unions::looked_into(subject, ty)),
+        _ => None,
+    }
+}
+
+fn unwrapped_first(it: &Expr<'_>, ty: Ty<'_>) -> Finding {
+    OPTIONAL_SCALAR.at(
+        it.span,
+        format!("`sfn` uses the address of this `{ty}` here, not its value"),
+        format!(
+            "after the test for `null`, bind it to a plain variable: `let value: {} = ..;`",
+            ty.present()
+        ),
+    )
+}

@@ -1,0 +1,156 @@
+//! Unions, `T | null` among them. `sfn` can show one, and match one of structs.
+//!
+//! A field, an element or a payload holds a union of scalars as one untagged word. That works only
+//! if the word is read back in the form in which it was stored.
+
+use sfnd_rules::Role;
+use sfnd_semantics::{LocalKind, Member, Resolution, Ty};
+use sfnd_syntax::Type;
+use sfnd_syntax::ast::{Expr, ExprKind};
+
+use super::limit::{Finding, UNION};
+use super::operators::is_printed;
+use super::shapes::other_operand;
+use super::view::{REACH, View};
+
+const USE_AN_ENUM: &str = "use an enum with a variant for each type";
+
+/// The address of a field's declaration, or this for any array.
+const ARRAYS: usize = 0;
+
+/// How the file uses one place. Each pair is indexed by whether the value has its tag.
+#[derive(Default)]
+pub(super) struct Traffic {
+    stored: [bool; 2],
+    read: [bool; 2],
+}
+
+pub(super) fn is_of_structs(ty: Ty<'_>) -> bool {
+    matches!(ty, Ty::Union(members) if members.iter().any(|it| it.declared().is_some()))
+}
+
+/// A value that is a union.
+pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
+    let ty = view.semantics.widened_ty(it);
+    match role {
+        Role::Interpolated => read(view, it, false),
+        Role::Initialiser(variable) if matches!(variable.annotation?.ty, Type::Union(_)) => {
+            read(view, it, true)
+        }
+        _ if other_operand(it, role).is_some_and(|it| matches!(it.kind, ExprKind::Null)) => {
+            let constant = view
+                .variable(it)
+                .filter(|it| !it.mutable)
+                .and_then(|it| it.value);
+            let is_null = constant.is_some_and(|it| matches!(it.kind, ExprKind::Null));
+            let limit = if is_null { UNION } else { UNION.suspected() };
+            let message = format!(
+                "with `sfn`, a `{} | null` never equals `null`",
+                ty.present()
+            );
+            Some(limit.at(it.span, message, format!("write `{ty}`")))
+        }
+        Role::Operand { parent } if matches!(parent.kind, ExprKind::Is { .. }) => None,
+        Role::Operand { .. } | Role::Condition(_) | Role::Receiver { .. } => {
+            Some(looked_into(it, ty))
+        }
+        _ => (is_printed(view, role) || view.semantics.expected(it).is_scalar())
+            .then(|| looked_into(it, ty)),
+    }
+}
+
+pub(super) fn looked_into(it: &Expr<'_>, ty: Ty<'_>) -> Finding {
+    match ty {
+        Ty::Optional(inner) => UNION.at(
+            it.span,
+            format!("`sfn` cannot look into a `{inner} | null`"),
+            format!("write `{ty}`"),
+        ),
+        _ => UNION.at(
+            it.span,
+            format!("`sfn` cannot look into a `{ty}`"),
+            USE_AN_ENUM,
+        ),
+    }
+}
+
+/// A value whose place is a union or an optional.
+pub(super) fn stored<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
+    let is_union = matches!(view.semantics.expected(it), Ty::Union(_));
+    let holds_unions = |array| {
+        is_union
+            || view.written(array).is_some_and(
+                |it| matches!(it.ty, Type::Array(it) if matches!(**it, Type::Union(_))),
+            )
+    };
+    let place = match role {
+        Role::Field { field, .. } => match view.semantics.resolution_of(field.name) {
+            Resolution::Member(member)
+                if is_union || matches!(member.as_field()?.ty, Type::Union(_)) =>
+            {
+                field_key(member)?
+            }
+            _ => return None,
+        },
+        Role::Assigned {
+            assignment:
+                &Expr {
+                    kind: ExprKind::Assign { target, .. },
+                    ..
+                },
+        } => place_of(view, target, 0)
+            .filter(|_| target.as_name().is_none() && view.is_union(target))?,
+        Role::Argument {
+            call:
+                &Expr {
+                    kind: ExprKind::Call { callee, .. },
+                    ..
+                },
+            ..
+        } => match callee.kind {
+            ExprKind::Member { object, member }
+                if member.name == "push" && holds_unions(object) =>
+            {
+                ARRAYS
+            }
+            _ => return None,
+        },
+        Role::Element { .. } if is_union || view.is_union(it) => ARRAYS,
+        _ => return None,
+    };
+    let is_tagged = view.is_union(it);
+    view.with_traffic(place, |traffic| {
+        traffic.stored[usize::from(is_tagged)] = true;
+        traffic.read[usize::from(!is_tagged)].then(|| mismatch(it))
+    })
+}
+
+fn read<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, is_tagged: bool) -> Option<Finding> {
+    view.with_traffic(place_of(view, it, REACH)?, |traffic| {
+        traffic.read[usize::from(is_tagged)] = true;
+        traffic.stored[usize::from(!is_tagged)].then(|| mismatch(it))
+    })
+}
+
+fn mismatch(it: &Expr<'_>) -> Finding {
+    let message = "`sfn` loses the tag of a union in a field or an array, so this is not read as it is stored";
+    UNION.at(it.span, message, USE_AN_ENUM)
+}
+
+fn place_of<'a>(view: &View<'_, 'a>, value: &'a Expr<'a>, reach: u32) -> Option<usize> {
+    match (value.kind, view.local(value).map(|it| it.kind)) {
+        (ExprKind::Index { .. }, _) | (_, Some(LocalKind::Element { .. })) => Some(ARRAYS),
+        (ExprKind::Member { .. }, _) => field_key(view.member(value)?),
+        (ExprKind::Try { operand, .. }, _) => field_key(view.semantics.model.field(
+            view.ty(operand).declared()?,
+            None,
+            "value",
+        )?),
+        (_, Some(LocalKind::Field { member, .. })) => field_key(member?),
+        _ => place_of(view, view.inferred_from(value)?, reach.checked_sub(1)?),
+    }
+}
+
+fn field_key(member: &Member<'_>) -> Option<usize> {
+    Some(std::ptr::from_ref(member.as_field()?).addr())
+}

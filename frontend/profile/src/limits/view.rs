@@ -1,0 +1,352 @@
+//! What the rules share: where the walk is, and how a value's type is written.
+
+use std::cell::{OnceCell, RefCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_rules::calls::Callee;
+use sfnd_semantics::{Declared, Home, Local, LocalKind, Member, Resolution, Semantics, Ty};
+use sfnd_syntax::ast::{Expr, ExprKind, Function, Item, ItemKind, Lambda, Let, Stmt, StmtKind};
+use sfnd_syntax::{DeclarationKind, Span, Type};
+
+use super::shapes::contains;
+use super::unions::Traffic;
+use crate::Sfn;
+
+/// How many variables or indexes are followed to find where a value comes from.
+pub(super) const REACH: u32 = 6;
+
+pub(super) struct View<'r, 'a> {
+    pub sfn: &'r Sfn<'r, 'a>,
+    pub semantics: &'r Semantics<'a>,
+    item: Option<&'a Item<'a>>,
+    /// The nested functions that are open, outermost first.
+    nested: Vec<Span>,
+    /// The statements that were begun and may be open, outermost first.
+    statements: Vec<&'a Stmt<'a>>,
+    /// Keyed by the struct's name, which is empty for a function, and by its own.
+    functions: OnceCell<FxHashMap<(&'a str, &'a str), &'a Function<'a>>>,
+    /// Keyed by a method's name: the first struct of the file that has it.
+    first_owners: OnceCell<FxHashMap<&'a str, &'a str>>,
+    /// Keyed by name.
+    globals: FxHashMap<&'a str, &'a Let<'a>>,
+    /// The addresses of the imported methods that were called.
+    called: RefCell<FxHashSet<usize>>,
+    /// Keyed by a place that holds unions.
+    traffic: RefCell<FxHashMap<usize, Traffic>>,
+    has_tests: OnceCell<bool>,
+    imported_homes: OnceCell<Option<FxHashSet<Home>>>,
+}
+
+/// A type as it is written, and where its names are looked up. No home is the file in hand.
+#[derive(Clone, Copy)]
+pub(super) struct Written<'a> {
+    pub ty: &'a Type,
+    pub home: Option<Home>,
+}
+
+impl<'r, 'a> View<'r, 'a> {
+    pub fn new(sfn: &'r Sfn<'r, 'a>) -> Self {
+        let globals = sfn
+            .semantics
+            .module
+            .items
+            .iter()
+            .filter_map(|item| match item.kind {
+                ItemKind::Global(it) => Some((it.name.name, it)),
+                _ => None,
+            });
+        View {
+            globals: globals.collect(),
+            sfn,
+            semantics: sfn.semantics,
+            item: None,
+            nested: Vec::new(),
+            statements: Vec::new(),
+            functions: OnceCell::new(),
+            first_owners: OnceCell::new(),
+            called: RefCell::default(),
+            traffic: RefCell::default(),
+            has_tests: OnceCell::new(),
+            imported_homes: OnceCell::new(),
+        }
+    }
+
+    pub fn enter(&mut self, item: &'a Item<'a>) {
+        self.item = Some(item);
+    }
+
+    #[inline]
+    pub fn meet(&mut self, statement: &'a Stmt<'a>) {
+        while self
+            .statements
+            .pop_if(|it| !it.span.covers(statement.span))
+            .is_some()
+        {}
+        self.statements.push(statement);
+        if let StmtKind::Function(function) = statement.kind {
+            self.nested.push(function.span);
+        }
+    }
+
+    pub fn leave(&mut self, function: &Function<'_>) {
+        self.nested.pop_if(|it| *it == function.span);
+    }
+
+    /// The statements around a node, innermost first.
+    pub fn statements_around(&self, span: Span) -> impl Iterator<Item = &'a Stmt<'a>> {
+        (self.statements.iter().rev().copied()).filter(move |it| it.span.covers(span))
+    }
+
+    /// Whether it is all of the value of a `let` that has no annotation.
+    pub fn is_unannotated_initialiser(&self, value: &Expr<'_>) -> bool {
+        let statement = self.statements_around(value.span).next();
+        statement.is_some_and(|it| {
+            matches!(it.kind, StmtKind::Let(it) if it.annotation.is_none() && it.value.is_some_and(|it| it.id == value.id))
+        })
+    }
+
+    /// A file with tests is compiled in a mode of its own.
+    pub fn has_tests(&self) -> bool {
+        let is_test = |it: &Item<'_>| matches!(it.kind, ItemKind::Test(_));
+        *self
+            .has_tests
+            .get_or_init(|| self.semantics.module.items.iter().any(is_test))
+    }
+
+    pub fn is_in_alias(&self) -> bool {
+        self.item
+            .is_some_and(|it| matches!(it.kind, ItemKind::Alias(_)))
+    }
+
+    /// Whether the walk is in a struct's methods, and in no function nested in one.
+    pub fn is_in_struct(&self) -> bool {
+        self.nested.is_empty()
+            && self
+                .item
+                .is_some_and(|it| matches!(it.kind, ItemKind::Struct(_)))
+    }
+
+    #[inline]
+    pub fn ty(&self, expression: &Expr<'_>) -> Ty<'a> {
+        self.semantics.ty(expression)
+    }
+
+    #[inline]
+    pub fn local(&self, expression: &Expr<'_>) -> Option<&'r Local<'a>> {
+        self.semantics.local(expression)
+    }
+
+    /// The `let` of a local variable.
+    #[inline]
+    pub fn variable(&self, expression: &Expr<'_>) -> Option<&'a Let<'a>> {
+        match self.local(expression)?.kind {
+            LocalKind::Let(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// The initialiser of a variable that has no annotation.
+    pub fn inferred_from(&self, expression: &Expr<'_>) -> Option<&'a Expr<'a>> {
+        self.variable(expression)
+            .filter(|it| it.annotation.is_none())?
+            .value
+    }
+
+    #[inline]
+    pub fn member(&self, expression: &Expr<'_>) -> Option<&'a Member<'a>> {
+        match self.semantics.resolution(expression) {
+            Resolution::Member(member) => Some(member),
+            _ => None,
+        }
+    }
+
+    /// The function that a call names, unless it is a method or a value.
+    pub fn called_function(&self, call: &'a Expr<'a>) -> Option<Declared<'a>> {
+        let callee = Callee::of(self.semantics, call).filter(|it| it.method.is_none())?;
+        Some(callee.declared?.0)
+    }
+
+    /// The lambda of a call of a variable that is set to one.
+    pub fn called_lambda(&self, call: &Expr<'a>) -> Option<&'a Lambda<'a>> {
+        let ExprKind::Call { callee, .. } = call.kind else {
+            return None;
+        };
+        match self.inferred_from(callee)?.kind {
+            ExprKind::Lambda(lambda) => Some(lambda),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a field, or a variable set from one. `sfn` knows such a `Result` for an enum.
+    pub fn is_from_field(&self, value: &Expr<'a>) -> bool {
+        matches!(
+            self.inferred_from(value).unwrap_or(value).kind,
+            ExprKind::Member { .. }
+        )
+    }
+
+    /// Whether a call in it declares an effect.
+    pub fn has_effects(&self, expression: &'a Expr<'a>) -> bool {
+        let acts =
+            |it| Callee::of(self.semantics, it).is_some_and(|it| !it.callable.effects.is_empty());
+        contains(expression, acts)
+    }
+
+    pub fn with_traffic<T>(&self, place: usize, update: impl FnOnce(&mut Traffic) -> T) -> T {
+        update(self.traffic.borrow_mut().entry(place).or_default())
+    }
+
+    /// Whether the walk has met no call of this method before.
+    pub fn is_first_call(&self, method: &Member<'a>) -> bool {
+        self.called
+            .borrow_mut()
+            .insert(std::ptr::from_ref(method).addr())
+    }
+
+    /// A function of this file or, with an `owner`, a method.
+    pub fn own_function(&self, owner: &'a str, name: &'a str) -> Option<&'a Function<'a>> {
+        let functions = self.functions.get_or_init(|| {
+            let mut functions = FxHashMap::default();
+            for item in self.semantics.module.items {
+                let (owner, list) = match item.kind {
+                    ItemKind::Function(it) => ("", std::slice::from_ref(it)),
+                    ItemKind::Struct(it) => (it.name.name, it.methods),
+                    _ => continue,
+                };
+                functions.extend(list.iter().map(|it| ((owner, it.name.name), it)));
+            }
+            functions
+        });
+        functions.get(&(owner, name)).copied()
+    }
+
+    #[inline]
+    pub fn own_global(&self, name: &str) -> Option<&'a Let<'a>> {
+        self.globals.get(name).copied()
+    }
+
+    /// The first struct of this file that has a method of this name.
+    pub fn first_owner(&self, method: &str) -> Option<&'a str> {
+        let owners = self.first_owners.get_or_init(|| {
+            let mut owners = FxHashMap::default();
+            for item in self.semantics.module.items.iter().rev() {
+                if let ItemKind::Struct(it) = item.kind {
+                    owners.extend(
+                        it.methods
+                            .iter()
+                            .map(|method| (method.name.name, it.name.name)),
+                    );
+                }
+            }
+            owners
+        });
+        owners.get(method).copied()
+    }
+
+    /// Whether `sfn` surely does not load that module for this file. A capsule or a re-export may bring in any.
+    pub fn lacks_import_from(&self, home: Home) -> bool {
+        let model = &self.semantics.model;
+        let homes = self.imported_homes.get_or_init(|| {
+            let mut homes = FxHashSet::default();
+            for item in self.semantics.module.items {
+                let ItemKind::Import(import) = item.kind else {
+                    continue;
+                };
+                for imported in import.names {
+                    let name = imported.alias.unwrap_or(imported.name).name;
+                    let is_plain = import.specifier.name.starts_with('.')
+                        && model.program.is_imported_directly(name);
+                    homes.insert(model.imported(name).filter(|_| is_plain)?.declared?.home);
+                }
+            }
+            Some(homes)
+        });
+        homes
+            .as_ref()
+            .is_some_and(|it| !it.is_empty() && !it.contains(&home))
+    }
+
+    /// The annotation from which a value has its type. It still shows aliases, and `T | null`.
+    #[inline]
+    pub fn written(&self, expression: &'a Expr<'a>) -> Option<Written<'a>> {
+        self.written_within(expression, REACH)
+    }
+
+    fn written_within(&self, expression: &'a Expr<'a>, reach: u32) -> Option<Written<'a>> {
+        let further = |it| self.written_within(it, reach.checked_sub(1)?);
+        let element = |array| match further(array)? {
+            Written {
+                ty: Type::Array(ty),
+                home,
+            } => Some(Written { ty, home }),
+            _ => None,
+        };
+        let here = |ty| Written { ty, home: None };
+        let at = |ty, owner: Declared<'a>| Written {
+            ty,
+            home: Some(owner.home),
+        };
+        let field = |member: &Member<'a>| Some(at(&member.as_field()?.ty, member.owner));
+        match (expression.kind, self.semantics.resolution(expression)) {
+            (ExprKind::Name(_), Resolution::Local(id)) => match self.semantics[id].kind {
+                LocalKind::Let(it) => match it.annotation {
+                    Some(annotation) => Some(here(annotation.ty)),
+                    None => further(it.value?),
+                },
+                LocalKind::Parameter(it) => Some(here(it.annotation?.ty)),
+                LocalKind::Element { iterable } => element(iterable),
+                LocalKind::Field { member, .. } => field(member?),
+                _ => None,
+            },
+            (ExprKind::Name(_), Resolution::Global(global)) => {
+                match &global.declared?.declaration.kind {
+                    DeclarationKind::Global(it) => Some(at(it.ty.as_ref()?, global.declared?)),
+                    _ => None,
+                }
+            }
+            (ExprKind::Member { .. }, Resolution::Member(member)) => field(member),
+            (ExprKind::Index { object, .. }, _) => element(object),
+            (ExprKind::Call { arguments, .. }, _) => match self.called_lambda(expression) {
+                Some(lambda) => Some(here(lambda.return_type?.ty)),
+                None => {
+                    let (owner, signature) = Callee::of(self.semantics, expression)?.declared?;
+                    let result = signature.return_type.as_ref()?;
+                    let is_open = signature
+                        .type_parameters
+                        .iter()
+                        .any(|it| result.name() == Some(&it.name));
+                    let mut given = signature
+                        .parameters
+                        .iter()
+                        .zip(arguments)
+                        .filter(|_| is_open);
+                    match given.find(|it| it.0.ty.as_ref() == Some(result)) {
+                        Some((_, argument)) => further(argument),
+                        None => Some(at(result, owner)),
+                    }
+                }
+            },
+            _ => None,
+        }
+    }
+
+    /// `T | null`, which the semantics does not tell from `T?`, or any other union.
+    pub fn is_union(&self, value: &'a Expr<'a>) -> bool {
+        match self.semantics.widened_ty(value) {
+            Ty::Union(_) => true,
+            Ty::Optional(_) => self
+                .written(value)
+                .is_some_and(|it| matches!(it.ty, Type::Union(_))),
+            _ => false,
+        }
+    }
+
+    /// The alias that a written type is, if it is one.
+    pub fn alias(&self, written: Written<'a>) -> Option<Declared<'a>> {
+        let name = written.ty.name().filter(|it| Ty::primitive(it).is_none())?;
+        let model = &self.semantics.model;
+        let home = written.home.unwrap_or(Home::Module(model.program.this()));
+        let declared = model.declared_in(home, name)?;
+        matches!(declared.declaration.kind, DeclarationKind::Alias { .. }).then_some(declared)
+    }
+}

@@ -1,0 +1,118 @@
+//! The fixes and the severities of the limits of `sfn`'s code generator. Which programs have which
+//! limit is tested on the constructs of `sfnd-conformance`.
+
+use sfnd_profile::{Consequence, Graded, Settings};
+use sfnd_semantics::{Arena, MemoryProgram, Semantics};
+
+const DECLARATIONS: &str = "enum Color { Red, Blue }
+fn one() -> Result<int, string> { return Result.Ok { value: 1 }; }
+fn seven() -> int { return 7; }
+";
+
+fn limits(text: &str, settings: &Settings) -> Vec<Graded> {
+    let program = MemoryProgram::new([("main.sfn", text)]);
+    let (nodes, types) = (sfnd_syntax::Arena::new(), Arena::default());
+    let semantics = Semantics::of(&types, sfnd_syntax::parse(&nodes, text).module, &program);
+    let mut found = sfnd_profile::check(text, &semantics, &[], settings);
+    found.retain(|it| it.diagnostic.code.as_str().starts_with("D04"));
+    found
+}
+
+fn fixed(source: &str) -> String {
+    let mut text = format!("{DECLARATIONS}{source}");
+    let found = limits(&text, &Settings::default());
+    assert!(!found.is_empty(), "{source}");
+    let suggestions = found.into_iter().filter_map(|it| it.diagnostic.suggestion);
+    let mut edits: Vec<_> = suggestions.flat_map(|it| it.edits).collect();
+    edits.sort_by_key(|it| it.span);
+    for edit in edits.iter().rev() {
+        text.replace_range(edit.span.range(), &edit.replacement);
+    }
+    text.split_off(DECLARATIONS.len())
+}
+
+#[test]
+fn each_fix_leaves_no_limit() {
+    let cases = [
+        (
+            "fn f(c: Color) { match c { Red => { }, Blue => { }, } }",
+            "fn f(c: Color) { match c { Color.Red => { }, Color.Blue => { }, } }",
+        ),
+        (
+            "fn f() -> Result<int, string> { let mut n = 0; n = one()?; n += one()?; return one(); }",
+            "fn f() -> Result<int, string> { let mut n = 0; let unwrapped = one()?; n = unwrapped; \
+             let unwrapped_2 = one()?; n += unwrapped_2; return one(); }",
+        ),
+        (
+            "fn f(unwrapped: int) -> Result<int, string> { let mut n = 0; n = one()?; return one(); }",
+            "fn f(unwrapped: int) -> Result<int, string> { let mut n = 0; \
+             let unwrapped_2 = one()?; n = unwrapped_2; return one(); }",
+        ),
+        (
+            "fn f() { let g: fn(int) -> int = fn(n) => n * n; }",
+            "fn f() { let g: fn(int) -> int = fn(n: int) => n * n; }",
+        ),
+        (
+            "fn f(n: int) { let all = [n, 1]; }",
+            "fn f(n: int) { let all: int[] = [n, 1]; }",
+        ),
+        (
+            "fn f() { let k = seven(); let g = fn() -> int { return k; }; }",
+            "fn f() { let k: int = seven(); let g = fn() -> int { return k; }; }",
+        ),
+        (
+            "fn f() { let k = seven(); let g = fn() -> int { return k; }; let h = fn() -> int { return k; }; }",
+            "fn f() { let k: int = seven(); let g = fn() -> int { return k; }; let h = fn() -> int { return k; }; }",
+        ),
+        (
+            "fn f(a: int, b: int) -> int { return a * -b + (a - -1); }",
+            "fn f(a: int, b: int) -> int { return a * (0 - b) + (a - (0 - 1)); }",
+        ),
+        (
+            "fn f(n: float) { match n { 0 => { }, _ => { }, } }",
+            "fn f(n: float) { match n { 0.0 => { }, _ => { }, } }",
+        ),
+        (
+            "let LIMIT = 3; fn f() -> int { return LIMIT + LIMIT; }",
+            "let LIMIT: int = 3; fn f() -> int { return LIMIT + LIMIT; }",
+        ),
+    ];
+    for (before, after) in cases {
+        assert_eq!(fixed(before), after);
+        let left = limits(&format!("{DECLARATIONS}{after}"), &Settings::default());
+        assert!(left.is_empty(), "{after}");
+    }
+}
+
+#[test]
+fn nothing_is_fixed_where_the_meaning_could_change() {
+    let cases = [
+        // The arm would end after the `let`.
+        "fn f() -> Result<int, string> { let mut n = 0; match n { _ => n = one()?, } return one(); }",
+        // `0.0 - 0.0` is not `-0.0`.
+        "fn f(a: float, b: float) -> float { return a * -b; }",
+        // The operand would be parted from its parentheses.
+        "fn f() -> Result<int, string> { let mut n = 0; n = (one()?); return one(); }",
+    ];
+    for source in cases {
+        assert_eq!(fixed(source), source);
+    }
+}
+
+#[test]
+fn a_limit_is_a_warning_for_a_newer_sfn_and_in_dead_code() {
+    let consequences = |source, sfn_is_newer| {
+        let settings = Settings {
+            sfn_is_newer,
+            ..Settings::default()
+        };
+        Vec::from_iter(limits(source, &settings).iter().map(|it| it.consequence))
+    };
+    let dropped = "fn f(n: int) { n = 1; n = 2; }";
+    assert_eq!(consequences(dropped, false), [Consequence::Misbehaves]);
+    assert_eq!(consequences(dropped, true), [Consequence::Tolerated]);
+    let dead = "fn f(n: int) { return; n = 1; }";
+    assert_eq!(consequences(dead, false), [Consequence::Tolerated]);
+    let kept = "fn f(n: int) -> int { return n * -1; }";
+    assert_eq!(consequences(kept, false), [Consequence::Unbuildable]);
+}
