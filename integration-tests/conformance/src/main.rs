@@ -1,21 +1,25 @@
 //! Runs `sfnd check` and `sfn check` on a workspace's files and on one-edit mutants of them, and
 //! lists each disagreement. It works in a copy, and never writes in the workspace itself.
-//! `namesakes` instead builds and runs programs of its own making. `names` and `renames` hold an
-//! editor's questions to the workspace, and only `renames --write` writes in it.
+//! `namesakes` and `programs` instead build and run programs of their own making, and `documents`
+//! builds the code blocks of a manual. `names` and `renames` hold an editor's questions to the
+//! workspace, and only `renames --write` writes in it.
 //!
 //! Exit codes: 0 if they agree on what passes, 1 if not, 2 for usage or set-up.
 
 mod case;
 mod checkers;
 mod copy;
+mod documents;
 mod editor;
 mod mutate;
 mod namesakes;
 mod process;
+mod programs;
 mod record;
+mod scratch;
 mod verdict;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -60,6 +64,10 @@ enum Command {
     Editor(editor::Command),
     /// Build and run seeded programs that reuse names, and whose output is known
     Namesakes(namesakes::Options),
+    /// Check, build and run seeded programs that cross each type with each construct
+    Programs(programs::Options),
+    /// Build the code blocks of Markdown pages that `sfnd check` passes
+    Documents(documents::Options),
 }
 
 #[derive(Subcommand)]
@@ -96,17 +104,17 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> anyhow::Result<bool> {
+    let with_tools = |run: &dyn Fn(&Path, &Path) -> anyhow::Result<bool>| {
+        let sfn = (arguments.sfn.as_deref()).context("name a compiler with --sfn")?;
+        let sfnd = checkers::locate_sfnd(arguments.sfnd.as_deref())?;
+        run(&sfnd, &checkers::locate(sfn)?)
+    };
     match &arguments.command {
         Command::Compare(cases) => compare(arguments, cases),
         Command::Editor(command) => editor::run(command, &arguments.workspace),
-        Command::Namesakes(options) => {
-            let sfn = arguments
-                .sfn
-                .as_deref()
-                .context("name a compiler with --sfn")?;
-            let sfnd = checkers::locate_sfnd(arguments.sfnd.as_deref())?;
-            namesakes::run(options, &sfnd, &checkers::locate(sfn)?)
-        }
+        Command::Namesakes(options) => with_tools(&|sfnd, sfn| namesakes::run(options, sfnd, sfn)),
+        Command::Programs(options) => with_tools(&|sfnd, sfn| programs::run(options, sfnd, sfn)),
+        Command::Documents(options) => with_tools(&|sfnd, sfn| documents::run(options, sfnd, sfn)),
     }
 }
 
