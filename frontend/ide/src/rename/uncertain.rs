@@ -58,9 +58,9 @@ impl Doubts {
                 }
             });
         }
-        let is_about_types = !doubts.untyped.is_empty() || !doubts.strings.is_empty();
-        if is_about_types && !file.reaches(subject) {
-            (doubts.untyped, doubts.strings) = Default::default();
+        // A string needs no type to come here, as a member does.
+        if !doubts.untyped.is_empty() && !file.reaches(subject) {
+            doubts.untyped.clear();
         }
         doubts
     }

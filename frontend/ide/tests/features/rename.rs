@@ -140,6 +140,10 @@ fn f(c: Color, t: Team) -> string {
     );
     let passed_on = r#"enum Color { $0Red } fn is(name: string) -> boolean { return name == "Red"; } fn f(c: Color) { check(c.variant); } fn check(s: string) { }"#;
     refused(passed_on, "Pink", Conflict, "is passed on");
+    let to_another_file = "import { is_red } from \"./lib\"; enum Color { $0Red } fn f(c: Color) { is_red(c.variant); }
+-- lib.sfn --
+fn is_red(name: string) -> boolean { return name == \"Red\"; }";
+    refused(to_another_file, "Pink", Conflict, "is passed on");
 }
 
 #[test]
