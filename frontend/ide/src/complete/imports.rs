@@ -204,7 +204,8 @@ impl<'a> File<'a> {
     /// Where to insert what, to import a name: in the module's own list, or else below the last import.
     fn import_edit(&self, name: &str, module: NodeId, specifier: &str) -> (u32, String) {
         let graph = self.workspace.graph;
-        let line_break = if self.text.contains("\r\n") {
+        let first_line = self.text.split_inclusive('\n').next().unwrap_or_default();
+        let line_break = if first_line.ends_with("\r\n") {
             "\r\n"
         } else {
             "\n"
