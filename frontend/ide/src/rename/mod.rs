@@ -3,6 +3,7 @@
 mod clashes;
 mod subject;
 mod trial;
+mod twins;
 mod uncertain;
 
 use sfnd_syntax::{Name, Span, TokenKind};
@@ -74,6 +75,7 @@ impl Workspace<'_> {
             }
         }
         self.require_certainty(&subject, surveys.iter().map(|it| &it.doubts))?;
+        self.require_no_twin(&subject)?;
         self.try_out(&surveys, &words)?;
         let files = surveys.into_iter().map(|it| it.edit);
         renaming.files = files.filter(|it| !it.edits.is_empty()).collect();

@@ -300,3 +300,20 @@ fn names_that_the_language_fixes_or_forbids_are_refused() {
         refused("fn $0a() { }", name, InvalidName, "");
     }
 }
+
+#[test]
+fn a_struct_that_stands_in_for_its_twin_must_stay_like_it() {
+    let lib = "\n-- lib.sfn --\nstruct Buf { len: int; } fn read() -> Buf { }\n";
+    let main = "import { read } from \"./lib\"; struct Buf { $0NEW: int; }";
+    let exchanged = format!("{main} fn f() {{ let b: Buf = read(); }}{lib}");
+    refused(
+        &exchanged.replace("NEW", "len"),
+        "size",
+        Conflict,
+        "exchanged",
+    );
+    check(
+        "len",
+        &format!("{main} fn f(b: Buf) {{ read().len; }}{lib}"),
+    );
+}
