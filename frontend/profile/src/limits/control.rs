@@ -60,13 +60,11 @@ fn loop_variable<'a>(view: &View<'_, 'a>, target: &'a Pattern<'a>) -> Option<Fin
     let hides_variable = match locals.find(|it| it.name.name == name && it.name.span != span) {
         // A lambda is compiled apart from the variables around it.
         Some(outer) => {
+            let is_border = |it: &'a Stmt<'a>| !has_blocks(it) && !it.span.covers(outer.name.span);
             !matches!(
                 outer.kind,
                 LocalKind::Parameter(_) | LocalKind::Function(..)
-            ) && (view
-                .statements_around(span)
-                .find(|it| it.span.start <= outer.name.span.start || !has_blocks(it)))
-            .is_none_or(has_blocks)
+            ) && !view.statements_around(span).any(is_border)
         }
         None => globals::is_variable(view, name),
     };
