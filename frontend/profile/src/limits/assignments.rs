@@ -7,7 +7,7 @@ use sfnd_syntax::ast::{Expr, ExprKind, Function, StructLiteral};
 
 use super::limit::{CHANGED_COPY, EVALUATION, Finding, LOST_ASSIGNMENT, UNSUPPORTED};
 use super::shapes::find_expression;
-use super::view::View;
+use super::view::{REACH, View};
 use super::{operators, untyped};
 
 pub(super) fn assignment<'a>(
@@ -136,7 +136,7 @@ pub(super) fn field_order<'a>(
     })
 }
 
-/// An element of an array, or a struct inside one, is copied when it is given to a function.
+/// An element or an annotated variable, or a struct inside one, is copied when it is given to a function.
 pub(super) fn changed_copy<'a>(
     view: &View<'_, 'a>,
     call: &'a Expr<'a>,
@@ -159,43 +159,71 @@ pub(super) fn changed_copy<'a>(
         .chain(arguments.iter().copied())
         .enumerate();
     given.find_map(|(index, value)| {
-        let element = view
-            .ty(value)
-            .declared()
-            .filter(|it| is_in_element(value) && it.is_struct())?;
-        let (declared, signature) = callee.declared?;
-        let help = "bind the element to a variable, call it on that, and store the variable back";
-        let name = callee.name.name;
-        if view.sfn.is_own(declared) {
+        let copied = view.ty(value).declared().filter(|it| it.is_struct())?;
+        let holder = holder(view, value, REACH)?;
+        let ((declared, signature), name) = (callee.declared?, callee.name.name);
+        let (limit, change) = if view.sfn.is_own(declared) {
             let owner = callee.method.map_or("", |_| declared.name());
-            changes_field(view, view.own_function(owner, name)?, index).then(|| {
-                let message =
-                    format!("`sfn` gives `{name}` a copy of this element, so its change is lost");
-                CHANGED_COPY.at(value.span, message, help)
-            })
+            changes_field(view, view.own_function(owner, name)?, index)
+                .then_some((CHANGED_COPY, "its change"))?
         } else {
             // Its body is not known, but such a method can have no other purpose.
             let is_mutator = receiver.is_some()
                 && index == 0
                 && callee.callable.result == Ty::Void
                 && signature.effects.is_empty()
-                && element.fields(None).any(|it| it.mutable);
-            is_mutator.then(|| {
-                let message = format!(
-                    "`sfn` gives `{name}` a copy of this element, so any change to it is lost"
-                );
-                CHANGED_COPY.suspected().at(value.span, message, help)
-            })
-        }
+                && copied.fields(None).any(|it| it.mutable);
+            is_mutator.then_some((CHANGED_COPY.suspected(), "any change to it"))?
+        };
+        let (what, help) = match holder {
+            Holder::Annotated => ("annotated variable", "remove the annotation from its `let`"),
+            Holder::Array => (
+                "element",
+                "assign to its fields here, or have the function return the new value",
+            ),
+        };
+        is_read_after(view, value, call).then(|| {
+            let message =
+                format!("`sfn` gives `{name}` a copy of this {what}, so {change} is lost");
+            limit.at(value.span, message, help)
+        })
     })
 }
 
-fn is_in_element(value: &Expr<'_>) -> bool {
-    match value.kind {
-        ExprKind::Index { .. } => true,
-        ExprKind::Member { object, .. } => is_in_element(object),
-        _ => false,
+/// What holds the contents of a struct, where any other variable points to them.
+enum Holder {
+    Array,
+    Annotated,
+}
+
+fn holder<'a>(view: &View<'_, 'a>, value: &'a Expr<'a>, reach: u32) -> Option<Holder> {
+    view.semantics
+        .widened_ty(value)
+        .declared()
+        .filter(|it| it.is_struct())?;
+    match (value.kind, view.local(value).map(|it| it.kind)) {
+        (ExprKind::Index { .. }, _) | (_, Some(LocalKind::Element { .. })) => Some(Holder::Array),
+        (ExprKind::Member { object, .. }, _) => holder(view, object, reach),
+        (_, Some(LocalKind::Let(it))) if it.annotation.is_some() => Some(Holder::Annotated),
+        _ => holder(view, view.inferred_from(value)?, reach.checked_sub(1)?),
     }
+}
+
+/// Whether the variable at the root of `value` is named again. An element may be read from anywhere.
+fn is_read_after<'a>(view: &View<'_, 'a>, mut value: &'a Expr<'a>, call: &Expr<'a>) -> bool {
+    while let ExprKind::Member { object, .. } = value.kind {
+        value = object;
+    }
+    let (Some(local), Some(body)) = (view.local(value), view.semantics.body_at(call.span.start))
+    else {
+        return true;
+    };
+    let mut is_read = false;
+    body.for_each_expression(&mut |it| {
+        is_read |= it.span.start >= call.span.end
+            && view.local(it).is_some_and(|it| it.name == local.name);
+    });
+    is_read
 }
 
 /// Whether a function assigns to a field of its parameter, and does not hand the parameter on.
