@@ -73,13 +73,8 @@ impl<'a> Program for ModuleContext<'a> {
     }
 
     fn is_imported_directly(&self, name: &str) -> bool {
-        let mut visited = FxHashSet::default();
-        let meaning = self.graph.lookup(self.node, name, &mut |read| {
-            self.note_read(read);
-            visited.insert(read);
-        });
-        matches!(meaning, Some(Meaning::Declared(symbol))
-            if visited.iter().all(|it| [self.node, symbol.module].contains(it)))
+        self.note_read(self.node);
+        self.graph.imports_directly(self.node, name)
     }
 
     fn reachable(&self, name: &str) -> Vec<Symbol<'_>> {

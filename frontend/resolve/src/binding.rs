@@ -88,6 +88,22 @@ impl Graph<'_> {
         self.follow(self.step_along(edge, name))
     }
 
+    /// Whether a module imports a name from the module that declares it, and not through another.
+    /// Its own link digest covers that.
+    pub fn imports_directly(&self, module: NodeId, name: &str) -> bool {
+        let item = self[module]
+            .source
+            .as_ref()
+            .ok()
+            .and_then(|it| it.item(name));
+        let Some(item @ Item::Import { import, .. }) = item else {
+            return false;
+        };
+        let target = self[module].edges[import as usize].target();
+        let meaning = self.follow(self.step_from(module, item));
+        matches!(meaning, Meaning::Declared(symbol) if Some(symbol.module) == target)
+    }
+
     /// Covers all that a look-up reads of one node: its interface, where its imports lead, and
     /// where the trail of each imported name ends. What is declared there is not covered.
     pub fn link_digest(&self, node: NodeId) -> Digest {

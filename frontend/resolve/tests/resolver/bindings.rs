@@ -186,3 +186,23 @@ extern fn puts(text: string);
             .eq([("json", 1), ("toml", 0)])
     );
 }
+
+#[test]
+fn an_import_through_a_barrel_is_not_direct() {
+    let case = Case::new(
+        r#"
+import { near as renamed, far } from "./barrel";
+-- barrel.sfn --
+export { far } from "./far";
+export fn near() { }
+-- far.sfn --
+export fn far() { }
+"#,
+    );
+    let (graph, entry) = case.graph(Purpose::Check, "main.sfn");
+    let is_direct = |name| graph.imports_directly(graph[entry].node, name);
+    assert_eq!(
+        ["renamed", "far", "near"].map(is_direct),
+        [true, false, false]
+    );
+}
