@@ -1,7 +1,7 @@
 //! Patterns of `match` and `for`.
 
-use sfnd_syntax::Span;
 use sfnd_syntax::ast::{Arm, Expr, ExprKind, Pattern, PatternKind};
+use sfnd_syntax::{DeclarationKind, Span};
 
 use super::Inference;
 use crate::{LocalKind, Resolution, Ty};
@@ -64,7 +64,13 @@ impl<'a> Inference<'a> {
         let part = |member| LocalKind::Field { whole, member };
         match pattern.kind {
             PatternKind::Wildcard => {}
-            PatternKind::Binding(name) => _ = self.declare(name, kind, ty, scope),
+            PatternKind::Binding(name) => match self.value_name(name.name) {
+                // In an arm, the name of a global is compared with the subject.
+                global if matches!(kind, LocalKind::Subject) && is_variable(global) => {
+                    self.note(name, global)
+                }
+                _ => _ = self.declare(name, kind, ty, scope),
+            },
             PatternKind::Value(value) => {
                 self.check(value, ty);
                 self.variant_string(whole, value);
@@ -94,4 +100,10 @@ impl<'a> Inference<'a> {
         }
         None
     }
+}
+
+fn is_variable(resolution: Resolution<'_>) -> bool {
+    (resolution.declared()).is_some_and(|it| {
+        it.is_in_module() && matches!(it.declaration.kind, DeclarationKind::Global(_))
+    })
 }
