@@ -16,6 +16,7 @@ mod graph;
 mod interface;
 mod logs;
 mod lsp;
+mod mcp;
 mod references;
 mod rename;
 mod resolve;
@@ -78,6 +79,8 @@ enum Command {
     Effects(effects::Arguments),
     /// Serve an editor, over the Language Server Protocol
     Lsp(lsp::Arguments),
+    /// Serve a coding agent, over the Model Context Protocol
+    Mcp(mcp::Arguments),
     /// Run the daemon in the foreground
     Serve(serve::Arguments),
     /// Start the daemon in the background, unless it is running
@@ -124,6 +127,7 @@ impl Cli {
             Command::Rename(arguments) => rename::run(&arguments),
             Command::Effects(arguments) => effects::run(&arguments),
             Command::Lsp(arguments) => lsp::run(&arguments),
+            Command::Mcp(arguments) => mcp::run(&arguments),
             Command::Serve(arguments) => serve::run(arguments),
             Command::Start(arguments) => start::run(arguments),
             Command::Stop(arguments) => stop::run(arguments),

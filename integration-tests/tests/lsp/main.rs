@@ -1,9 +1,11 @@
-//! `sfnd lsp`, through the real binary and the real daemon.
+//! `sfnd lsp` and `sfnd mcp`, through the real binaries and the real daemon.
 
 #![cfg(unix)]
 
 mod features;
 mod formatting;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod messages;
 mod neovim;
 mod places;
