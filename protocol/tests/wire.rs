@@ -224,6 +224,7 @@ fn the_document_lists_every_type_as_it_is_encoded() {
         DefinitionKind,
         Receiver,
         RequirementKind,
+        OperationKind,
         GenericCode,
         Answer,
         Failure,

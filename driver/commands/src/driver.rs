@@ -114,6 +114,9 @@ impl Driver {
             .iter_mut()
             .for_each(|it| it.refused.retain(is_reported));
         plan.warnings.retain(is_reported);
+        if self.allowed.contains(&sfnd_toolchain::DROPPED_CODE) {
+            sfnd_toolchain::forgo_traces(&mut plan);
+        }
         self.warnings.expect(&mut plan);
         Ok((plan, environment.toolchain.map(PathBuf::from)))
     }

@@ -56,14 +56,29 @@ impl<'a> Function<'a> {
         let (mut live, mut pending) = (Vec::new(), Vec::from_iter(entry));
         while let Some(label) = pending.pop() {
             for line in blocks.remove(label).unwrap_or_default() {
-                if !holds_text(line) {
-                    pending.extend(line.split("label %").skip(1).map(symbol_at));
-                }
+                pending.extend(targets(line));
                 live.push(line);
             }
         }
         live
     }
+}
+
+/// The labels to which an instruction may jump.
+pub fn targets(instruction: &str) -> impl Iterator<Item = &str> {
+    let code = if holds_text(instruction) {
+        ""
+    } else {
+        instruction
+    };
+    code.split("label %").skip(1).map(symbol_at)
+}
+
+/// The symbol that an instruction calls.
+pub fn callee(instruction: &str) -> Option<&str> {
+    let (before, target) = instruction.split_once('@')?;
+    let symbol = symbol_at(target);
+    (before.contains("call ") && target[symbol.len()..].starts_with('(')).then_some(symbol)
 }
 
 /// The arguments of an instruction that calls a function, each with its type.

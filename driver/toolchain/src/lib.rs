@@ -31,6 +31,7 @@ mod warning;
 /// Of all the code that decides what is made of a plan and of the tools' outputs.
 const EDITION: &str = env!("TOOLCHAIN_EDITION");
 
+pub use audit::traces::{DROPPED_CODE, forgo_traces};
 pub use build::{ActionId, Build, Dropped, Failure, Progress, Statistics};
 pub use programs::{Dependencies, Layout, ListedModule, Manifest, Programs};
 pub use setup::{

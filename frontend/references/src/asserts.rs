@@ -9,29 +9,16 @@ use crate::linker::Sight;
 use crate::table::kind_of;
 use crate::{Assert, Generic, References};
 
-pub fn reachable(
+pub fn reachable<'a>(
     sight: &Sight,
-    parsed: &Parsed,
+    parsed: &Parsed<'a>,
     text: &str,
     references: &References,
 ) -> Vec<Assert> {
     if !text.contains("assert") {
         return Vec::new();
     }
-    let symbols = references.names.iter();
-    let symbols = FxHashMap::from_iter(symbols.map(|it| (it.name.as_str(), &it.symbol)));
-    let covers = |owner: &str, covered: &[&str]| {
-        let symbol = symbols.get(owner).and_then(|it| it.as_ref());
-        match symbol
-            .and_then(|it| sight.linker.declaration(it))
-            .map(|it| &it.kind)
-        {
-            Some(DeclarationKind::Enum { variants, .. }) => variants
-                .iter()
-                .all(|it| covered.contains(&it.name.as_str())),
-            _ => false,
-        }
-    };
+    let covers = covers(sight, references);
     let items = parsed.module.items.iter();
     let items = Vec::from_iter(items.filter(|it| kind_of(it).is_some()));
     let is_compiled = compiled(&items, references);
@@ -46,7 +33,7 @@ pub fn reachable(
                 generic: generic.clone(),
             }));
         };
-        let mut follow = |generic: Option<Generic>, visit: &dyn Fn(&mut Flow)| {
+        let mut follow = |generic: Option<Generic>, visit: &dyn Fn(&mut Flow<'_, 'a>)| {
             let mut flow = Flow::new(&covers);
             visit(&mut flow);
             add(flow.asserts, generic.filter(|_| is_generic(item)));
@@ -82,6 +69,27 @@ pub fn reachable(
     asserts
 }
 
+/// Whether some variants are all that the enum of a name has.
+pub fn covers<'r>(
+    sight: &'r Sight,
+    references: &'r References,
+) -> impl Fn(&str, &[&str]) -> bool + 'r {
+    let symbols = references.names.iter();
+    let symbols = FxHashMap::from_iter(symbols.map(|it| (it.name.as_str(), &it.symbol)));
+    move |owner: &str, covered: &[&str]| {
+        let symbol = symbols.get(owner).and_then(|it| it.as_ref());
+        match symbol
+            .and_then(|it| sight.linker.declaration(it))
+            .map(|it| &it.kind)
+        {
+            Some(DeclarationKind::Enum { variants, .. }) => variants
+                .iter()
+                .all(|it| covered.contains(&it.name.as_str())),
+            _ => false,
+        }
+    }
+}
+
 /// For each declaration, whether there is code for it. A generic one needs a user in its own module.
 fn compiled(items: &[&Item], references: &References) -> Vec<bool> {
     let mut is_compiled = Vec::from_iter(items.iter().map(|it| !is_generic(it)));
@@ -101,7 +109,7 @@ fn compiled(items: &[&Item], references: &References) -> Vec<bool> {
     is_compiled
 }
 
-fn is_generic(item: &Item) -> bool {
+pub fn is_generic(item: &Item) -> bool {
     match item.kind {
         ItemKind::Function(it) => !it.type_parameters.is_empty(),
         ItemKind::Struct(it) => !it.type_parameters.is_empty(),

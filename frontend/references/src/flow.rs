@@ -6,15 +6,27 @@ use sfnd_syntax::ast::{
     UnaryOperator,
 };
 
+use crate::Operation;
+
 /// Whether these variants are all that the enum of that name has.
 pub type Covers<'c> = &'c dyn Fn(&str, &[&str]) -> bool;
 
-pub struct Flow<'c> {
+pub enum Event<'a> {
+    /// Of this callee.
+    Call(&'a Expr<'a>),
+    Branch(Operation, Span),
+    /// To this target. What lies in the span came just before.
+    Assignment(&'a Expr<'a>, Span),
+}
+
+pub struct Flow<'c, 'a> {
     covers: Covers<'c>,
     /// In the body itself.
     pub asserts: Vec<Span>,
+    pub events: Vec<Event<'a>>,
     /// In the lambdas and functions within it.
     pub nested_asserts: Vec<Span>,
+    pub nested_events: Vec<Event<'a>>,
 }
 
 /// The ways in which some code can be left, other than by leaving its function.
@@ -33,26 +45,28 @@ const ENDS: Exits = Exits {
     breaks: false,
 };
 
-impl<'c> Flow<'c> {
+impl<'c, 'a> Flow<'c, 'a> {
     pub fn new(covers: Covers<'c>) -> Self {
         Self {
             covers,
             asserts: Vec::new(),
+            events: Vec::new(),
             nested_asserts: Vec::new(),
+            nested_events: Vec::new(),
         }
     }
 
-    pub fn function(&mut self, function: &Function) {
+    pub fn function(&mut self, function: &Function<'a>) {
         let defaults = function.parameters.iter().filter_map(|it| it.default);
-        defaults.for_each(|it| self.expression(it));
+        self.elsewhere(|flow| defaults.for_each(|it| flow.expression(it)));
         self.body(&function.body);
     }
 
-    pub fn body(&mut self, body: &Block) {
+    pub fn body(&mut self, body: &Block<'a>) {
         self.block(body);
     }
 
-    pub fn expression(&mut self, expression: &Expr) {
+    pub fn expression(&mut self, expression: &Expr<'a>) {
         match expression.kind {
             ExprKind::Lambda(lambda) => self.nested(|flow| flow.body(&lambda.body)),
             // Where no statement may stand, as in an arm without braces, it reads as a call.
@@ -61,16 +75,46 @@ impl<'c> Flow<'c> {
             }
             _ => {}
         }
-        expression.for_each_child(|child| self.expression(child));
+        let children = |flow: &mut Self| expression.for_each_child(|it| flow.expression(it));
+        match expression.kind {
+            ExprKind::Spawn(_) | ExprKind::Parallel(_) | ExprKind::Serve(_) => {
+                self.elsewhere(children)
+            }
+            ExprKind::Call { callee, .. } => {
+                children(self);
+                self.events.push(Event::Call(callee));
+            }
+            ExprKind::Assign { target, .. } => {
+                children(self);
+                self.events.push(Event::Assignment(target, expression.span));
+            }
+            _ => children(self),
+        }
+    }
+
+    /// For code that the compiler puts in a function of its own choice.
+    fn elsewhere(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = self.events.len();
+        visit(self);
+        self.events.truncate(outer);
+    }
+
+    fn condition(&mut self, condition: &Expr<'a>) {
+        self.expression(condition);
+        if constant(condition).is_none() {
+            self.events
+                .push(Event::Branch(Operation::Condition, condition.span));
+        }
     }
 
     fn nested(&mut self, visit: impl FnOnce(&mut Self)) {
-        let outer = self.asserts.len();
+        let (asserts, events) = (self.asserts.len(), self.events.len());
         visit(self);
-        self.nested_asserts.extend(self.asserts.drain(outer..));
+        self.nested_asserts.extend(self.asserts.drain(asserts..));
+        self.nested_events.extend(self.events.drain(events..));
     }
 
-    fn block(&mut self, block: &Block) -> Exits {
+    fn block(&mut self, block: &Block<'a>) -> Exits {
         let mut exits = ENDS;
         for statement in block.statements {
             match statement.kind {
@@ -83,7 +127,7 @@ impl<'c> Flow<'c> {
         exits
     }
 
-    fn statement(&mut self, statement: &Stmt) -> Exits {
+    fn statement(&mut self, statement: &Stmt<'a>) -> Exits {
         match statement.kind {
             StmtKind::Let(variable) => self.evaluate(variable.value, ENDS),
             StmtKind::Expr(value) => self.evaluate(Some(value), ENDS),
@@ -105,7 +149,7 @@ impl<'c> Flow<'c> {
             } => {
                 let mut exits = NEVER;
                 for branch in branches {
-                    self.expression(branch.condition);
+                    self.condition(branch.condition);
                     match constant(branch.condition) {
                         Some(true) => return exits.or(self.block(&branch.body)),
                         Some(false) => {}
@@ -115,7 +159,7 @@ impl<'c> Flow<'c> {
                 exits.or(otherwise.map_or(ENDS, |it| self.block(it)))
             }
             StmtKind::While { condition, body } => {
-                self.expression(condition);
+                self.condition(condition);
                 match constant(condition) {
                     Some(false) => ENDS,
                     Some(true) => self.endless(body),
@@ -124,6 +168,8 @@ impl<'c> Flow<'c> {
             }
             StmtKind::For { iterable, body, .. } => {
                 self.expression(iterable);
+                self.events
+                    .push(Event::Branch(Operation::Loop, iterable.span));
                 self.endless(body).or(ENDS)
             }
             StmtKind::Loop(body) => self.endless(body),
@@ -152,19 +198,19 @@ impl<'c> Flow<'c> {
         }
     }
 
-    fn evaluate(&mut self, value: Option<&Expr>, exits: Exits) -> Exits {
+    fn evaluate(&mut self, value: Option<&Expr<'a>>, exits: Exits) -> Exits {
         value.into_iter().for_each(|it| self.expression(it));
         exits
     }
 
-    fn endless(&mut self, body: &Block) -> Exits {
+    fn endless(&mut self, body: &Block<'a>) -> Exits {
         Exits {
             ends: self.block(body).breaks,
             breaks: false,
         }
     }
 
-    fn arms(&mut self, arms: &[Arm]) -> Exits {
+    fn arms(&mut self, arms: &[Arm<'a>]) -> Exits {
         let (mut exits, mut certain) = (NEVER, Vec::new());
         for arm in arms {
             let guard = arm.guard.map_or(Some(true), constant);
@@ -172,6 +218,8 @@ impl<'c> Flow<'c> {
                 continue;
             }
             arm.guard.into_iter().for_each(|it| self.expression(it));
+            self.events
+                .push(Event::Branch(Operation::Arm, arm.pattern.span));
             exits = exits.or(self.block(&arm.body));
             if guard == Some(true) {
                 if matches_anything(&arm.pattern) {

@@ -1,4 +1,4 @@
-//! What a module's declarations refer to, and which of its asserts can be reached.
+//! What a module's declarations refer to, and which of its asserts, calls and branches can be reached.
 //!
 //! This is all that a build needs to know of a module's code: [`Linker::references`] gives it.
 //!
@@ -13,11 +13,15 @@ mod flow;
 mod linker;
 mod mentions;
 mod table;
+mod traces;
 
 use sfnd_resolve::NodeId;
 use sfnd_syntax::{Name, Span};
 
 pub use linker::Linker;
+
+/// The code of the finding that a call or a branch was left out.
+pub const DROPPED_CODE: &str = "D0604";
 
 #[derive(Debug, Default)]
 pub struct References {
@@ -32,6 +36,7 @@ pub struct References {
     pub method_calls: Vec<MethodCall>,
     /// In source order.
     pub asserts: Vec<Assert>,
+    pub traces: Vec<Trace>,
     pub clashes: Vec<Clash>,
 }
 
@@ -161,6 +166,28 @@ pub enum Generic {
     Function,
     /// Of a generic struct.
     Method(Name),
+}
+
+/// The calls and branches of one body that can be reached, in the order in which they run.
+#[derive(Debug)]
+pub struct Trace {
+    /// An index into [`References::declarations`]. `None` for all lambdas and inner functions together.
+    pub declaration: Option<u32>,
+    pub method: Option<Name>,
+    pub operations: Vec<(Operation, Span)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    /// An index into [`References::names`].
+    Call(u32),
+    /// An index into [`References::method_calls`].
+    MethodCall(u32),
+    /// Of an `if` or a `while`.
+    Condition,
+    /// A `for`.
+    Loop,
+    Arm,
 }
 
 /// A name with two meanings.

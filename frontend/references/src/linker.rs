@@ -10,7 +10,7 @@ use sfnd_syntax::{Arena, Declaration, DeclarationKind};
 
 use crate::mentions::Role;
 use crate::table::Table;
-use crate::{Kind, References, Symbol, asserts};
+use crate::{Kind, References, Symbol, asserts, traces};
 
 /// Serves every module of one graph.
 pub struct Linker<'g> {
@@ -78,6 +78,7 @@ impl<'g> Linker<'g> {
         let semantics = Semantics::of(&types, parsed.module, &context);
         let mut references = Table::fill(&sight, &semantics, text);
         references.asserts = asserts::reachable(&sight, &parsed, text, &references);
+        references.traces = traces::reachable(&sight, &semantics, &parsed, text, &references);
         references
     }
 

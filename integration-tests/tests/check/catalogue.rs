@@ -10,6 +10,7 @@ fn each_example_gives_its_code_and_no_other() {
     let needs_links = |entry: &Entry| entry.example[0].1.starts_with("-> ");
     let cases = entries()
         .iter()
+        .filter(|it| !it.example.is_empty())
         .filter(|it| cfg!(unix) || !needs_links(it))
         .map(|entry| (entry.code.to_owned(), entry));
     for_each(cases, |code, entry| {
@@ -53,7 +54,11 @@ fn findings_of(files: &[(&str, &str)]) -> Vec<Finding> {
 #[test]
 fn every_code_in_the_sources_is_explained_once() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let mut pending = vec![root.join("frontend"), root.join("daemon/engine")];
+    let mut pending = vec![
+        root.join("frontend"),
+        root.join("daemon/engine"),
+        root.join("driver/toolchain"),
+    ];
     let mut codes = Vec::new();
     while let Some(path) = pending.pop() {
         if path.is_dir() {

@@ -1,4 +1,4 @@
-//! An `assert` that the compiler leaves out is an error, and never a pass.
+//! Code that the compiler leaves out is an error, and never a pass.
 
 use std::fs;
 
@@ -23,7 +23,11 @@ fn audited(project: &Project, command: &str) -> Run {
 
 /// Each as `path:line:column`.
 fn dropped(run: &Run) -> Vec<&str> {
-    let findings = run.stderr.split("error[D0601]").skip(1);
+    places(run, "error[D0601]")
+}
+
+fn places<'r>(run: &'r Run, heading: &str) -> Vec<&'r str> {
+    let findings = run.stderr.split(heading).skip(1);
     let places = findings.filter_map(|it| it.split_once("--> ")?.1.lines().next());
     places.collect()
 }
@@ -40,6 +44,38 @@ pub fn recorded_cases(project_of: impl Fn(&Txtar) -> Project) {
             .map(|it| it.rsplit_once(':').unwrap().0);
         assert_eq!(Vec::from_iter(found), expected, "{name}: {}", run.stderr);
         run.exits(i32::from(!expected.is_empty()));
+    }
+}
+
+/// The same for calls and branches, which can be allowed in three ways.
+pub fn dropped_code(project_of: impl Fn(&Txtar) -> Project) {
+    for (name, case) in Txtar::cases("dropped-code") {
+        let (project, source) = (project_of(&case), case.file("main.sfn").unwrap());
+        let noted = source
+            .lines()
+            .zip(1..)
+            .filter(|it| it.0.ends_with("//~ dropped"));
+        let expected = Vec::from_iter(noted.map(|it| format!("main.sfn:{}", it.1)));
+        let is_found = || {
+            let run = audited(&project, "build main.sfn");
+            let found = places(&run, "error[D0604]").into_iter();
+            let mut found = Vec::from_iter(found.map(|it| it.rsplit_once(':').unwrap().0));
+            found.sort_by_key(|it| (it.len(), *it));
+            assert_eq!(found, expected, "{name}: {}", run.stderr);
+            run.exits(i32::from(!expected.is_empty()));
+        };
+        is_found();
+        audited(&project, "build main.sfn --allow D0604").exits(0);
+        is_found();
+        project.write("capsule.toml", "[tool.sfnd]\nallow = [\"D0604\"]\n");
+        audited(&project, "build main.sfn").exits(0);
+        project.write("capsule.toml", "");
+        is_found();
+        project.write(
+            "main.sfn",
+            source.replace("//~ dropped", "// sfnd: allow D0604"),
+        );
+        audited(&project, "build main.sfn").exits(0);
     }
 }
 

@@ -129,6 +129,10 @@ real! {
         audit::recorded_cases(Project::with_real_toolchain);
     }
 
+    fn dropped_calls_and_branches_are_found() {
+        audit::dropped_code(Project::with_real_toolchain);
+    }
+
     fn the_compilers_message_is_shown() {
         let project = project(SHOP);
         project.edit("src/cart.sfn", "tax(5)", "tax(5, 6)");

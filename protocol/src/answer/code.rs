@@ -28,11 +28,14 @@ pub struct ModuleCode {
     pub method_calls: Vec<MethodCall>,
     /// What its compiled form must hold, in source order.
     pub requirements: Vec<Requirement>,
+    pub traces: Vec<Trace>,
     pub clashes: Vec<Clash>,
 }
 
 /// Bytes of a module's file, counted from the end of any byte-order mark.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct ByteRange {
     pub start: u32,
     pub end: u32,
@@ -150,7 +153,7 @@ pub struct Indirect {
 }
 
 /// A piece of code that can be reached, and that the compiler must therefore not leave out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Requirement {
     pub kind: RequirementKind,
     pub range: ByteRange,
@@ -170,6 +173,34 @@ pub enum GenericCode {
     Function,
     /// Of a generic struct.
     Method(String),
+}
+
+/// The calls and branches of one body that can be reached, in the order in which they run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    /// The index of its definition. `None` for all lambdas and inner functions together.
+    pub definition: Option<u32>,
+    pub method: Option<String>,
+    pub operations: Vec<Operation>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Operation {
+    pub kind: OperationKind,
+    pub range: ByteRange,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum OperationKind {
+    /// An index into [`ModuleCode::names`].
+    Call(u32),
+    /// An index into [`ModuleCode::method_calls`].
+    MethodCall(u32),
+    /// Of an `if` or a `while`.
+    Condition,
+    /// A `for`.
+    Loop,
+    Arm,
 }
 
 /// A name with two meanings.

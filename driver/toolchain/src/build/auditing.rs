@@ -1,15 +1,20 @@
-//! The step that holds a module's IR to its source. It runs no process and keeps no result, so IR from
-//! the cache is audited as new IR is.
+//! The step that holds a module's IR to its source. It runs no process, and IR from the cache is
+//! audited as new IR is.
+//!
+//! A clean result is noted on this machine. Key: our edition, the IR, and all that is asked of it.
 
-use sfnd_cache::BuildDir;
-use sfnd_protocol::{DefinitionKind, Diagnostic, Position, Requirement, RequirementKind, Severity};
+use sfnd_cache::{BuildDir, Digest, Hasher};
+use sfnd_protocol::{
+    ByteRange, DefinitionKind, Diagnostic, Location, ModuleCode, OperationKind, Position, Severity,
+};
 
 use super::steps::{Step, Unit};
 use super::{Build, StepError};
-use crate::audit::{Finding, audit};
-use crate::bytes;
-use crate::context::{Methods, Rewritten};
+use crate::audit::asserts::{self, Finding};
+use crate::audit::traces::{self, DROPPED_CODE, Missing};
+use crate::context::{Methods, Rewritten, symbols};
 use crate::sources::Lines;
+use crate::{EDITION, bytes};
 
 /// Code that can be reached, and that `sfn` left out.
 #[derive(Debug)]
@@ -20,48 +25,90 @@ pub struct Dropped {
     pub message: String,
 }
 
+struct Fault {
+    code: &'static str,
+    range: ByteRange,
+    definition: Option<u32>,
+    /// Unset where we cannot tell.
+    is_dropped: bool,
+    alternative: Option<ByteRange>,
+    message: String,
+    help: &'static str,
+}
+
 impl Build<'_> {
     pub(super) fn audit(&self, unit: Unit, build_dir: &BuildDir) -> Result<(), StepError> {
         let (plan, selection) = (self.steps.plan, self.selections.of(unit.module));
-        let blob = self.output(Step::Lower(unit))?;
-        let ir = build_dir.read(blob).ok_or(StepError::Lost(blob))?;
-        let source = self.sources.get(unit.module)?;
-        let given = Rewritten::of(
-            plan,
-            unit.module,
-            &source,
-            &Methods::of(plan, selection).to_qualify,
+        let (code, module) = (
+            &plan.code[unit.module as usize],
+            self.steps.module(unit.module),
         );
-        let (code, lines) = (&plan.code[unit.module as usize], Lines::of(&given.bytes));
-        let findings = audit(code, &bytes::to_text(&ir), |it| {
-            lines.position(given.offset(source.range(it).start))
-        });
-        if findings.is_empty() {
+        let blob = self.output(Step::Lower(unit))?;
+        let (expected, corrections) = (
+            traces::expected(plan, code),
+            symbols::corrections(plan, selection),
+        );
+        let asked = (
+            blob,
+            module.digest,
+            &code.requirements,
+            &expected,
+            &corrections,
+        );
+        let key = Hasher::new(EDITION).add(Digest::of_value(&asked)).finish();
+        if self.setup.cache.note::<()>(key).is_some() {
+            return Ok(());
+        }
+
+        let ir = build_dir.read(blob).ok_or(StepError::Lost(blob))?;
+        let (ir, source) = (bytes::to_text(&ir), self.sources.get(unit.module)?);
+        let mut faults = Vec::new();
+        if !code.requirements.is_empty() {
+            let to_qualify = &Methods::of(plan, selection).to_qualify;
+            let given = Rewritten::of(plan, unit.module, &source, to_qualify);
+            let lines = Lines::of(&given.bytes);
+            let position = |it| lines.position(given.offset(source.range(it).start));
+            faults.extend(asserts::audit(code, &ir, position).iter().map(of_assert));
+        }
+        // One statement that is dropped is one fault, whatever it holds.
+        if faults.is_empty() {
+            let missing = traces::audit(&expected, &ir, &corrections);
+            faults.extend(missing.iter().map(|it| of_operation(code, it)));
+        }
+        if faults.is_empty() {
+            if self.setup.options.stores {
+                self.setup.cache.set_note(key, &());
+            }
             return Ok(());
         }
 
         let (mut dropped, mut diagnostics) = (Vec::new(), Vec::new());
         let lines = Lines::of(&source.bytes);
-        for finding in findings {
-            let (requirement, error_code, message, help) = describe(&finding);
-            let location = lines.location(source.range(requirement.range));
-            let holder = &code.definitions[requirement.definition as usize];
-            if matches!(finding, Finding::Dropped { .. }) {
+        for fault in faults {
+            let location = lines.location(source.range(fault.range));
+            let holder = fault.definition.map(|it| &code.definitions[it as usize]);
+            if fault.is_dropped {
+                let test = holder.filter(|it| it.kind == DefinitionKind::Test);
                 dropped.push(Dropped {
                     position: location.start,
-                    test: (holder.kind == DefinitionKind::Test).then(|| holder.name.clone()),
-                    message: message.clone(),
+                    test: test.map(|it| it.name.clone()),
+                    message: fault.message.clone(),
                 });
             }
             diagnostics.push(Diagnostic {
-                code: error_code.to_owned(),
+                code: fault.code.to_owned(),
                 severity: Severity::Error,
                 producer: "audit".to_owned(),
-                path: self.steps.module(unit.module).path.clone(),
-                message,
+                path: module.path.clone(),
+                message: fault.message,
                 location: Some(location),
-                related: None,
-                help: Some(help.to_owned()),
+                related: fault.alternative.map(|it| Location {
+                    label: Some(
+                        "or one as early as this, which looks the same in its output".to_owned(),
+                    ),
+                    ..lines.location(source.range(it))
+                }),
+                help: Some(fault.help.to_owned()),
                 suggestion: None,
             });
         }
@@ -72,19 +119,15 @@ impl Build<'_> {
     }
 }
 
-/// Its code, message and help.
-fn describe<'p>(finding: &Finding<'p>) -> (&'p Requirement, &'static str, String, &'static str) {
-    match *finding {
+fn of_assert(finding: &Finding) -> Fault {
+    let (requirement, code, message, help) = match *finding {
         Finding::Dropped {
             requirement,
             ref instance,
         } => {
-            let what = match requirement.kind {
-                RequirementKind::Assert => "this `assert`",
-            };
             let copy = instance.as_ref().map(|it| format!(" for `<{it}>`"));
             let message = format!(
-                "`sfn` leaves {what} out{}, so it would never run",
+                "`sfn` leaves this `assert` out{}, so it would never run",
                 copy.unwrap_or_default()
             );
             let help = "`sfn` cannot compile its condition, or that of a statement around it; check the \
@@ -97,5 +140,33 @@ fn describe<'p>(finding: &Finding<'p>) -> (&'p Requirement, &'static str, String
             let help = "upgrade sfnd, or use the command of `sfn` itself";
             (requirement, "D0602", message.to_owned(), help)
         }
+    };
+    Fault {
+        code,
+        range: requirement.range,
+        definition: Some(requirement.definition),
+        is_dropped: matches!(finding, Finding::Dropped { .. }),
+        alternative: None,
+        message,
+        help,
+    }
+}
+
+fn of_operation(code: &ModuleCode, missing: &Missing) -> Fault {
+    let what = match missing.operation.kind {
+        OperationKind::Call(_) | OperationKind::MethodCall(_) => "this call",
+        OperationKind::Condition => "the code under this condition",
+        OperationKind::Loop => "this loop",
+        OperationKind::Arm => "this arm",
+    };
+    Fault {
+        code: DROPPED_CODE,
+        range: missing.operation.range,
+        definition: code.traces[missing.trace].definition,
+        is_dropped: true,
+        alternative: missing.alternative,
+        message: format!("`sfn` leaves out {what}, so it would never run"),
+        help: "`sfn` cannot compile some part of the statement; compute each part in a `let` with a \
+               type, which either works or gives its error",
     }
 }

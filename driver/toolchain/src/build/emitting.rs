@@ -11,6 +11,7 @@ use crate::sources::Lines;
 use crate::tools::RUNTIME_ROOT;
 
 const SOURCE: &str = "source.sfn";
+const REFUSAL_CODE: &str = "D0603";
 
 impl<'p> Build<'p> {
     pub(super) fn stage(&self, module: u32) -> Result<Recipe<'p>, StepError> {
@@ -93,7 +94,7 @@ impl<'p> Build<'p> {
 
     /// As `sfn` lays out its own errors, since the places are in several files.
     fn explain(&self, refusal: &Refusal) -> Result<String, StepError> {
-        let mut text = format!("error[D0603]: {}\n", refusal.message);
+        let mut text = format!("error[{REFUSAL_CODE}]: {}\n", refusal.message);
         for &(module, range, label) in &refusal.places {
             let (path, source) = (&self.steps.module(module).path, self.sources.get(module)?);
             let place = Lines::of(&source.bytes).location(source.range(range));

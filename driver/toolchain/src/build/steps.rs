@@ -100,7 +100,8 @@ impl<'p> Steps<'p> {
     pub fn needs(self, step: Step, selections: &Selections) -> Vec<Step> {
         let units = |modules: &'p [u32]| modules.iter().copied().map(Unit::of);
         let audited = |unit: Unit| {
-            let has_requirements = !self.plan.code[unit.module as usize].requirements.is_empty();
+            let code = &self.plan.code[unit.module as usize];
+            let has_requirements = !code.requirements.is_empty() || !code.traces.is_empty();
             [Step::Lower(unit)]
                 .into_iter()
                 .chain(has_requirements.then_some(Step::Audit(unit)))

@@ -133,7 +133,7 @@ fn is_plain(character: char) -> bool {
 }
 
 /// What `sfn` keeps of a test's name.
-fn symbol_name(name: &str) -> String {
+pub fn symbol_name(name: &str) -> String {
     let kept = String::from_iter(name.chars().filter(|it| is_plain(*it)));
     match kept.chars().next() {
         None => "unnamed".to_owned(),

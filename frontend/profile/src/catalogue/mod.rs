@@ -1,4 +1,4 @@
-//! Every code that `sfnd check` reports, from any stage, with an explanation and an example.
+//! Every code that sfnd reports, from any stage, with an explanation and an example.
 //!
 //! In the text files, `== CODE Title` opens an entry and `-- path --` a file of its example.
 //! `-- instead --` opens the first file as it should be written.
@@ -16,6 +16,7 @@ const PAGES: &[&str] = &[
     include_str!("effects.txt"),
     include_str!("ownership.txt"),
     include_str!("limits.txt"),
+    include_str!("build.txt"),
 ];
 
 #[derive(Debug)]
@@ -24,7 +25,7 @@ pub struct Entry {
     pub title: &'static str,
     /// Already wrapped for an 80-column terminal.
     pub explanation: &'static str,
-    /// Paths and their contents. Checking the first gives the code.
+    /// Paths and their contents. Checking the first gives the code. Empty if only a build can.
     pub example: Vec<(&'static str, &'static str)>,
     /// For a fault of `sfn`'s: the first file as `sfn` can build it.
     pub instead: Option<&'static str>,

@@ -3,7 +3,7 @@
 mod project;
 
 use project::Project;
-use sfnd_references::{Generic, Receiver};
+use sfnd_references::{Generic, Operation, Receiver};
 use sfnd_syntax::LineIndex;
 
 const RUNTIME: &str = "
@@ -93,6 +93,46 @@ fn generic_code_counts_once_something_uses_it() {
             fn set(self) { assert x; }
         }
         fn main(cell: Cell<int>) { used(1); cell.get(); }",
+    );
+}
+
+#[test]
+fn calls_and_branches_are_traced_in_the_order_in_which_they_run() {
+    let project = Project::new(
+        r#"struct S { fn m(self) -> int { return g(1); } }
+        fn g(n: int) -> int { return n; }
+        fn generic<T>(it: T) { g(1); }
+        fn allowed() { g(1); } // sfnd: allow D0604
+        fn f(s: S, n: int = g(0)) {
+            n = g(n);
+            if g(s.m()) > 1 { print("${g(2)}"); } else if false { g(3); }
+            for i in 0..n { match i { 1 => { return; g(4); }, _ => { } } }
+            let g = fn(k: int) { while k > 0 { f(s); } };
+            g(spawn fn() -> int { return 1; });
+        }"#,
+    );
+    let (references, text) = (project.references(), &project.main().text);
+    let traces = references.traces.iter().map(|trace| {
+        let operations = trace
+            .operations
+            .iter()
+            .map(|(operation, span)| match operation {
+                Operation::Call(_) | Operation::MethodCall(_) => span.text(text),
+                Operation::Condition => "if",
+                Operation::Loop => "for",
+                Operation::Arm => "arm",
+            });
+        (trace.declaration, Vec::from_iter(operations).join(" "))
+    });
+    let expected = [
+        (Some(0), "g"),
+        (Some(1), ""),
+        (Some(4), "m g if g for arm arm"),
+        (None, "if f"),
+    ];
+    assert_eq!(
+        Vec::from_iter(traces),
+        expected.map(|it| (it.0, it.1.to_owned()))
     );
 }
 

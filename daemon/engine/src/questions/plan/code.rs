@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use sfnd_protocol::{self as wire, ByteRange, DefinitionId, DefinitionKind, ModuleCode};
-use sfnd_references::{Assert, Call, Declaration, Generic, Kind, Receiver, References, Symbol};
+use sfnd_references::{
+    Assert, Call, Declaration, Generic, Kind, Operation, Receiver, References, Symbol, Trace,
+};
 use sfnd_resolve::NodeId;
 use sfnd_syntax::{Name, Span};
 
@@ -74,6 +76,7 @@ pub fn numbered(
             definitions: Vec::new(),
             method_calls: method_calls.collect(),
             requirements: references.asserts.into_iter().map(requirement).collect(),
+            traces: references.traces.into_iter().map(trace).collect(),
             clashes,
         });
     }
@@ -162,6 +165,24 @@ fn requirement(assert: Assert) -> wire::Requirement {
             Generic::Function => wire::GenericCode::Function,
             Generic::Method(name) => wire::GenericCode::Method(name.into()),
         }),
+    }
+}
+
+fn trace(trace: Trace) -> wire::Trace {
+    let operation = |(operation, span)| wire::Operation {
+        kind: match operation {
+            Operation::Call(name) => wire::OperationKind::Call(name),
+            Operation::MethodCall(call) => wire::OperationKind::MethodCall(call),
+            Operation::Condition => wire::OperationKind::Condition,
+            Operation::Loop => wire::OperationKind::Loop,
+            Operation::Arm => wire::OperationKind::Arm,
+        },
+        range: range(span),
+    };
+    wire::Trace {
+        definition: trace.declaration,
+        method: trace.method.map(String::from),
+        operations: trace.operations.into_iter().map(operation).collect(),
     }
 }
 

@@ -102,7 +102,11 @@ impl<'a> Table<'a> {
         let references = parallel::map(&self.rows, |row| {
             let text = survey.view.text(&graph[row.node].path).unwrap_or_default();
             let prelude = survey.prelude(&graph.scope(row.node).workspace);
-            linker.references(row.node, &text, prelude)
+            let mut references = linker.references(row.node, &text, prelude);
+            if !is_traced(survey, row.node) {
+                references.traces.clear();
+            }
+            references
         });
         super::code::numbered(references, |user, node| {
             self.numbers[&self.rows[user].base].get(&node).copied()
@@ -201,12 +205,23 @@ fn providers<'a>(survey: &'a Survey, node: NodeId) -> &'a [NodeId] {
     }
 }
 
+/// Whether its calls and branches are audited. The runtime is the toolchain's own.
+fn is_traced(survey: &Survey, node: NodeId) -> bool {
+    let capsule = survey.graph[node].capsule.as_ref();
+    let manifests = capsule.map(|it| &it.manifest).into_iter();
+    let manifests = manifests.chain([&survey.graph.scope(node).workspace.manifest]);
+    let mut allowed = manifests.flat_map(|it| &it.tool.sfnd.allow);
+    !capsule.is_some_and(|it| it.is_runtime())
+        && !allowed.any(|it| it == sfnd_references::DROPPED_CODE)
+}
+
 /// Unlike `Digest::of_value`, the same in every build of sfnd.
 fn digest(survey: &Survey, set: &SourceSet, node: NodeId, slug: &str) -> Digest {
     let graph = &survey.graph;
     let slug_of = |node| graph.slug(set, node);
     let fields = (
         slug,
+        is_traced(survey, node),
         graph[node].source.as_ref().ok().map(|it| it.digest),
         Vec::from_iter(graph[node].edges.iter().map(|it| it.target().map(slug_of))),
         Vec::from_iter(providers(survey, node).iter().copied().map(slug_of)),
