@@ -131,7 +131,12 @@ fn fix(
         writeln!(anstream::stderr(), "would fix {fixes} in {files}")?;
         return Ok(u8::from(!fixed.changes.is_empty()).into());
     }
-    if !fixed.setup_failed && !fixed.changes.is_empty() {
+    if fixed.setup_failed {
+        writeln!(
+            anstream::stderr(),
+            "nothing is fixed until the set-up errors below are mended"
+        )?;
+    } else if !fixed.changes.is_empty() {
         sfnd_edits::write_all(&fixed.changes)?;
         writeln!(anstream::stderr(), "fixed {fixes} in {files}")?;
     }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_profile::Settings;
-use sfnd_resolve::{EntryId, Fault, Files, Graph, Kind, Manifest, NodeId, Root, path};
+use sfnd_resolve::{
+    AbsolutePath, EntryId, Fault, Files, Graph, Kind, Manifest, NodeId, Root, path,
+};
 
 /// An effect beyond the capsule's capabilities, which `sfn` looks for only in the files named and
 /// in implicit providers.
@@ -60,10 +62,11 @@ pub fn covered_files(
     let mut by_manifest = FxHashMap::default();
     let mut is_covered = vec![false; graph.node_count()];
     let mut files = Vec::with_capacity(entries.len());
+    let projects = FxHashSet::from_iter(entries.iter().flat_map(|it| &graph[*it].project.root));
     let mut cover = |node: NodeId, manifest: Option<&Manifest>, sfn_is_newer, is_named: bool| {
         if !std::mem::replace(&mut is_covered[node.index()], true) {
             let workspace = &graph.scope(node).workspace;
-            let is_foreign = !is_named && is_foreign(graph, node, entries);
+            let is_foreign = !is_named && is_foreign(graph, node, &projects);
             let shared = by_manifest.entry((
                 manifest.map(std::ptr::from_ref),
                 Arc::as_ptr(workspace),
@@ -128,13 +131,16 @@ impl CoveredFile {
     }
 }
 
-/// Whether a module is of a capsule that lies outside the workspace, or with none, outside the project.
-fn is_foreign(graph: &Graph, node: NodeId, entries: &[EntryId]) -> bool {
-    let root = graph.scope(node).workspace.root.as_ref();
-    let root = root.or_else(|| graph[*entries.first()?].project.root.as_ref());
+/// Whether a module is of a capsule that lies outside the workspace, or with none, outside every
+/// project that is checked.
+fn is_foreign(graph: &Graph, node: NodeId, projects: &FxHashSet<&AbsolutePath>) -> bool {
     (graph[node].capsule.as_ref()).is_some_and(|it| {
-        it.root.contains(sfnd_resolve::CAPSULE_CACHE)
-            || root.is_none_or(|root| it.root != *root && path::below(root, &it.root).is_none())
+        let holds = |root: &AbsolutePath| it.root == *root || path::below(root, &it.root).is_some();
+        let is_own = match &graph.scope(node).workspace.root {
+            Some(root) => holds(root),
+            None => projects.iter().any(|root| holds(root)),
+        };
+        !is_own || it.root.contains(sfnd_resolve::CAPSULE_CACHE)
     })
 }
 

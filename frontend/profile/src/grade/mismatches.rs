@@ -53,7 +53,11 @@ pub(super) fn mismatch<'a>(
         // A string is a pointer to its bytes, and `sfn` takes anything for an address.
         (Ty::Pointer { .. }, Ty::String) | (Ty::String, Ty::Pointer { .. }) => return None,
         // A struct is passed by its address.
-        (Ty::Nominal(_), Ty::Pointer { pointee, .. }) if found == *pointee => return None,
+        (Ty::Nominal(_), Ty::Pointer { pointee, .. })
+            if pointee.declared().is_none() || found == *pointee =>
+        {
+            return None;
+        }
         (Ty::Pointer { .. }, _) | (_, Ty::Pointer { .. }) => Lowering::Succeeds,
         (_, Ty::Void) | (Ty::Parameter(_) | Ty::Union(_) | Ty::Task(_), _) => Lowering::Succeeds,
         _ if is_read_alike(sfn, found, expected) => Lowering::Succeeds,
