@@ -121,20 +121,25 @@ pub(super) fn stored<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) 
     let is_tagged = view.is_union(it);
     view.with_traffic(place, |traffic| {
         traffic.stored[usize::from(is_tagged)] = true;
-        traffic.read[usize::from(!is_tagged)].then(|| mismatch(it))
+        traffic.read[usize::from(!is_tagged)].then(|| mismatch(it, traffic))
     })
 }
 
 fn read<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, is_tagged: bool) -> Option<Finding> {
     view.with_traffic(place_of(view, it, REACH)?, |traffic| {
         traffic.read[usize::from(is_tagged)] = true;
-        traffic.stored[usize::from(!is_tagged)].then(|| mismatch(it))
+        traffic.stored[usize::from(!is_tagged)].then(|| mismatch(it, traffic))
     })
 }
 
-fn mismatch(it: &Expr<'_>) -> Finding {
+fn mismatch(it: &Expr<'_>, traffic: &Traffic) -> Finding {
+    // Where both forms are stored, the one that is read may always be the later.
+    let limit = match traffic.stored {
+        [true, true] => UNION.suspected(),
+        _ => UNION,
+    };
     let message = "`sfn` loses the tag of a union in a field or an array, so this is not read as it is stored";
-    UNION.at(it.span, message, USE_AN_ENUM)
+    limit.at(it.span, message, USE_AN_ENUM)
 }
 
 fn place_of<'a>(view: &View<'_, 'a>, value: &'a Expr<'a>, reach: u32) -> Option<usize> {
