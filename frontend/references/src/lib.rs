@@ -55,10 +55,10 @@ pub struct UsedName {
     pub is_built_in: bool,
     /// The runtime or an implicit provider declares a name spelt so, whatever it means here.
     pub is_ambient: bool,
-    /// Where it is written, if it is a second name for a type, or a function's alias that hides a
-    /// name of the runtime or of the language.
+    /// Where it is written, if it is a second name for a type, or hides a name that the compiler
+    /// will not give up.
     pub respellings: Vec<Span>,
-    /// Where a parameter of this name is declared or used, if it hides a variable or a type.
+    /// Where a local of this name is declared or used, if it hides a variable or a type.
     pub shadows: Vec<Span>,
     /// The call that gives it the fewest arguments.
     pub shortest_call: Option<Call>,

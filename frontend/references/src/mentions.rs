@@ -2,7 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_resolve::NodeId;
-use sfnd_semantics::{Home, LocalKind, Occurrence, Origin, Resolution, Semantics, Ty, visit};
+use sfnd_semantics::{
+    Home, Local, LocalKind, Occurrence, Origin, Resolution, Semantics, Ty, visit,
+};
 use sfnd_syntax::Span;
 use sfnd_syntax::ast::{Expr, ExprKind, Function, Ident, Item, ItemKind};
 
@@ -31,8 +33,8 @@ pub struct Mention<'a> {
 #[derive(Default)]
 pub struct Mentions<'a> {
     pub names: Vec<Mention<'a>>,
-    /// Wherever a parameter is used.
-    pub parameters: Vec<Ident<'a>>,
+    /// Wherever a local that [can be renamed](is_renamable) is used.
+    pub variables: Vec<Ident<'a>>,
     /// Each before those in its receiver.
     pub method_calls: Vec<MethodCall>,
     pub defaults: Vec<DefaultValue>,
@@ -85,9 +87,8 @@ impl<'s, 'a> Reader<'s, 'a> {
             let arguments = expression.and_then(|it| callees.get(&it.id));
             let role = match (resolution, expression.map(|it| it.kind)) {
                 (Resolution::Local(local) | Resolution::Uncapturable(local), _) => {
-                    let is_parameter =
-                        matches!(self.semantics[local].kind, LocalKind::Parameter(_));
-                    mentions.parameters.extend(is_parameter.then_some(name));
+                    let is_renamable = is_renamable(&self.semantics[local]);
+                    mentions.variables.extend(is_renamable.then_some(name));
                     continue;
                 }
                 (Resolution::Member(it), _) if it.owner.home != Home::Builtin => continue,
@@ -193,7 +194,11 @@ impl<'s, 'a> Reader<'s, 'a> {
             _ => Receiver::Unknown,
         };
         let is_typed_name = match self.semantics.local(object) {
-            Some(local) => !matches!(local.kind, LocalKind::Field { .. }),
+            Some(local) => {
+                let in_scope = self.semantics.locals_at(object.span.start);
+                let namesakes = in_scope.filter(|it| it.1.name.name == local.name.name);
+                is_renamable(local) && namesakes.count() < 2
+            }
             None => object.as_name().is_some(),
         };
         let is_generic = self
@@ -222,6 +227,14 @@ impl<'s, 'a> Reader<'s, 'a> {
             }),
         })
     }
+}
+
+/// A field in a pattern must keep its name, and a bare pattern may be meant as a variant or a constant.
+pub fn is_renamable(local: &Local) -> bool {
+    matches!(
+        local.kind,
+        LocalKind::Let(_) | LocalKind::Parameter(_) | LocalKind::Element { .. } | LocalKind::Thrown
+    )
 }
 
 /// `Shape` of `Shape.Circle`.

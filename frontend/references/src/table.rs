@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_resolve::{Edge, Meaning};
-use sfnd_semantics::{LocalKind, Semantics};
+use sfnd_semantics::Semantics;
 use sfnd_syntax::ast::{self, Ident, Item, ItemKind};
-use sfnd_syntax::{Span, TokenKind, tokenize};
+use sfnd_syntax::{DeclarationKind, Span, TokenKind, tokenize};
 
 use crate::linker::{Found, Sight, is_built_in, kind};
-use crate::mentions::{Mention, Mentions, Reader, Role};
+use crate::mentions::{Mention, Mentions, Reader, Role, is_renamable};
 use crate::{Call, Clash, Declaration, ImportedName, Kind, References, Symbol, UsedName};
 
 pub struct Table<'a> {
@@ -16,7 +16,7 @@ pub struct Table<'a> {
     rows: FxHashMap<&'a str, Row>,
     /// The index of the first name for each type.
     types: FxHashMap<Symbol, u32>,
-    parameters: Vec<Ident<'a>>,
+    variables: Vec<Ident<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ impl<'a> Table<'a> {
             references: References::default(),
             rows: FxHashMap::default(),
             types: FxHashMap::default(),
-            parameters: Vec::new(),
+            variables: Vec::new(),
         };
         let items = semantics.module.items;
         let own = items.iter().filter(|it| kind_of(it) != Some(Kind::Test));
@@ -57,8 +57,8 @@ impl<'a> Table<'a> {
             .filter(|it| !is_damaged(it.item.span))
         {
             let locals = body.locals().map(|it| &semantics[it]);
-            let parameters = locals.filter(|it| matches!(it.kind, LocalKind::Parameter(_)));
-            table.parameters.extend(parameters.map(|it| it.name));
+            let variables = locals.filter(|it| is_renamable(it));
+            table.variables.extend(variables.map(|it| it.name));
         }
         table.note_shadows();
         table.references
@@ -94,8 +94,8 @@ impl<'a> Table<'a> {
     }
 
     fn note_shadows(&mut self) {
-        for parameter in &self.parameters {
-            let Some(row) = self.rows.get(parameter.name) else {
+        for variable in &self.variables {
+            let Some(row) = self.rows.get(variable.name) else {
                 continue;
             };
             let used = &mut self.references.names[row.index as usize];
@@ -104,7 +104,7 @@ impl<'a> Table<'a> {
                 .as_ref()
                 .and_then(|it| self.sight.linker.declaration(it));
             if hidden.is_some_and(|it| matches!(kind(it), Kind::Variable | Kind::Type)) {
-                used.shadows.push(parameter.span);
+                used.shadows.push(variable.span);
             }
         }
     }
@@ -141,20 +141,7 @@ impl<'a> Table<'a> {
         {
             return self.references.displaced_exports.push(entry);
         }
-        let is_function = self
-            .sight
-            .linker
-            .declaration(&symbol)
-            .is_some_and(|it| it.as_function().is_some());
-        let is_renamed_function = is_function && symbol.name != local.name;
         if let Some(name) = self.bind(local, symbol) {
-            let used = &mut self.references.names[name as usize];
-            if is_renamed_function && (used.is_ambient || is_built_in(local.name)) {
-                used.respellings.push(local.span);
-                self.rows
-                    .entry(local.name)
-                    .and_modify(|it| it.is_respelt = true);
-            }
             self.references.imports.push(ImportedName {
                 name,
                 module: through,
@@ -167,6 +154,7 @@ impl<'a> Table<'a> {
     /// `None` if the name already means something else.
     fn bind(&mut self, name: Ident<'a>, symbol: Symbol) -> Option<u32> {
         let index = self.row(name.name).index;
+        let must_yield = self.must_yield(name.name, &symbol, index);
         match &self.references.names[index as usize].symbol {
             None => self.settle(name.name, symbol),
             Some(earlier) if *earlier == symbol => {}
@@ -175,7 +163,28 @@ impl<'a> Table<'a> {
                 return None;
             }
         }
+        if must_yield {
+            self.references.names[index as usize]
+                .respellings
+                .push(name.span);
+            self.rows
+                .entry(name.name)
+                .and_modify(|it| it.is_respelt = true);
+        }
         Some(index)
+    }
+
+    /// Whether the compiler has a meaning of its own for a name, which this one could not replace.
+    fn must_yield(&self, name: &str, symbol: &Symbol, index: u32) -> bool {
+        let Some(declaration) = self.sight.linker.declaration(symbol) else {
+            return false;
+        };
+        match (name, &declaration.kind) {
+            ("Error", DeclarationKind::Enum { .. })
+            | ("Result", DeclarationKind::Struct { .. }) => true,
+            _ if declaration.as_function().is_none() || symbol.name == name => false,
+            _ => self.references.names[index as usize].is_ambient || is_built_in(name),
+        }
     }
 
     fn declare(
@@ -216,8 +225,8 @@ impl<'a> Table<'a> {
         };
         let name = item.name();
         // A use that did not parse would keep its name.
-        self.parameters
-            .extend(mentions.parameters.iter().filter(|_| !is_damaged));
+        self.variables
+            .extend(mentions.variables.iter().filter(|_| !is_damaged));
         self.references.method_calls.extend(mentions.method_calls);
         self.references.declarations.push(Declaration {
             name: name.map_or("", |it| it.name).into(),

@@ -1,4 +1,4 @@
-//! Calls of methods that several structs have. Unless the receiver is a variable, `sfn` goes by the
+//! Which method each call means. Unless the receiver is a variable, `sfn` goes by the
 //! method's name alone and takes the first struct that has it, whatever the receiver is.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,7 +32,7 @@ impl<'s> Methods<'s> {
         for call in code.method_calls.iter().filter(|it| it.indirect.is_some()) {
             let owners = methods.owners.get(&*call.name).map_or(&[][..], |it| it);
             match (call.receiver, owners) {
-                (Receiver::Struct(meant), [_, _, ..]) => {
+                (Receiver::Struct(meant), _) => {
                     (methods.to_qualify).extend(selection.type_name(meant).map(|it| (call, it)));
                 }
                 (Receiver::Unknown, &[first, second, ..]) => {

@@ -9,6 +9,7 @@ mod rewrite;
 mod selection;
 pub mod symbols;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,7 +36,7 @@ struct Interface<'p> {
     /// Directives from a later `sfn`.
     unknown: String,
     /// Of the names in its declarations.
-    meanings: FxHashMap<&'p str, DefinitionId>,
+    meanings: FxHashMap<Cow<'p, str>, DefinitionId>,
 }
 
 impl<'p> Interfaces<'p> {
@@ -51,12 +52,13 @@ impl<'p> Interfaces<'p> {
     }
 
     pub fn add(&mut self, module: u32, assembly: Assembly) {
-        let names = self.plan.code[module as usize].names.iter();
+        let code = &self.plan.code[module as usize];
+        let names = code.names.iter();
         let mut interface = Interface {
             declarations: FxHashMap::default(),
             unknown: String::new(),
             meanings: names
-                .filter_map(|it| Some((&*it.name, it.meaning?)))
+                .filter_map(|it| Some((rewrite::given_name(self.plan, code, it), it.meaning?)))
                 .collect(),
         };
         for declaration in assembly.declarations {
@@ -140,7 +142,9 @@ impl<'p> Interfaces<'p> {
         let shown = selection.shown[first..].iter();
         let (mut text, mut previous) = (interface.unknown.clone(), None);
         for (id, name) in shown.take_while(|it| it.0.module == module) {
-            let Some(declaration) = interface.declarations.get(&self.plan.definition(*id).name)
+            let Some(declaration) = interface
+                .declarations
+                .get(&*rewrite::own_name(self.plan, *id))
             else {
                 continue;
             };

@@ -4,10 +4,10 @@
 //! |---|---|---|
 //! | `import { a as b }` | `import {      b }` | follows few renamings. It is shown `a` as `b`. |
 //! | `export { a } from` beside another `a` | `export {   } from` | would bring it into scope. |
-//! | `make().size()`, if two structs have a `size` | `Node.size(make())` | would call the first. |
+//! | `make().size()` | `Node.size(make())` | would call the first `size` that it has. |
 //! | A second name for a type | The first | takes two names for two types. |
-//! | An alias that hides a built-in function | A new name | holds it to the built-in's signature. |
-//! | A parameter named like a variable or a type | A new name | would read the variable or the type. |
+//! | An alias like `char_at`, an `enum Error` | A new name | insists on its own meaning. |
+//! | A local named like a global or a type | A new name | would read the global or the type. |
 //! | `n: int = LIMIT` | A call of a new function that returns `LIMIT` | reads a default where the call is. |
 
 use std::borrow::Cow;
@@ -149,18 +149,33 @@ fn edits(plan: &BuildPlan, code: &ModuleCode, source: &Source, calls: &[Qualifie
 
 /// What a name is in the source that `sfn` is given.
 pub fn given_name<'p>(plan: &BuildPlan, code: &'p ModuleCode, used: &'p UsedName) -> Cow<'p, str> {
-    let is_first = |it: &&UsedName| it.meaning == used.meaning && it.respellings.is_empty();
-    match used.meaning.map(|it| plan.definition(it).kind) {
-        _ if used.respellings.is_empty() => used.name.as_str().into(),
-        Some(DefinitionKind::Type) => code
-            .names
-            .iter()
-            .find(is_first)
-            .unwrap_or(used)
-            .name
-            .as_str()
-            .into(),
-        _ => format!("{}_sfnd0", used.name).into(),
+    let is_type = used
+        .meaning
+        .is_some_and(|it| plan.definition(it).kind == DefinitionKind::Type);
+    let synonyms = code.names.iter().filter(|it| it.meaning == used.meaning);
+    let kept = match is_type && !used.respellings.is_empty() {
+        true => synonyms
+            .min_by_key(|it| !it.respellings.is_empty())
+            .unwrap_or(used),
+        false => used,
+    };
+    match kept.respellings.is_empty() {
+        true => kept.name.as_str().into(),
+        false => format!("{}_sfnd0", kept.name).into(),
+    }
+}
+
+/// The name under which a definition is staged and lowered in its own module.
+pub fn own_name(plan: &BuildPlan, id: DefinitionId) -> Cow<'_, str> {
+    let (code, definition) = (&plan.code[id.module as usize], plan.definition(id));
+    let mut respelt = code.names.iter().filter(|it| !it.respellings.is_empty());
+    let is_type = definition.kind == DefinitionKind::Type;
+    match is_type
+        .then(|| respelt.find(|it| it.respellings.contains(&definition.range)))
+        .flatten()
+    {
+        Some(used) => given_name(plan, code, used),
+        None => definition.name.as_str().into(),
     }
 }
 

@@ -57,9 +57,9 @@ impl<'p> Selection<'p> {
                 .map(|it| it.name.as_str().into())
                 .collect(),
         };
-        for used in code.names.iter().filter(|it| it.respellings.is_empty()) {
+        for used in &code.names {
             if let Some(id) = selection.as_type(used) {
-                (selection.type_names.entry(id)).or_insert(used.name.as_str().into());
+                (selection.type_names.entry(id)).or_insert_with(|| given_name(plan, code, used));
             }
         }
         for used in needed(plan, code) {

@@ -3,7 +3,7 @@
 use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind};
 
 use super::Selection;
-use super::rewrite::given_name;
+use super::rewrite::{given_name, own_name};
 use crate::ir::Corrections;
 
 /// Each call then goes straight to the definition, whatever names and barrels lie between.
@@ -35,7 +35,7 @@ pub fn corrections(plan: &BuildPlan, selection: &Selection) -> Corrections {
         let (definition, slug) = (plan.definition(*id), slug(id.module));
         for method in &definition.methods {
             let of = |owner: &str| symbol(&format!("{owner}{method}"), slug);
-            corrections.insert(of(name), of(&definition.name));
+            corrections.insert(of(name), of(&own_name(plan, *id)));
         }
         if imported.binary_search(name).is_err()
             && let Some(meant) = of_function(*id)

@@ -136,9 +136,16 @@ impl Program {
     }
 }
 
-/// The line after sfnd's own heading.
+/// The first error, or the line after it if that is only sfnd's heading.
 fn reason(build: &Finished) -> String {
-    let line = build.stderr.lines().take(2).last().unwrap_or_default();
+    let errors = build
+        .stderr
+        .lines()
+        .skip_while(|it| !it.starts_with("error"));
+    let line = errors
+        .take(2)
+        .find(|it| !it.starts_with("error: cannot"))
+        .unwrap_or_default();
     line.escape_debug().to_string()
 }
 
