@@ -46,7 +46,7 @@ fn measure(arguments: &Arguments, size: usize) -> anyhow::Result<Vec<Row>> {
         anyhow::Ok(time.as_secs_f64() * 1e3)
     };
     let megabytes = |line: &str| anyhow::Ok(peak_bytes(&mut command(line))? as f64 / 1e6);
-    let check = "check --deny-warnings --json";
+    let check = "check --json";
     let (cold, warm) = (
         format!("{check} --no-daemon"),
         format!("{check} --require-daemon"),
