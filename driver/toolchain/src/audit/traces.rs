@@ -9,9 +9,10 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use sfnd_cache::Hasher;
 use sfnd_protocol::{
-    BuildPlan, ByteRange, DefinitionKind, ModuleCode, Operation, OperationKind, Receiver, Trace,
+    BuildPlan, ByteRange, DefinitionId, DefinitionKind, Operation, OperationKind, Receiver, Trace,
 };
 
+use crate::context::own_name;
 use crate::harness::symbol_name;
 use crate::ir::{self, Corrections, Function};
 
@@ -53,7 +54,8 @@ pub struct Missing {
 }
 
 /// One for each of the module's traces.
-pub fn expected<'p>(plan: &'p BuildPlan, code: &'p ModuleCode) -> Vec<Expected<'p>> {
+pub fn expected(plan: &BuildPlan, module: u32) -> Vec<Expected<'_>> {
+    let code = &plan.code[module as usize];
     let mark = |operation: &Operation| {
         Some(match operation.kind {
             OperationKind::Call(name) => {
@@ -65,7 +67,7 @@ pub fn expected<'p>(plan: &'p BuildPlan, code: &'p ModuleCode) -> Vec<Expected<'
                 let Receiver::Struct(owner) = call.receiver else {
                     return None;
                 };
-                let symbol = format!("{}{}", plan.definition(owner).name, call.name);
+                let symbol = format!("{}{}", own_name(plan, owner), call.name);
                 Mark::Call(stem(&symbol).to_owned().into())
             }
             OperationKind::Condition => Mark::Condition,
@@ -74,7 +76,7 @@ pub fn expected<'p>(plan: &'p BuildPlan, code: &'p ModuleCode) -> Vec<Expected<'
         })
     };
     let expected = |trace: &Trace| Expected {
-        holder: holder(code, trace),
+        holder: holder(plan, module, trace),
         marks: (trace.operations.iter())
             .filter_map(|it| Some((mark(it)?, *it)))
             .collect(),
@@ -82,11 +84,15 @@ pub fn expected<'p>(plan: &'p BuildPlan, code: &'p ModuleCode) -> Vec<Expected<'
     code.traces.iter().map(expected).collect()
 }
 
-fn holder(code: &ModuleCode, trace: &Trace) -> Option<String> {
-    let definition = &code.definitions[trace.definition? as usize];
+fn holder(plan: &BuildPlan, module: u32, trace: &Trace) -> Option<String> {
+    let id = DefinitionId {
+        module,
+        index: trace.definition?,
+    };
+    let definition = plan.definition(id);
     let symbol = match (definition.kind, &trace.method) {
         (DefinitionKind::Test, _) => format!("test{}", symbol_name(&definition.name)),
-        (_, Some(method)) => format!("{}{method}", definition.name),
+        (_, Some(method)) => format!("{}{method}", own_name(plan, id)),
         _ if definition.name == "main" => "sailfin_user_main".to_owned(),
         _ => definition.name.clone(),
     };

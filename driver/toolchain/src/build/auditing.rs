@@ -45,7 +45,7 @@ impl Build<'_> {
         );
         let blob = self.output(Step::Lower(unit))?;
         let (expected, corrections) = (
-            traces::expected(plan, code),
+            traces::expected(plan, unit.module),
             symbols::corrections(plan, selection),
         );
         let asked = (

@@ -19,7 +19,7 @@ pub use assembly::Assembly;
 use assembly::{Declaration, Kind};
 pub use methods::Methods;
 pub use refusals::{Refusal, refusals};
-pub use rewrite::Rewritten;
+pub use rewrite::{Rewritten, own_name};
 pub use selection::{Selection, Selections};
 
 /// `sfn` takes a module's name in messages from what follows `/import-context/`.

@@ -28,6 +28,7 @@ struct Row {
     base: AbsolutePath,
     slug: Slug,
     prelude: u32,
+    is_traced: bool,
     digest: Digest,
 }
 
@@ -55,10 +56,12 @@ impl<'a> Table<'a> {
         let mut number = |&node: &NodeId| {
             *numbers.entry(node).or_insert_with(|| {
                 let slug = graph.slug(set, node);
+                let is_traced = is_traced(self.survey, entry, node);
                 self.rows.push(Row {
                     node,
                     base: set.slug_base.clone(),
-                    digest: digest(self.survey, set, node, &slug),
+                    digest: digest(self.survey, set, node, &slug, is_traced),
+                    is_traced,
                     slug,
                     prelude,
                 });
@@ -103,7 +106,7 @@ impl<'a> Table<'a> {
             let text = survey.view.text(&graph[row.node].path).unwrap_or_default();
             let prelude = survey.prelude(&graph.scope(row.node).workspace);
             let mut references = linker.references(row.node, &text, prelude);
-            if !is_traced(survey, row.node) {
+            if !row.is_traced {
                 references.traces.clear();
             }
             references
@@ -206,22 +209,23 @@ fn providers<'a>(survey: &'a Survey, node: NodeId) -> &'a [NodeId] {
 }
 
 /// Whether its calls and branches are audited. The runtime is the toolchain's own.
-fn is_traced(survey: &Survey, node: NodeId) -> bool {
+fn is_traced(survey: &Survey, entry: EntryId, node: NodeId) -> bool {
     let capsule = survey.graph[node].capsule.as_ref();
-    let manifests = capsule.map(|it| &it.manifest).into_iter();
-    let manifests = manifests.chain([&survey.graph.scope(node).workspace.manifest]);
+    // A test, for one, lies outside its capsule's source root.
+    let own = capsule.map_or(&survey.graph[entry].project.manifest, |it| &it.manifest);
+    let manifests = [own, &survey.graph.scope(node).workspace.manifest].into_iter();
     let mut allowed = manifests.flat_map(|it| &it.tool.sfnd.allow);
     !capsule.is_some_and(|it| it.is_runtime())
         && !allowed.any(|it| it == sfnd_references::DROPPED_CODE)
 }
 
 /// Unlike `Digest::of_value`, the same in every build of sfnd.
-fn digest(survey: &Survey, set: &SourceSet, node: NodeId, slug: &str) -> Digest {
+fn digest(survey: &Survey, set: &SourceSet, node: NodeId, slug: &str, is_traced: bool) -> Digest {
     let graph = &survey.graph;
     let slug_of = |node| graph.slug(set, node);
     let fields = (
         slug,
-        is_traced(survey, node),
+        is_traced,
         graph[node].source.as_ref().ok().map(|it| it.digest),
         Vec::from_iter(graph[node].edges.iter().map(|it| it.target().map(slug_of))),
         Vec::from_iter(providers(survey, node).iter().copied().map(slug_of)),
