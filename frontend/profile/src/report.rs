@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use sfnd_rules::wording::Writer;
 use sfnd_rules::{Context, Order, Site};
-use sfnd_syntax::{Diagnostic, Producer, Severity, Speller};
+use sfnd_syntax::{Diagnostic, Producer, Severity, Span, Speller};
 
 use crate::verdict::{Pass, Verdict};
 use crate::{Consequence, Graded, Sfn, limits};
@@ -13,7 +13,15 @@ use crate::{Consequence, Graded, Sfn, limits};
 pub(crate) struct Reports<'r, 'a> {
     pub sfn: &'r Sfn<'r, 'a>,
     speller: Speller,
-    found: RefCell<Vec<(Pass, Order, Graded)>>,
+    found: RefCell<Vec<Report>>,
+}
+
+struct Report {
+    pass: Pass,
+    order: Order,
+    /// Findings that share it are of one mistake.
+    place: Option<Span>,
+    graded: Graded,
 }
 
 impl<'r, 'a> Reports<'r, 'a> {
@@ -66,13 +74,29 @@ impl<'r, 'a> Reports<'r, 'a> {
             consequence,
             not_imported: None,
         };
-        self.found.borrow_mut().push((verdict.pass, order, graded));
+        self.push(verdict.pass, order, graded);
+    }
+
+    fn push(&self, pass: Pass, order: Order, graded: Graded) {
+        self.found.borrow_mut().push(Report {
+            pass,
+            order,
+            place: graded.diagnostic.span,
+            graded,
+        });
+    }
+
+    /// Notes that the finding that was added last has the same cause as any at `place`.
+    pub fn note_same_mistake_as(&self, place: Span) {
+        if let Some(last) = self.found.borrow_mut().last_mut() {
+            last.place = Some(place);
+        }
     }
 
     /// Notes that the finding that was added last misses a name that could be imported.
     pub fn note_not_imported(&self, name: &str) {
-        if let Some((.., last)) = self.found.borrow_mut().last_mut() {
-            last.not_imported = Some(name.into());
+        if let Some(last) = self.found.borrow_mut().last_mut() {
+            last.graded.not_imported = Some(name.into());
         }
     }
 
@@ -83,38 +107,34 @@ impl<'r, 'a> Reports<'r, 'a> {
                 sequence: u32::MAX,
             };
             let graded = Graded::of_syntax(diagnostic.clone());
-            self.found.borrow_mut().push((Pass::Types, order, graded));
+            self.push(Pass::Types, order, graded);
         }
     }
 
     pub fn into_ordered(self) -> Vec<Graded> {
         let mut found = self.found.into_inner();
         // The code generator never meets a file that `sfn check` rejects.
-        if found
-            .iter()
-            .any(|it| it.2.consequence == Consequence::Rejected)
-        {
-            found.retain(|it| !limits::has_code(it.2.diagnostic.code));
+        let is_rejected = |it: &Report| it.graded.consequence == Consequence::Rejected;
+        if found.iter().any(is_rejected) {
+            found.retain(|it| !limits::has_code(it.graded.diagnostic.code));
         }
-        found.sort_by_key(|it| (it.0, it.1));
+        found.sort_by_key(|it| (it.pass, it.order));
         // One mistake gives one finding: at one place, only the gravest of ours stays.
         let mut gravest = FxHashMap::default();
-        let of_types = found.iter().enumerate().filter(|it| it.1.0 == Pass::Types);
-        for (index, (.., it)) in of_types {
-            let rank = (it.consequence, index);
-            let best = gravest.entry(it.diagnostic.span).or_insert(rank);
+        for (index, it) in found
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.pass == Pass::Types)
+        {
+            let rank = (it.graded.consequence, index);
+            let best = gravest.entry(it.place).or_insert(rank);
             *best = rank.min(*best);
         }
-        let stays = |index, pass, it: &Graded| {
-            pass != Pass::Types
-                || it.consequence == Consequence::Rejected
-                || gravest[&it.diagnostic.span].1 == index
+        let stays = |(index, it): &(usize, Report)| {
+            it.pass != Pass::Types || is_rejected(it) || gravest[&it.place].1 == *index
         };
-        let found = found.into_iter().enumerate();
-        found
-            .filter(|(index, it)| stays(*index, it.0, &it.2))
-            .map(|it| it.1.2)
-            .collect()
+        let found = found.into_iter().enumerate().filter(stays);
+        found.map(|it| it.1.graded).collect()
     }
 }
 

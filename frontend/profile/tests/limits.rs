@@ -116,3 +116,21 @@ fn a_limit_is_a_warning_for_a_newer_sfn_and_in_dead_code() {
     let kept = "fn f(n: int) -> int { return n * -1; }";
     assert_eq!(consequences(kept, false), [Consequence::Unbuildable]);
 }
+
+#[test]
+fn what_goes_wrong_only_for_some_values_is_a_warning() {
+    let named = "interface Named { fn name(self) -> int; }
+        struct Cat implements Named { n: int; fn name(self) -> int { return 1; } }";
+    let cases = [
+        "fn f(c: Color?) -> boolean { return c == Color.Red; }",
+        "fn f(r: Result<int | null, string>) { }",
+        "let mut kept: Named = Cat { n: 1 };",
+        "fn f() -> int { let c: Named = Cat { n: 1 }; let all: Named[] = [c]; return all[0].name(); }",
+    ];
+    for case in cases {
+        let text = format!("{DECLARATIONS}{named}\n{case}");
+        let found = limits(&text, &Settings::default());
+        let consequences = Vec::from_iter(found.iter().map(|it| it.consequence));
+        assert_eq!(consequences, [Consequence::Tolerated], "{case}");
+    }
+}

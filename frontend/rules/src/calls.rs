@@ -2,7 +2,7 @@
 
 use sfnd_semantics::{Callable, Declared, LocalKind, Member, Resolution, Semantics};
 use sfnd_syntax::ast::{Expr, ExprKind, Ident};
-use sfnd_syntax::{Diagnostic, Parameter, Signature};
+use sfnd_syntax::{Diagnostic, Parameter, Signature, Span};
 
 use crate::Context;
 use crate::wording::{Writer, counted, keyword};
@@ -92,6 +92,20 @@ pub fn serve_keyword(call: &Expr<'_>) -> Ident<'static> {
 }
 
 #[inline]
+fn takes(callable: &Callable<'_>, arguments: usize) -> bool {
+    (callable.required as usize..=callable.parameters.len()).contains(&arguments)
+}
+
+/// Where the finding stands that a call has too few arguments or too many, if it has.
+pub fn miscounted<'a>(semantics: &Semantics<'a>, call: &'a Expr<'a>) -> Option<Span> {
+    let ExprKind::Call { arguments, .. } = call.kind else {
+        return None;
+    };
+    let callee = Callee::of(semantics, call)?;
+    (!takes(callee.callable, arguments.len())).then_some(callee.name.span)
+}
+
+#[inline]
 pub(crate) fn argument_count<'a>(
     context: &mut Context<'_, 'a>,
     call: &'a Expr<'a>,
@@ -100,7 +114,7 @@ pub(crate) fn argument_count<'a>(
     let semantics = context.semantics;
     if let ExprKind::Call { arguments, .. } = call.kind
         && let Some(callable) = semantics.ty(callee).present().callable()
-        && !(callable.required as usize..=callable.parameters.len()).contains(&arguments.len())
+        && !takes(callable, arguments.len())
         && !semantics.module.contains_error(call.span)
         && let Some(callee) = Callee::of(semantics, call)
         && !callee

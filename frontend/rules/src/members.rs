@@ -269,18 +269,16 @@ impl<'a> Problem<'a> {
         match *self {
             Problem::NoField { object, name } => {
                 let (subject, owner) = subject(writer.semantics, object);
+                if owner.is_some_and(|it| writer.semantics.model.method(it, name.name).is_some()) {
+                    return uncalled(writer, &subject, name);
+                }
                 let fields = || owner.into_iter().flat_map(|it| it.fields(None));
                 absent(writer, &subject, "field", name, || {
                     fields().map(|it| it.name.as_str())
                 })
             }
             Problem::MethodAsField { object, name } => {
-                let (subject, _) = subject(writer.semantics, object);
-                (writer.at(
-                    name.span,
-                    format!("`{subject}` has no field `{}`", name.name),
-                ))
-                .with_help(format!("it is a method; call it as `{}(..)`", name.name))
+                uncalled(writer, &subject(writer.semantics, object).0, name)
             }
             Problem::NoMethod { object, name } => {
                 let (subject, owner) = subject(writer.semantics, object);
@@ -330,6 +328,14 @@ impl<'a> Problem<'a> {
             Problem::UnknownStruct(name) => unknown_type(writer, name.name, name.span),
         }
     }
+}
+
+fn uncalled(writer: &Writer<'_, '_>, subject: &str, Ident { name, span }: Ident<'_>) -> Diagnostic {
+    (writer.at(
+        span,
+        format!("`{name}` is a method of `{subject}`, and is not called"),
+    ))
+    .with_help(format!("call it as `{name}(..)`"))
 }
 
 /// Offers `name(object, ..)`, where that is sure to be the call that was meant.

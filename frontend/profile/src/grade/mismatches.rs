@@ -53,8 +53,9 @@ pub(super) fn mismatch<'a>(
         // A string is a pointer to its bytes, and `sfn` takes anything for an address.
         (Ty::Pointer { .. }, Ty::String) | (Ty::String, Ty::Pointer { .. }) => return None,
         // A struct is passed by its address.
-        (Ty::Nominal(_), Ty::Pointer { pointee, .. })
-            if pointee.declared().is_none() || found == *pointee =>
+        (Ty::Nominal(given), Ty::Pointer { pointee, .. })
+            if (pointee.declared()).is_none_or(|it| have_one_layout(given.declared, it))
+                || found == *pointee =>
         {
             return None;
         }

@@ -14,7 +14,9 @@ mod operands;
 mod operators;
 mod slots;
 
-use sfnd_rules::{Finding, Problem};
+use sfnd_rules::calls::miscounted;
+use sfnd_rules::slots::Kind;
+use sfnd_rules::{Finding, Problem, Role};
 use sfnd_syntax::Span;
 
 pub(crate) use effects::is_need_seen;
@@ -81,6 +83,13 @@ pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
         });
         if let Some(name) = names::not_imported(sfn, &finding.problem) {
             reports.note_not_imported(name);
+        }
+        // One argument too few or too many puts those after it in the wrong places.
+        if let Problem::Slot(slot) = &finding.problem
+            && let (Kind::Mismatch, Role::Argument { call, .. }) = (slot.kind, slot.role)
+            && let Some(count) = miscounted(sfn.semantics, call)
+        {
+            reports.note_same_mistake_as(count);
         }
     }
 }

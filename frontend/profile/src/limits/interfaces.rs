@@ -79,8 +79,13 @@ pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
         } => view.member(callee).is_none_or(|it| it.owner.is_in_module()),
         _ => false,
     };
+    // It may be assigned before anything reads it.
+    let limit = match role {
+        Role::Initialiser(variable) if variable.mutable => INTERFACE_CONVERSION.suspected(),
+        _ => INTERFACE_CONVERSION,
+    };
     (ty.declared()?.is_struct() && !is_spared).then(|| {
-        INTERFACE_CONVERSION.at(
+        limit.at(
             it.span,
             format!("`sfn` does not turn this `{ty}` into a `{interface}` here"),
             format!("first bind it to a variable: `let value: {interface} = ..;`"),
@@ -97,7 +102,14 @@ pub(super) fn call<'a>(
 ) -> Option<Finding> {
     let interface = view.ty(receiver).present();
     if receiver.as_name().is_none() {
-        return Some(INTERFACE_CALL.at(
+        let may_work = matches!(receiver.kind, ExprKind::Index { .. })
+            && !is_another_structs(view, receiver, name.name);
+        let limit = if may_work {
+            INTERFACE_CALL.suspected()
+        } else {
+            INTERFACE_CALL
+        };
+        return Some(limit.at(
             name.span,
             "`sfn` calls a method of an interface only on a variable",
             format!("first bind it to one: `let value: {interface} = ..;`"),
@@ -132,4 +144,22 @@ pub(super) fn call<'a>(
         ),
         "call the method on the struct itself",
     ))
+}
+
+/// On an element, `sfn` calls the method of the first struct that has one of that name. This is
+/// whether the element is plainly of another struct.
+fn is_another_structs<'a>(view: &View<'_, 'a>, element: &'a Expr<'a>, method: &str) -> bool {
+    let held = || {
+        let ExprKind::Index { object, index } = element.kind else {
+            return None;
+        };
+        let (ExprKind::Array(elements), ExprKind::Int(index)) =
+            (view.constant(object).kind, index.kind)
+        else {
+            return None;
+        };
+        let value = view.constant(elements.get(index.parse::<usize>().ok()?)?);
+        view.ty(value).declared().filter(|it| it.is_struct())
+    };
+    (held().zip(view.first_owner(method))).is_some_and(|(held, first)| held.name() != first)
 }

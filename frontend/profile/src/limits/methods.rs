@@ -126,7 +126,7 @@ fn imported<'a>(
         return Some(IMPORTED_METHOD.at(
             name.span,
             format!("`sfn` does not find `{called}`, because this file imports nothing from the module of `{}`", owner.name()),
-            format!("import `{}`", owner.name()),
+            format!("import `{}`; without that, only sfnd can build this", owner.name()),
         ));
     }
     // It declares the method from the text of the first call.

@@ -9,7 +9,7 @@ use super::limit::{
     EQUALITY, Finding, NARROW_NUMBER, NEGATED_OPERAND, TYPE_TEST, UNSHOWABLE, UNSUPPORTED,
 };
 use super::representation::Representation;
-use super::shapes::{is_generic_enum, is_int_literal, other_operand};
+use super::shapes::{is_generic_enum, is_int_literal, other_operand, unsigned};
 use super::view::View;
 
 #[inline]
@@ -78,8 +78,24 @@ pub(super) fn binary<'a>(
         {
             equality(view, it, [left, right])
         }
+        (Ty::Optional(Ty::Nominal(it)), Ty::Nominal(_))
+        | (Ty::Nominal(_), Ty::Optional(Ty::Nominal(it)))
+            if matches!(operator, Equal | NotEqual) && it.declared.is_enum() =>
+        {
+            absent_enum(view, if one.nominal().is_some() { right } else { left })
+        }
         _ => None,
     }
+}
+
+/// `==` reads the variant of an optional enum without a test for `null`.
+fn absent_enum<'a>(view: &View<'_, 'a>, operand: &'a Expr<'a>) -> Option<Finding> {
+    let limit = match view.constant(operand).kind {
+        ExprKind::Null => EQUALITY,
+        _ => EQUALITY.suspected(),
+    };
+    let message = "with `sfn`, comparing an optional enum crashes if it is `null`";
+    Some(limit.at(operand.span, message, "test it for `null` first"))
 }
 
 fn equality<'a>(
@@ -103,8 +119,8 @@ fn equality<'a>(
     };
     (declared.fields(None).next().is_some() && !operands.iter().any(is_unit_variant)).then(|| {
         let variants = operands.map(|it| {
-            let constant = view.variable(it).filter(|it| !it.mutable)?.value?;
-            view.member(constant)?.variant_index()
+            view.variable(it)?;
+            view.member(view.constant(it))?.variant_index()
         });
         let is_one_variant = variants[0] == variants[1]
             && variants[0].is_some_and(|it| declared.fields(Some(it)).next().is_some());
@@ -239,6 +255,7 @@ pub(super) fn shown<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
     let ty = view.ty(it);
     let help = match (ty.present(), role) {
         (Ty::Int(IntWidth::I16 | IntWidth::U16), Role::Interpolated) => "convert it with `as int`",
+        (Ty::Int(width), _) => return shown_integer(view, it, width, role),
         (Ty::Array(element), Role::Interpolated) if element.declared().is_none() => return None,
         (Ty::Array(_), _) => "show its elements in a loop",
         (Ty::Nominal(it), _) if it.declared.is_enum() && !it.declared.is_generic() => {
@@ -247,7 +264,18 @@ pub(super) fn shown<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
         (Ty::Nominal(_), _) => "show its fields",
         _ => return None,
     };
-    let is_shown = match role {
+    is_shown(view, it, role).then(|| {
+        UNSHOWABLE.at(
+            it.span,
+            format!("`sfn` cannot turn a `{ty}` into text"),
+            help,
+        )
+    })
+}
+
+#[inline]
+fn is_shown<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> bool {
+    match role {
         Role::Interpolated => true,
         Role::Operand { parent } => match parent.kind {
             ExprKind::Binary {
@@ -258,12 +286,39 @@ pub(super) fn shown<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
             _ => false,
         },
         _ => is_printed(view, role),
+    }
+}
+
+/// An integer becomes text by way of a float, and an unsigned one as if it had a sign.
+#[inline]
+fn shown_integer<'a>(
+    view: &View<'_, 'a>,
+    it: &'a Expr<'a>,
+    width: IntWidth,
+    role: Role<'a>,
+) -> Option<Finding> {
+    const FIRST_OF_SIXTEEN_DIGITS: u64 = 10u64.pow(15);
+    let ExprKind::Int(digits) = unsigned(view.constant(it)).kind else {
+        return None;
     };
-    is_shown.then(|| {
-        UNSHOWABLE.at(
-            it.span,
-            format!("`sfn` cannot turn a `{ty}` into text"),
-            help,
-        )
-    })
+    if !is_shown(view, it, role) {
+        return None;
+    }
+    let value: u64 = digits.replace('_', "").parse().ok()?;
+    let (message, help) = match width {
+        IntWidth::I64 if value >= FIRST_OF_SIXTEEN_DIGITS => (
+            "`sfn` shows an integer of sixteen digits or more as a rounded float",
+            "show it in parts, or write it as a string",
+        ),
+        IntWidth::U8 | IntWidth::U32
+            if value >> (width.bits() - 1) == 1 && !is_printed(view, role) =>
+        {
+            (
+                "`sfn` takes the top bit of this unsigned integer for a sign",
+                "convert it with `as int`",
+            )
+        }
+        _ => return None,
+    };
+    Some(UNSHOWABLE.at(it.span, message, help))
 }

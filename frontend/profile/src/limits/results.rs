@@ -97,7 +97,11 @@ pub(super) fn question_mark<'a>(
         ));
     }
     let is_in_try = |it: &Stmt<'_>| matches!(it.kind, StmtKind::Try { .. } | StmtKind::Routine(_));
-    if !context.site.in_lambda && view.statements_around(it.span).any(is_in_try) {
+    let is_of_this_function = |it: &&Stmt<'_>| !matches!(it.kind, StmtKind::Function(_));
+    let mut around = view
+        .statements_around(it.span)
+        .take_while(is_of_this_function);
+    if !context.site.in_lambda && around.any(is_in_try) {
         return Some(MISPLACED_TRY.at(
             question,
             "`sfn` does not compile `?` in a `try` or `routine` block",

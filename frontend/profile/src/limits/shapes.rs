@@ -17,7 +17,8 @@ pub(super) fn is_scalar_literal(expression: &Expr<'_>) -> bool {
     )
 }
 
-fn unsigned<'e, 'a>(expression: &'e Expr<'a>) -> &'e Expr<'a> {
+/// `1` of `-1`.
+pub(super) fn unsigned<'e, 'a>(expression: &'e Expr<'a>) -> &'e Expr<'a> {
     match expression.kind {
         ExprKind::Unary {
             operator: UnaryOperator::Negate,

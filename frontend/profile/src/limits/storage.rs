@@ -36,8 +36,11 @@ pub(super) fn literal<'a>(
         slot(view, field.name.span, member, ty)
             .or_else(|| imported_payload(view, field.name.span, member))
             .or_else(|| {
-                let is_generic = shape.declared.is_enum() && matches!(member.ty, Ty::Parameter(_));
-                is_generic.then(|| unconverted(view, field.value, ty))?
+                let is_union = |it: &Annotation<'_>| matches!(it.ty, Type::Union(_));
+                let converts_nothing = matches!(member.ty, Ty::Parameter(_))
+                    && (shape.declared.is_enum()
+                        || matches!(literal.type_arguments, [only] if is_union(only)));
+                converts_nothing.then(|| unconverted(view, field.value, ty))?
             })
     })
 }
@@ -146,7 +149,7 @@ pub(super) fn type_argument(span: Span, ty: Ty<'_>) -> Option<Finding> {
     })
 }
 
-/// `T | null` as a type argument.
+/// `T | null` as a type argument. It works if all that goes in and comes out is a variable of that type.
 #[inline]
 pub(super) fn annotation<'a>(
     view: &View<'_, 'a>,
@@ -165,9 +168,9 @@ pub(super) fn annotation<'a>(
         .iter()
         .any(|it| matches!(it, Ty::Optional(_)));
     has_optional.then(|| {
-        let message = format!("`sfn` cannot keep a `{union}` in a generic type");
+        let message = format!("`sfn` converts no value to or from a `{union}` in a generic type");
         UNSTORABLE
-            .built()
+            .suspected()
             .at(annotation.span, message, "write it with `?`")
     })
 }
@@ -263,10 +266,13 @@ fn imported_payload<'a>(
             || it.fields.iter().any(|it| is_own_type(&it.ty))
     });
     (is_overwritten || !may_fit).then(|| {
+        // The first word is kept, which may be all that the program needs.
+        let is_harmful = is_overwritten || held.is_enum() || view.reads_later_field(held);
+        let limit = if is_harmful { IMPORTED_PAYLOAD } else { IMPORTED_PAYLOAD.suspected() };
         let (held, owner) = (held.name(), owner.name());
         let message = format!("`sfn` leaves too little room for `{held}` in `{owner}`, because another module declares it");
         let help = format!("declare both in one module, or make the field a `{held}?`");
-        IMPORTED_PAYLOAD.at(span, message, help).caused_by(field)
+        limit.at(span, message, help).caused_by(field)
     })
 }
 

@@ -6,7 +6,7 @@
 use sfnd_rules::Role;
 use sfnd_semantics::{LocalKind, Member, Resolution, Ty};
 use sfnd_syntax::Type;
-use sfnd_syntax::ast::{Expr, ExprKind};
+use sfnd_syntax::ast::{Expr, ExprKind, StmtKind};
 
 use super::limit::{Finding, UNION};
 use super::operators::is_printed;
@@ -38,11 +38,7 @@ pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
             read(view, it, true)
         }
         _ if other_operand(it, role).is_some_and(|it| matches!(it.kind, ExprKind::Null)) => {
-            let constant = view
-                .variable(it)
-                .filter(|it| !it.mutable)
-                .and_then(|it| it.value);
-            let is_null = constant.is_some_and(|it| matches!(it.kind, ExprKind::Null));
+            let is_null = matches!(view.constant(it).kind, ExprKind::Null);
             let limit = if is_null { UNION } else { UNION.suspected() };
             let message = format!(
                 "with `sfn`, a `{} | null` never equals `null`",
@@ -77,12 +73,8 @@ pub(super) fn looked_into(it: &Expr<'_>, ty: Ty<'_>) -> Finding {
 /// A value whose place is a union or an optional.
 pub(super) fn stored<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
     let is_union = matches!(view.semantics.expected(it), Ty::Union(_));
-    let holds_unions = |array| {
-        is_union
-            || view.written(array).is_some_and(
-                |it| matches!(it.ty, Type::Array(it) if matches!(**it, Type::Union(_))),
-            )
-    };
+    let takes_unions =
+        |array| is_union || view.written(array).is_some_and(|it| holds_unions(it.ty));
     let place = match role {
         Role::Field { field, .. } => match view.semantics.resolution_of(field.name) {
             Resolution::Member(member)
@@ -109,13 +101,15 @@ pub(super) fn stored<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) 
             ..
         } => match callee.kind {
             ExprKind::Member { object, member }
-                if member.name == "push" && holds_unions(object) =>
+                if member.name == "push" && takes_unions(object) =>
             {
                 ARRAYS
             }
             _ => return None,
         },
-        Role::Element { .. } if is_union || view.is_union(it) => ARRAYS,
+        Role::Element { array } if is_union || view.is_union(it) || is_of_unions(view, array) => {
+            ARRAYS
+        }
         _ => return None,
     };
     let is_tagged = view.is_union(it);
@@ -123,6 +117,20 @@ pub(super) fn stored<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) 
         traffic.stored[usize::from(is_tagged)] = true;
         traffic.read[usize::from(!is_tagged)].then(|| mismatch(it, traffic))
     })
+}
+
+/// Whether an array literal is the value of a `let` that is annotated as an array of unions.
+fn is_of_unions(view: &View<'_, '_>, array: &Expr<'_>) -> bool {
+    let statement = view.statements_around(array.span).next();
+    let Some(StmtKind::Let(variable)) = statement.map(|it| it.kind) else {
+        return false;
+    };
+    variable.value.is_some_and(|it| it.id == array.id)
+        && variable.annotation.is_some_and(|it| holds_unions(it.ty))
+}
+
+fn holds_unions(written: &Type) -> bool {
+    matches!(written, Type::Array(it) if matches!(**it, Type::Union(_)))
 }
 
 fn read<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, is_tagged: bool) -> Option<Finding> {

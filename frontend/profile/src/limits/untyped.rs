@@ -5,7 +5,7 @@ use sfnd_rules::calls::Callee;
 use sfnd_semantics::{LocalKind, Ty};
 use sfnd_syntax::ast::{BinaryOperator, Expr, ExprKind, Parameter};
 
-use super::limit::{Finding, UNTYPED_PARAMETER, UNTYPED_VARIABLE};
+use super::limit::{Finding, Limit, UNTYPED_PARAMETER, UNTYPED_VARIABLE};
 use super::shapes::find_expression;
 use super::view::View;
 
@@ -51,24 +51,25 @@ pub(super) fn parameter<'a>(
         },
         _ => view.semantics.expected(it).is_number(),
     };
-    is_misused.then(|| taken_for_string(parameter, it))
+    is_misused.then(|| misused(parameter, it))
 }
 
 fn is_string_member(name: &str) -> bool {
     matches!(name, "length" | "toString") || sfnd_semantics::builtins::is_helper(name)
 }
 
-fn taken_for_string(parameter: &Parameter<'_>, at: &Expr<'_>) -> Finding {
-    let name = parameter.name.name;
+fn misused(parameter: &Parameter<'_>, at: &Expr<'_>) -> Finding {
+    taken_for_string(UNTYPED_PARAMETER, parameter.name.name, at).caused_by(parameter)
+}
+
+fn taken_for_string(limit: Limit, name: &str, at: &Expr<'_>) -> Finding {
     let message =
         format!("`sfn` takes the parameter `{name}` for a string, since it has no type of its own");
-    UNTYPED_PARAMETER
-        .at(
-            at.span,
-            message,
-            format!("annotate `{name}` with the type that it has"),
-        )
-        .caused_by(parameter)
+    limit.at(
+        at.span,
+        message,
+        format!("annotate `{name}` with the type that it has"),
+    )
 }
 
 /// A number or a struct for a parameter that has no type, and that its function reads.
@@ -82,18 +83,22 @@ pub(super) fn arguments<'a>(
     let mut given = signature.parameters.iter().zip(arguments).enumerate();
     given.find_map(|(index, (parameter, argument))| {
         let ty = view.ty(argument);
-        if parameter.ty.is_some()
-            || !(ty.is_number() || ty.declared().is_some())
-            || !view.sfn.is_own(declared)
-        {
+        if parameter.ty.is_some() || !(ty.is_number() || ty.declared().is_some()) {
             return None;
+        }
+        if !view.sfn.is_own(declared) {
+            // Its body is not known, and may not read the parameter.
+            let limit = UNTYPED_PARAMETER.suspected();
+            let finding =
+                || taken_for_string(limit, &parameter.name, argument).caused_by(parameter);
+            return declared.is_in_module().then(finding);
         }
         let function = view.own_function("", declared.name())?;
         let parameter = function.parameters.get(index)?;
         find_expression(&function.body, |it| {
             view.local(it).is_some_and(|it| it.name == parameter.name)
         })?;
-        Some(taken_for_string(parameter, argument))
+        Some(misused(parameter, argument))
     })
 }
 

@@ -33,6 +33,8 @@ pub(super) struct View<'r, 'a> {
     called: RefCell<FxHashSet<usize>>,
     /// Keyed by a place that holds unions.
     traffic: RefCell<FxHashMap<usize, Traffic>>,
+    /// The addresses of the structs of which a field other than the first is named.
+    read_past_first_field: OnceCell<FxHashSet<usize>>,
     has_tests: OnceCell<bool>,
     imported_homes: OnceCell<Option<FxHashSet<Home>>>,
 }
@@ -66,6 +68,7 @@ impl<'r, 'a> View<'r, 'a> {
             first_owners: OnceCell::new(),
             called: RefCell::default(),
             traffic: RefCell::default(),
+            read_past_first_field: OnceCell::new(),
             has_tests: OnceCell::new(),
             imported_homes: OnceCell::new(),
         }
@@ -194,6 +197,31 @@ impl<'r, 'a> View<'r, 'a> {
 
     pub fn with_traffic<T>(&self, place: usize, update: impl FnOnce(&mut Traffic) -> T) -> T {
         update(self.traffic.borrow_mut().entry(place).or_default())
+    }
+
+    /// Whether any code of the file names a field of a struct other than its first.
+    pub fn reads_later_field(&self, owner: Declared<'a>) -> bool {
+        let address = |it: Declared<'_>| std::ptr::from_ref(it.declaration).addr();
+        let owners = self.read_past_first_field.get_or_init(|| {
+            let mut owners = FxHashSet::default();
+            self.semantics.for_each_expression(|it| {
+                let is_later = |it: &&Member<'a>| {
+                    let first = it.owner.fields(None).next();
+                    it.as_field()
+                        .zip(first)
+                        .is_some_and(|it| it.0.name != it.1.name)
+                };
+                owners.extend(self.member(it).filter(is_later).map(|it| address(it.owner)));
+            });
+            owners
+        });
+        owners.contains(&address(owner))
+    }
+
+    /// The value of a variable that is not `mut`, or else the expression itself.
+    pub fn constant(&self, expression: &'a Expr<'a>) -> &'a Expr<'a> {
+        let variable = self.variable(expression).filter(|it| !it.mutable);
+        variable.and_then(|it| it.value).unwrap_or(expression)
     }
 
     /// Whether the walk has met no call of this method before.

@@ -120,12 +120,13 @@ pub fn broken_import(import: &Import, span: Span, broken: &BrokenImport) -> Diag
                 "it is declared{version} but not installed; run `sfn add {capsule}`"
             ))
         }
-        BrokenImport::NoLibrary { capsule } => not_found(capsule)
-            .with_severity(Severity::Warning)
-            .with_help(
-                "it comes with the toolchain, so its names go unchecked; put `sfn` on the PATH or \
-                 set SFND_TOOLCHAIN",
-            ),
+        BrokenImport::NoLibrary { capsule } => {
+            let message =
+                format!("the uses of `{capsule}` go unchecked, as no toolchain was found");
+            (error(code::CAPSULE_NOT_FOUND, message).with_severity(Severity::Warning)).with_help(
+                "the standard capsules come with it; put `sfn` on the PATH, or set SFND_TOOLCHAIN",
+            )
+        }
         BrokenImport::Private { capsule } => {
             let message = format!("the cached capsule `{capsule}` is private");
             error(code::PRIVATE_CAPSULE, message).with_help(
