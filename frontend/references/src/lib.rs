@@ -12,18 +12,19 @@ mod asserts;
 mod flow;
 mod linker;
 mod mentions;
+mod size;
 mod table;
 mod traces;
 
 use sfnd_resolve::NodeId;
 use sfnd_syntax::{Name, Span};
 
-pub use linker::Linker;
+pub use linker::{Linker, Reads, Search};
 
 /// The code of the finding that a call or a branch was left out.
 pub const DROPPED_CODE: &str = "D0604";
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct References {
     /// Each name that it imports, or uses other than as a local, once.
     pub names: Vec<UsedName>,
@@ -46,7 +47,7 @@ pub struct Symbol {
     pub name: Name,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct UsedName {
     pub name: Name,
     /// `None` for a built-in, and for a name that means nothing.
@@ -73,7 +74,7 @@ pub struct Call {
 }
 
 /// One entry of an `import` or an `export .. from` that leads to a declaration.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ImportedName {
     /// An index into [`References::names`].
     pub name: u32,
@@ -95,7 +96,7 @@ pub enum Kind {
     Unknown,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Declaration {
     pub name: Name,
     pub kind: Kind,
@@ -110,7 +111,7 @@ pub struct Declaration {
     pub defaults: Vec<DefaultValue>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct DefaultValue {
     pub method: Option<Name>,
     /// The parameter's place in its list.
@@ -124,7 +125,7 @@ pub struct DefaultValue {
     pub effects: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct MethodCall {
     pub name: Name,
     pub call: Call,
@@ -133,7 +134,7 @@ pub struct MethodCall {
     pub indirect: Option<Indirect>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Receiver {
     /// Which declares the method.
     Struct(Symbol),
@@ -151,7 +152,7 @@ pub struct Indirect {
     pub joint: Span,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Assert {
     /// From its keyword.
     pub span: Span,
@@ -169,7 +170,7 @@ pub enum Generic {
 }
 
 /// The calls and branches of one body that can be reached, in the order in which they run.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Trace {
     /// An index into [`References::declarations`]. `None` for all lambdas and inner functions together.
     pub declaration: Option<u32>,
@@ -191,7 +192,7 @@ pub enum Operation {
 }
 
 /// A name with two meanings.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Clash {
     pub name: Name,
     /// Where the module uses or binds it.

@@ -1,12 +1,12 @@
 //! What a name means where nothing binds it. `sfn` lets code use much that it never imports.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_program::ModuleContext;
 use sfnd_resolve::{Graph, NodeId, Prelude};
 use sfnd_semantics::{Semantics, builtins};
-use sfnd_syntax::{Arena, Declaration, DeclarationKind};
+use sfnd_syntax::{Arena, Declaration, DeclarationKind, Name};
 
 use crate::mentions::Role;
 use crate::table::Table;
@@ -19,11 +19,24 @@ pub struct Linker<'g> {
     declaring: FxHashMap<&'g str, Vec<NodeId>>,
 }
 
+/// All that a module's [`References`] rest on, beside its text and the prelude's interfaces.
+#[derive(Default)]
+pub struct Reads {
+    /// Their link digests cover what was read of them, but for whether they are damaged. Every
+    /// module that the references name is among them.
+    pub modules: FxHashSet<NodeId>,
+    pub searches: Vec<Search>,
+}
+
+/// A name that the module neither declares nor imports, which was sought in all that it reaches.
+pub struct Search(Name, Role);
+
 /// The declarations that one module could mean without importing them.
 pub(crate) struct Sight<'g> {
     pub linker: &'g Linker<'g>,
     pub module: NodeId,
     pub prelude: Option<&'g Prelude>,
+    reads: RefCell<Reads>,
     /// The place in load order of each module that it reaches.
     reached: OnceCell<FxHashMap<NodeId, usize>>,
     /// What it imports, and what those pass on.
@@ -63,14 +76,14 @@ impl<'g> Linker<'g> {
     }
 
     /// `text` is that of the module.
-    pub fn references(&self, module: NodeId, text: &str, prelude: Option<&Prelude>) -> References {
-        let sight = Sight {
-            linker: self,
-            module,
-            prelude,
-            reached: OnceCell::new(),
-            near: OnceCell::new(),
-        };
+    pub fn references(
+        &self,
+        module: NodeId,
+        text: &str,
+        prelude: Option<&Prelude>,
+    ) -> (References, Reads) {
+        let sight = Sight::new(self, module, prelude);
+        sight.note_read(module);
         let arena = Arena::new();
         let parsed = sfnd_syntax::parse(&arena, text);
         let context = ModuleContext::new(self.graph, module, prelude);
@@ -79,7 +92,24 @@ impl<'g> Linker<'g> {
         let mut references = Table::fill(&sight, &semantics, text);
         references.asserts = asserts::reachable(&sight, &parsed, text, &references);
         references.traces = traces::reachable(&sight, &semantics, &parsed, text, &references);
-        references
+        let mut reads = sight.reads.take();
+        reads.modules.extend(context.reads.take().modules);
+        (references, reads)
+    }
+
+    /// What searches find now: for each, whether the compiler knows it, and its modules.
+    pub fn repeat(
+        &self,
+        module: NodeId,
+        prelude: Option<&Prelude>,
+        searches: &[Search],
+    ) -> Vec<(bool, [Option<NodeId>; 2])> {
+        let sight = Sight::new(self, module, prelude);
+        let outcome = |Search(name, role): &Search| {
+            let found = sight.search(name, *role);
+            (matches!(found, Found::BuiltIn(_)), found.modules())
+        };
+        searches.iter().map(outcome).collect()
     }
 
     pub(crate) fn declaration(&self, symbol: &Symbol) -> Option<&'g Declaration> {
@@ -89,7 +119,29 @@ impl<'g> Linker<'g> {
 }
 
 impl<'g> Sight<'g> {
+    fn new(linker: &'g Linker<'g>, module: NodeId, prelude: Option<&'g Prelude>) -> Self {
+        Self {
+            linker,
+            module,
+            prelude,
+            reads: RefCell::default(),
+            reached: OnceCell::new(),
+            near: OnceCell::new(),
+        }
+    }
+
+    pub fn note_read(&self, module: NodeId) {
+        self.reads.borrow_mut().modules.insert(module);
+    }
+
     pub fn find(&self, name: &str, role: Role) -> Found<'g> {
+        let (found, mut reads) = (self.search(name, role), self.reads.borrow_mut());
+        reads.searches.push(Search(name.into(), role));
+        reads.modules.extend(found.modules().into_iter().flatten());
+        found
+    }
+
+    fn search(&self, name: &str, role: Role) -> Found<'g> {
         let fits = |it: &Candidate| match role {
             Role::Callee(_) | Role::Method => it.is_function(),
             Role::Type => kind(it.declaration) == Kind::Type,
@@ -190,6 +242,16 @@ impl<'g> Sight<'g> {
             }
             near
         })
+    }
+}
+
+impl Found<'_> {
+    fn modules(&self) -> [Option<NodeId>; 2] {
+        match self {
+            Self::Nothing => [None, None],
+            Self::BuiltIn(it) | Self::One(it) => [Some(it.module), None],
+            Self::Two(both) => both.map(|it| Some(it.module)),
+        }
     }
 }
 

@@ -119,6 +119,7 @@ impl<'a> Table<'a> {
             Meaning::Declared(it) => Some((it.module, it.declaration.name.as_str())),
             // `sfn` may know syntax that we do not.
             Meaning::Absent { module, name } => {
+                self.sight.note_read(module);
                 let is_damaged = graph[module]
                     .source
                     .as_ref()
@@ -131,6 +132,8 @@ impl<'a> Table<'a> {
             self.mention(imported.name, Role::Doubtful);
             return;
         };
+        self.sight.note_read(module);
+        self.sight.note_read(through);
         let symbol = Symbol {
             module,
             name: name.into(),
@@ -265,7 +268,8 @@ impl<'a> Table<'a> {
     /// For a name that the module neither declares nor imports.
     fn seek(&mut self, name: Ident<'a>, role: Role, index: u32) {
         let Sight { linker, module, .. } = self.sight;
-        if let Some(Meaning::Declared(it)) = linker.graph.lookup(*module, name.name, &mut |_| {}) {
+        let on_read = &mut |it| self.sight.note_read(it);
+        if let Some(Meaning::Declared(it)) = linker.graph.lookup(*module, name.name, on_read) {
             self.references.names[index as usize].is_ambient = true;
             let symbol = Symbol {
                 module: it.module,

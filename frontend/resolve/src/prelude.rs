@@ -10,10 +10,9 @@ use crate::{AbsolutePath, Digest, Files, Slug, Source, Workspace};
 
 #[derive(Debug)]
 pub struct Prelude {
-    /// Of the interfaces, so that an edit to a body of the runtime changes nothing.
-    pub digest: Digest,
     pub modules: Vec<(AbsolutePath, Arc<Source>)>,
     root: AbsolutePath,
+    digest: OnceLock<Digest>,
     /// The first module that declares each name.
     names: OnceLock<FxHashMap<Name, usize>>,
 }
@@ -32,13 +31,18 @@ impl Prelude {
         let modules: Vec<_> = (paths.into_iter().zip(sources))
             .filter_map(|(path, source)| Some((path, source.ok()?)))
             .collect();
-        let interfaces: Vec<_> = modules.iter().map(|it| it.1.interface_digest()).collect();
         Some(Self {
-            digest: Digest::of_value(&interfaces),
+            digest: OnceLock::new(),
             modules,
             root: root.clone(),
             names: OnceLock::new(),
         })
+    }
+
+    /// Of the interfaces, so that an edit to a body of the runtime changes nothing.
+    pub fn digest(&self) -> Digest {
+        let interfaces = || Vec::from_iter(self.modules.iter().map(|it| it.1.interface_digest()));
+        *self.digest.get_or_init(|| Digest::of_value(&interfaces()))
     }
 
     /// The slug of one of its modules.

@@ -5,6 +5,7 @@ mod check;
 mod conflicts;
 pub mod editor;
 mod graph;
+mod handles;
 mod inspect;
 mod interface;
 mod plan;
@@ -17,6 +18,7 @@ use sfnd_resolve::{Purpose, Resolver, Setup};
 
 pub use check::{Check, Checked, DetachedCheck};
 pub use inspect::{Inspector, inspect};
+pub use plan::Linked;
 
 use crate::host::portable;
 use crate::view::{Texts, View};

@@ -17,7 +17,7 @@ use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
 use sfnd_syntax::Name;
 
 use crate::host::{self, Fact, Moment, Stat};
-use crate::questions::{Checked, editor};
+use crate::questions::{Checked, Linked, editor};
 use crate::view::Record;
 use crate::{encode, parallel};
 use kept_checks::KeptChecks;
@@ -47,6 +47,8 @@ pub struct Store {
     /// Key: the path. Each result is trusted while its fingerprint is the same. The lock is held
     /// while the file is checked, so that it is checked once however many ask.
     pub checks: ByPath<Arc<Mutex<Vec<Arc<Checked>>>>>,
+    /// Key: the path. What its code refers to, for a build. Trusted while its fingerprint is the same.
+    pub references: ByPath<Arc<Linked>>,
     /// Key: the path. The effects that a file uses, trusted while it has the same digest.
     pub effects: ByPath<(Digest, Arc<[Name]>)>,
     /// Key: the path. The words that a file may hold, trusted while it has the same digest.
@@ -102,6 +104,7 @@ pub struct Counters {
     pub files_reused: Counter,
     pub files_checked: Counter,
     pub checks_reused: Counter,
+    pub files_linked: Counter,
     pub answers_computed: Counter,
     pub answers_updated: Counter,
     pub answers_recalled: Counter,
@@ -118,6 +121,8 @@ pub struct Statistics {
     /// Sources whose bodies were parsed and analysed.
     pub files_checked: u64,
     pub checks_reused: u64,
+    /// Sources whose references were worked out for a build.
+    pub files_linked: u64,
     pub answers_computed: u64,
     /// Checks that were brought up to date, and not made anew.
     pub answers_updated: u64,
@@ -262,6 +267,7 @@ impl Store {
             files_reused: counters.files_reused.get(),
             files_checked: counters.files_checked.get(),
             checks_reused: counters.checks_reused.get(),
+            files_linked: counters.files_linked.get(),
             answers_computed: counters.answers_computed.get(),
             answers_updated: counters.answers_updated.get(),
             answers_recalled: counters.answers_recalled.get(),
@@ -282,12 +288,13 @@ impl Store {
         self.file_maps().iter().map(|map| map.weight()).sum()
     }
 
-    fn file_maps(&self) -> [&dyn Evictable; 6] {
+    fn file_maps(&self) -> [&dyn Evictable; 7] {
         [
             &self.sources,
             &self.manifests,
             &self.listings,
             &self.checks,
+            &self.references,
             &self.effects,
             &self.words,
         ]
@@ -304,6 +311,7 @@ impl Store {
         {
             self.sources.remove(&path);
             self.checks.remove(&path);
+            self.references.remove(&path);
             self.effects.remove(&path);
             self.words.remove(&path);
         }

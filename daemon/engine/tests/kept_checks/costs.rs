@@ -217,3 +217,18 @@ fn a_check_that_does_not_fit_the_budget_is_not_kept() {
         assert!(tree.engine.statistics().resident_bytes <= budget);
     }
 }
+
+#[test]
+fn a_plan_works_out_the_references_only_of_what_an_edit_can_change() {
+    let tree = checked_project();
+    let plan = |when| tree.plan(&[USER], when);
+    assert_eq!(plan("at first"), (4, 4));
+    tree.write(HALF, "export fn half(x: int) -> int { return x >> 1; }");
+    assert_eq!(plan("after a body edit"), (4, 1));
+
+    tree.write(USER, "import { half } from \"./mod\";\nfn f() { spare(); }");
+    assert_eq!(plan("with an unknown name"), (4, 1));
+    // Its user reads nothing else of that module.
+    tree.write("app/src/other.sfn", "export fn other() { }\nfn spare() { }");
+    assert_eq!(plan("once another module declares it"), (4, 3));
+}

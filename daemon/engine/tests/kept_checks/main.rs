@@ -8,7 +8,9 @@ use std::path::PathBuf;
 
 use sfnd_engine::{Cancellation, Engine, Moment};
 use sfnd_protocol::evidence::{Evidence, Sight};
-use sfnd_protocol::{Answer, CheckReport, Environment, Query, Question, UnsavedFile};
+use sfnd_protocol::{
+    Answer, CheckReport, Environment, Goal, Query, Question, UnsavedFile, question,
+};
 use tempfile::TempDir;
 
 const BUDGET: u64 = 1 << 30;
@@ -82,6 +84,27 @@ impl Tree {
             (Answer::Check(report), evidence) => (report, evidence),
             other => panic!("{other:?}"),
         }
+    }
+
+    /// The kept engine's plan of a build must equal a new engine's. Returns how many modules it
+    /// has, and for how many the references were worked out.
+    #[track_caller]
+    fn plan(&self, paths: &[&str], when: &str) -> (usize, u64) {
+        let query = Query {
+            environment: self.environment.clone(),
+            unsaved: self.buffers.clone(),
+            question: question::Build {
+                goal: Goal::Test,
+                near: self.path(""),
+                paths: paths.iter().map(|path| self.path(path)).collect(),
+            },
+        };
+        let ask = |engine: &Engine| engine.answer(&query, &Cancellation::default()).unwrap();
+        let linked_before = self.engine.statistics().files_linked;
+        let warm = ask(&self.engine);
+        assert_eq!(warm, ask(&Engine::new(BUDGET)), "{when}");
+        let linked = self.engine.statistics().files_linked - linked_before;
+        (warm.code.len(), linked)
     }
 
     /// The kept engine's report. It must equal a new engine's, and rest on all that that one saw.

@@ -253,6 +253,25 @@ fn with_no_pause_after_a_change() {
     assert!(updated > 2 * made_anew, "{updated} and {made_anew}");
 }
 
+#[test]
+fn the_references_of_a_build_follow_every_change() {
+    let (mut planned, mut linked) = (0, 0);
+    for seed in 2000..2000 + SEEDS {
+        let mut world = World::new(seed);
+        for step in 0..40 {
+            world.change_something();
+            // The other order numbers the modules otherwise.
+            let mut tests = [OTHER_SOURCES[0], OTHER_SOURCES[1], "app/src/mod.sfn"];
+            tests.rotate_left(step % 3);
+            let cost = world
+                .tree
+                .plan(&tests, &format!("seed {seed}, step {step}"));
+            (planned, linked) = (planned + cost.0 as u64, linked + cost.1);
+        }
+    }
+    assert!(planned > 2 * linked, "{planned} and {linked}");
+}
+
 /// Only then is a file passed over because its stamp is the same.
 #[test]
 fn when_stamps_are_trusted() {

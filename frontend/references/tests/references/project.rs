@@ -57,7 +57,9 @@ impl Project {
         let linker = Linker::new(&graph);
         read(
             &graph,
-            linker.references(graph[entry].node, &self.main().text, prelude.as_ref()),
+            linker
+                .references(graph[entry].node, &self.main().text, prelude.as_ref())
+                .0,
         )
     }
 }

@@ -3,14 +3,15 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use sfnd_profile::{Consequence, Settings};
 use sfnd_program::ModuleContext;
 use sfnd_protocol as wire;
-use sfnd_resolve::{Digest, Graph, Node, NodeId, ScopeId};
+use sfnd_resolve::{Digest, Node, NodeId, Prelude};
 use sfnd_syntax::Name;
 
+use crate::questions::handles::{Handles, handle, place};
 use crate::questions::survey::Survey;
 use crate::render::Renderer;
 use crate::store::{lock, packed};
@@ -41,7 +42,7 @@ pub struct Finding {
 
 #[derive(Serialize, Deserialize)]
 struct Dependencies {
-    /// Short stand-ins for nodes. Were two alike, the fingerprint would still tell them apart.
+    /// By their handles.
     modules: Box<[u64]>,
     declared: Box<[Name]>,
     mentioned: Box<[Name]>,
@@ -50,13 +51,6 @@ struct Dependencies {
 /// A hash of something that a result rests on. Were two alike, a result would be confirmed in vain.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Dependency(u64);
-
-/// The node of each stand-in in [`Dependencies`].
-#[derive(Default)]
-pub struct Handles {
-    nodes: FxHashMap<(ScopeId, u64), NodeId>,
-    node_count: usize,
-}
 
 pub struct Checker<'a> {
     survey: &'a Survey<'a>,
@@ -134,8 +128,7 @@ impl<'a> Checker<'a> {
     ) -> Option<Digest> {
         let graph = &self.survey.graph;
         let this = &graph[context.node];
-        let link =
-            |handle| Some(graph.link_digest(*self.handles.nodes.get(&(this.scope, handle))?));
+        let link = |handle| Some(graph.link_digest(self.handles.find(this.scope, handle)?));
         let modules: Vec<_> = dependencies
             .modules
             .iter()
@@ -149,7 +142,7 @@ impl<'a> Checker<'a> {
         let providers = graph.scope(context.node).providers.iter();
         Some(Digest::of_value(&(
             (text, place(this), settings),
-            context.prelude.map(|prelude| prelude.digest),
+            context.prelude.map(Prelude::digest),
             Vec::from_iter(providers.map(|provider| graph[*provider].key())),
             modules,
             !dependencies.mentioned.is_empty() && context.reach.is_in_cycle(),
@@ -209,27 +202,6 @@ impl Dependency {
     pub fn on_name(name: &str) -> Self {
         Self(FxBuildHasher.hash_one(name))
     }
-}
-
-impl Handles {
-    /// Adds the nodes that the graph has gained.
-    pub fn extend(&mut self, graph: &Graph) {
-        let new = (self.node_count..graph.node_count()).map(|it| NodeId(it as u32));
-        (self.nodes).extend(new.map(|id| ((graph[id].scope, handle(&graph[id])), id)));
-        self.node_count = graph.node_count();
-    }
-
-    pub fn weight(&self) -> usize {
-        self.nodes.capacity() * size_of::<((ScopeId, u64), NodeId)>()
-    }
-}
-
-fn place(node: &Node) -> ((&str, bool), Option<&Name>) {
-    (node.key(), node.capsule.as_ref().map(|it| &it.name))
-}
-
-fn handle(node: &Node) -> u64 {
-    FxBuildHasher.hash_one(node.key())
 }
 
 fn analyse(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Finding> {

@@ -5,8 +5,9 @@ use sfnd_program::{CheckOptions, covered_files};
 use sfnd_protocol as wire;
 use sfnd_resolve::{EntryId, NodeId};
 
-use super::file::{Checker, Handles};
+use super::file::Checker;
 use crate::parallel;
+use crate::questions::handles::Handles;
 use crate::questions::survey::Survey;
 
 #[derive(Default)]

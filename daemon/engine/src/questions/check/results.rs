@@ -9,7 +9,8 @@ use sfnd_program::CoveredFile;
 use sfnd_protocol as wire;
 use sfnd_resolve::{Graph, NodeId, Revision};
 
-use super::file::{Checked, Checker, Dependency, Handles};
+use super::file::{Checked, Checker, Dependency};
+use crate::questions::handles::Handles;
 use crate::questions::survey::Survey;
 use crate::{parallel, render};
 

@@ -2,6 +2,7 @@
 
 mod code;
 mod findings;
+mod linked;
 mod table;
 mod test_file;
 
@@ -20,6 +21,7 @@ use super::survey::{Empty, Survey};
 use super::{Context, strings};
 use crate::host::portable;
 use crate::{parallel, render};
+pub use linked::Linked;
 use table::Table;
 
 /// A file, or a package's directory, that is to be built.

@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::{ModuleCode, PlannedBinding, PlannedImport, PlannedModule, Program};
-use sfnd_references::Linker;
 use sfnd_resolve::{
     AbsolutePath, Digest, EntryId, Meaning, NodeId, Prelude, Slug, SourceSet, Workspace,
 };
 use sfnd_semantics::builtins::is_helper;
 use sfnd_syntax::DeclarationKind;
 
+use super::linked::CachingLinker;
 use crate::parallel;
 use crate::questions::survey::Survey;
 
@@ -100,19 +100,18 @@ impl<'a> Table<'a> {
     }
 
     pub fn code(&self) -> Vec<ModuleCode> {
-        let (survey, graph) = (self.survey, &self.survey.graph);
-        let linker = Linker::new(graph);
-        let references = parallel::map(&self.rows, |row| {
-            let text = survey.view.text(&graph[row.node].path).unwrap_or_default();
-            let prelude = survey.prelude(&graph.scope(row.node).workspace);
-            let mut references = linker.references(row.node, &text, prelude);
+        let linker = CachingLinker::new(self.survey);
+        let linked = parallel::map(&self.rows, |row| {
+            let (mut references, renumbering) = linker.references(row.node);
             if !row.is_traced {
                 references.traces.clear();
             }
-            references
+            (references, renumbering)
         });
+        let (references, renumberings): (_, Vec<_>) = linked.into_iter().unzip();
         super::code::numbered(references, |user, node| {
-            self.numbers[&self.rows[user].base].get(&node).copied()
+            let node = renumberings[user].get(&node)?;
+            self.numbers[&self.rows[user].base].get(node).copied()
         })
     }
 

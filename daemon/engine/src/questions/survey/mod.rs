@@ -57,7 +57,7 @@ impl<'a> Survey<'a> {
     pub fn reload_preludes(&mut self) -> bool {
         let digests = |survey: &Self| {
             let preludes = survey.projects().map(|it| survey.prelude(&it.workspace));
-            Vec::from_iter(preludes.map(|prelude| prelude.map(|it| it.digest)))
+            Vec::from_iter(preludes.map(|prelude| prelude.map(Prelude::digest)))
         };
         let view = self.view;
         view.in_stage(Stage::Prelude, || {
