@@ -1,8 +1,25 @@
 //! Why a test counts as affected.
 
 use sfnd_protocol::{ImpactReason, ImpactedTest};
+use sfnd_testing::git::Granularity;
 
 use crate::output::WorkingDirectory;
+
+#[derive(clap::Args)]
+pub struct GranularityArgs {
+    /// Select each test that imports a changed module, whether or not it reaches the change
+    #[arg(long)]
+    by_module: bool,
+}
+
+impl GranularityArgs {
+    pub fn get(&self) -> Granularity {
+        match self.by_module {
+            true => Granularity::Module,
+            false => Granularity::Declaration,
+        }
+    }
+}
 
 /// In a word for programs, and in a sentence.
 pub fn describe(test: &ImpactedTest, cwd: &WorkingDirectory) -> (&'static str, String) {
@@ -12,6 +29,27 @@ pub fn describe(test: &ImpactedTest, cwd: &WorkingDirectory) -> (&'static str, S
             ("module", "it has changed".to_owned())
         }
         ImpactReason::Module => ("module", format!("its imports reach {changed}")),
+        ImpactReason::Declaration { module, name } => (
+            "declaration",
+            match *module == test.changed {
+                true => format!("it reaches `{name}`, which has changed in {changed}"),
+                false => format!(
+                    "it reaches `{name}` in {}, whose names now mean something else",
+                    cwd.shorten(module)
+                ),
+            },
+        ),
+        ImpactReason::Errors { module } => (
+            "errors",
+            format!(
+                "its imports reach {}, which has or had errors",
+                cwd.shorten(module)
+            ),
+        ),
+        ImpactReason::Order => (
+            "order",
+            format!("{changed} changes the order in which variables get their values"),
+        ),
         ImpactReason::Link { module } => (
             "link",
             format!(

@@ -80,4 +80,16 @@ pub struct Baseline {
     /// The earlier texts of changed `capsule.toml` files. That of a new one is empty.
     #[serde(deserialize_with = "paths::bounded")]
     pub manifests: Vec<UnsavedFile>,
+    /// A changed source that is not here counts whole.
+    #[serde(deserialize_with = "paths::bounded")]
+    pub sources: Vec<EarlierSource>,
+}
+
+/// What a changed source was. One that was a link has no such entry.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct EarlierSource {
+    #[serde(deserialize_with = "paths::one")]
+    pub path: String,
+    /// `None` if it is new.
+    pub text: Option<String>,
 }

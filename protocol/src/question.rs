@@ -169,4 +169,16 @@ questions! {
         #[serde(deserialize_with = "paths::many")]
         paths: Vec<String>,
     } -> crate::BuildPlan,
+    /// One for each test file that a plan of the same paths has.
+    Fingerprints {
+        #[serde(deserialize_with = "paths::one")]
+        near: String,
+        #[serde(deserialize_with = "paths::many")]
+        paths: Vec<String>,
+    } -> Vec<crate::Fingerprint>,
+    /// The functions that the tests at or below these paths should cover, by module.
+    Functions {
+        #[serde(deserialize_with = "paths::many")]
+        paths: Vec<String>,
+    } -> Vec<crate::ModuleFunctions>,
 }

@@ -170,6 +170,7 @@ fn every_path_of_every_question_must_be_absolute() {
                 tracked: many(),
                 ignored: many(),
                 manifests: Vec::new(),
+                sources: Vec::new(),
             })),
         },
     ] {

@@ -11,7 +11,7 @@ use sfnd_testing::git;
 
 use super::asking::{Asking, exit_code};
 use crate::diagnostics::print_excerpts;
-use crate::impact::describe;
+use crate::impact::{GranularityArgs, describe};
 use crate::output::{self, Inert, WorkingDirectory, count};
 
 #[derive(clap::Args)]
@@ -29,6 +29,8 @@ pub struct Arguments {
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
+    granularity: GranularityArgs,
+    #[command(flatten)]
     asking: Asking,
 }
 
@@ -40,7 +42,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         .as_deref()
         .or(changed.is_empty().then_some("HEAD"))
     {
-        let changes = git::changes_since(revision)?;
+        let mut changes = git::changes_since(revision, arguments.granularity.get())?;
+        // A file that is named counts whole, whatever git knows of it.
+        let named = Vec::from_iter(changed.iter().flat_map(dunce::canonicalize));
+        (changes.baseline.sources)
+            .retain(|it| !named.iter().any(|named| named == Path::new(&it.path)));
         changed.extend(changes.paths);
         baseline = Some(changes.baseline.into());
     }

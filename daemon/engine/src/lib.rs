@@ -108,7 +108,7 @@ impl Engine {
                 let (answer, view) = self.compute(query, cancellation)?;
                 let record = view.into_record();
                 let answer = store.with_evidence(&encode(&answer), &record);
-                let memo = Memo::new(&record, &answer).filter(|_| query.unsaved.is_empty());
+                let memo = Memo::new(&record, &answer).filter(|_| !brings_texts(query));
                 drop(record);
                 memo.into_iter()
                     .for_each(|memo| store.remember(query.clone(), memo));
@@ -180,6 +180,12 @@ fn with_untorn_view<'a, T>(
         true => Err(Cancelled),
         false => Ok(result),
     }
+}
+
+/// Such a query is large and seldom repeated, and earlier texts are read in a view that no record covers.
+fn brings_texts(query: &Query) -> bool {
+    !query.unsaved.is_empty()
+        || matches!(&query.question, Question::Impact { baseline: Some(it), .. } if !it.sources.is_empty())
 }
 
 fn encode(value: &impl Serialize) -> Arc<[u8]> {

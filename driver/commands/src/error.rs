@@ -63,6 +63,15 @@ pub enum Error {
     )]
     NameAsCode(PathBuf),
 
+    #[error(
+        "{0:?} is not an LCOV file, so --lcov will not overwrite it; name the report's own file"
+    )]
+    NotLcov(PathBuf),
+    #[error("cannot write the coverage to {0:?}; name another file with --lcov")]
+    LcovUnwritable(PathBuf, #[source] io::Error),
+    #[error("cannot keep the counts of calls in the temporary directory; set TMPDIR")]
+    Counts(#[source] io::Error),
+
     #[error(transparent)]
     Session(#[from] sfnd_session::Error),
     #[error(transparent)]

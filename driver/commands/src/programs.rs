@@ -31,6 +31,7 @@ impl ProgramOptions {
                 Reuse::None
             },
             stores,
+            counts_calls: false,
         }
     }
 

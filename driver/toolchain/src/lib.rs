@@ -18,6 +18,7 @@ mod audit;
 mod build;
 mod bytes;
 mod context;
+pub mod coverage;
 pub mod harness;
 mod ir;
 mod programs;

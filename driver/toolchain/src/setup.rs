@@ -26,6 +26,8 @@ pub struct Options {
     pub reuse: Reuse,
     /// Put results in the cache.
     pub stores: bool,
+    /// For [coverage](crate::coverage).
+    pub counts_calls: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -119,6 +121,9 @@ impl<'a> Setup<'a> {
     fn key(&self, target: &Target) -> Digest {
         let mut key = Hasher::new(EDITION);
         key.add(target.digest).add([self.options.profile as u8]);
+        if self.options.counts_calls {
+            key.add("counts calls");
+        }
         for tool in self.toolchain.tools_of(target) {
             key.add(tool.digest);
         }

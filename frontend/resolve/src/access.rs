@@ -24,14 +24,17 @@ const STARTERS: [&str; 3] = ["run", "spawn", "exec"];
 pub struct Access {
     pub reads_files: bool,
     pub starts_processes: bool,
-    /// The words of its strings, of which some may be paths.
+    /// Its strings and those of their words that may be paths.
     pub quoted: Vec<Name>,
+    /// The other words of its strings. Only a shell would take one for a path.
+    pub prose: Vec<Name>,
 }
 
 /// The declarations that some tests may run.
 pub struct AccessGraph {
     accesses: Vec<Access>,
     users: Vec<Vec<usize>>,
+    used: Vec<Vec<usize>>,
     tests: Vec<(NodeId, usize)>,
 }
 
@@ -86,11 +89,27 @@ impl AccessGraph {
             }
             accesses.push(access);
         }
+        let mut used = vec![Vec::new(); users.len()];
+        for (part, users) in users.iter().enumerate() {
+            users.iter().for_each(|it| used[*it].push(part));
+        }
         Self {
             accesses,
             users,
+            used,
             tests,
         }
+    }
+
+    /// Those of all that one of the tests may run.
+    pub fn accesses_of(&self, test: NodeId) -> impl Iterator<Item = &Access> {
+        let start = self.tests.iter().filter(|it| it.0 == test);
+        let mut pending = Vec::from_iter(start.map(|it| it.1));
+        let mut reached = FxHashSet::from_iter(pending.iter().copied());
+        while let Some(part) = pending.pop() {
+            pending.extend(self.used[part].iter().filter(|it| reached.insert(**it)));
+        }
+        reached.into_iter().map(|it| &self.accesses[it])
     }
 
     /// The tests that may run a declaration in which `find` finds something, with one such find.
@@ -118,7 +137,7 @@ impl Access {
         Self {
             reads_files: true,
             starts_processes: true,
-            quoted: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -239,8 +258,14 @@ impl Mentions {
 
     fn add_string(&mut self, string: &str) {
         let words = string.split(|it: char| it.is_whitespace() || "\"'\\${}=;".contains(it));
-        let words = words.chain([string.trim_matches('"')]);
-        (self.access.quoted).extend(words.filter(|it| !it.is_empty()).map(Name::from));
+        let is_phrase = string.contains(' ');
+        for word in words.filter(|it| !it.is_empty()) {
+            match is_phrase && !word.contains(['/', '.']) {
+                true => self.access.prose.push(word.into()),
+                false => self.access.quoted.push(word.into()),
+            }
+        }
+        self.access.quoted.push(string.trim_matches('"').into());
         for code in string.split("${").skip(1) {
             self.add_code(code, &tokenize(code));
         }

@@ -12,6 +12,7 @@
 //!
 //! It has no dependencies, so that tests can build it with `rustc` alone.
 
+mod counts;
 mod language;
 mod lower;
 mod object;

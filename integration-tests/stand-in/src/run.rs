@@ -82,6 +82,7 @@ fn code<'a>(program: &'a str, symbol: &str) -> Option<&'a str> {
 
 /// `None` if an assertion failed. An integer is a value of one field.
 fn call(program: &str, symbol: &str, parameters: &[Vec<i64>]) -> Option<Vec<i64>> {
+    crate::counts::count(program, &format!("define void @{symbol}()"));
     let mut stack: Vec<Vec<i64>> = Vec::new();
     for operation in code(program, symbol).unwrap().split_whitespace() {
         let parts = Vec::from_iter(operation.split(':'));

@@ -10,6 +10,8 @@ use sfnd_test_support::{Run, Sandbox, Txtar};
 
 const PRELUDE: &str = r#"set -e
 commit() { git init -q -b main . && git add -A 2> /dev/null && git commit -qm start; }
+edit() { echo 'let IN_EVERY_PROGRAM: int = 1 / 1;' >> "$1"; }
+replace() { sed "s/$2/$3/" "$1" > ../replaced && cat ../replaced > "$1"; }
 selected() { sfnd affected --no-daemon --json "$@"; }
 "#;
 

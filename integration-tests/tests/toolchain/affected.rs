@@ -50,7 +50,7 @@ fn every_test_runs_before_the_first_commit_and_then_what_changes_reach() {
     assert_eq!(affected(&project, "").len(), 3);
     git(&project, &["commit -m first"]);
     assert_eq!(affected(&project, ""), [""; 0]);
-    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    project.edit("src/cart.sfn", "tax(5) + RATE", "RATE + tax(5)");
     assert_eq!(affected(&project, ""), CART);
 }
 
@@ -58,7 +58,7 @@ fn every_test_runs_before_the_first_commit_and_then_what_changes_reach() {
 fn a_directory_in_which_nothing_ran_gets_no_banner() {
     let project = repository();
     git(&project, &["commit -m first"]);
-    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    project.edit("src/cart.sfn", "tax(5) + RATE", "RATE + tax(5)");
     let said = project.sfnd("test --affected src tests").exits(0).stdout;
     assert!(
         said.contains("═══ tests: 1/1") && !said.contains("═══ src"),
@@ -72,7 +72,7 @@ fn three_dots_start_where_the_branch_did_and_still_see_the_work_tree() {
     git(&project, &["commit -m first", "branch topic"]);
     project.edit("tests/rates_test.sfn", "tax(1) == 2", "tax(2) == 3");
     git(&project, &["commit -am second", "switch topic"]);
-    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    project.edit("src/cart.sfn", "tax(5) + RATE", "RATE + tax(5)");
     assert_eq!(affected(&project, "--since main").len(), 3);
     assert_eq!(affected(&project, "--since main..."), CART);
     assert_eq!(affected(&project, "--since main...HEAD"), CART);
@@ -108,7 +108,7 @@ fn a_change_in_a_submodule_counts_even_if_git_is_told_to_ignore_it() {
     );
     git(&project, &["config diff.ignoreSubmodules all"]);
     assert_eq!(affected(&project, ""), [""; 0]);
-    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    project.edit("src/cart.sfn", "tax(5) + RATE", "RATE + tax(5)");
     assert_eq!(affected(&project, "").len(), 3);
 }
 
@@ -116,13 +116,24 @@ fn a_change_in_a_submodule_counts_even_if_git_is_told_to_ignore_it() {
 fn it_says_why_on_request_and_takes_its_own_report_for_no_change() {
     let project = repository();
     git(&project, &["commit -m first"]);
-    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    project.edit("src/cart.sfn", "tax(5) + RATE", "RATE + tax(5)");
     for _ in 0..2 {
         assert_eq!(affected(&project, "--junit report.xml"), CART);
     }
     let said = project.sfnd("test --affected --explain").exits(0).stderr;
     assert!(
-        said.contains("select tests/cart_test.sfn: its imports reach src/cart.sfn"),
+        said.contains(
+            "select tests/cart_test.sfn: it reaches `total`, which has changed in src/cart.sfn"
+        ),
         "{said}"
     );
+}
+
+#[test]
+fn an_edit_that_no_test_reaches_runs_nothing_unless_modules_count() {
+    let project = repository();
+    git(&project, &["commit -m first"]);
+    project.edit("src/cart.sfn", "net: 70", "net: 71");
+    assert_eq!(affected(&project, ""), [""; 0]);
+    assert_eq!(affected(&project, "--by-module"), CART);
 }

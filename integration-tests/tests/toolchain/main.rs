@@ -10,6 +10,7 @@ mod affected_property;
 mod audit;
 mod building;
 mod cache;
+mod coverage;
 mod edits;
 mod failures;
 mod findings;

@@ -61,6 +61,24 @@ fn watch_runs_again_what_an_edit_reaches() {
 }
 
 #[test]
+fn an_edit_runs_only_the_files_that_reach_its_declaration() {
+    let project = Project::new(SHOP);
+    let screen = watch(&project);
+    let edit = |old: &str, new: &str| {
+        let text = fs::read_to_string(project.path("src/rates.sfn")).unwrap();
+        save(&project, "src/rates.sfn", &text.replace(old, new));
+    };
+    // Both files import the module. One reaches the constant, and neither the function.
+    edit("return 0", "return 1");
+    edit("RATE: int = 10", "RATE: int = 11");
+    screen.until(&["0 passed, 1 failed", IDLE]);
+    edit("RATE: int = 11", "RATE: int = 10");
+    screen.until(&["1 passed, 0 failed", IDLE]);
+    edit("cents + 1", "1 + cents");
+    screen.until(&["2 passed, 0 failed", IDLE]);
+}
+
+#[test]
 fn an_edit_stops_a_run_that_hangs() {
     let project = Project::new(SHOP);
     let screen = watch(&project);

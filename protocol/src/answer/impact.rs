@@ -1,4 +1,4 @@
-//! The tests that a change may affect, each with why.
+//! What tests rest on: the changes that may affect them, and the functions that they should cover.
 
 use serde::{Deserialize, Serialize};
 
@@ -45,4 +45,36 @@ pub enum ImpactReason {
     Program { entry: String },
     /// A manifest lists it among the files that the test reads.
     Declared,
+    /// The test reaches or reached this declaration, whose code or meaning is not what it was.
+    Declaration { module: String, name: String },
+    /// This module of the test's source set has or had errors.
+    Errors { module: String },
+    /// The variables that the test reaches get their values in another order.
+    Order,
+}
+
+/// What one test file rests on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    pub path: String,
+    /// Its [digest in a plan](super::Target::digest).
+    pub sources: [u8; 32],
+    /// Of what it can reach in those sources. Only those from one build of sfnd can be compared.
+    pub behaviour: [u8; 32],
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModuleFunctions {
+    pub path: String,
+    /// The BLAKE3 digest of the file's bytes.
+    pub digest: [u8; 32],
+    /// In source order.
+    pub functions: Vec<DeclaredFunction>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeclaredFunction {
+    /// As `Struct.method` for a method.
+    pub name: String,
+    pub line: u32,
 }

@@ -25,6 +25,8 @@ pub enum Answer {
     Editor(Box<crate::editor::EditorAnswer>),
     Impact(Impact),
     Build(BuildPlan),
+    Fingerprints(Vec<Fingerprint>),
+    Functions(Vec<ModuleFunctions>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

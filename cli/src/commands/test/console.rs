@@ -1,8 +1,9 @@
 //! What is printed before and after the files of a run.
 
 use std::io::{self, Write};
+use std::path::Path;
 
-use sfnd_commands::test::{NoTests, TestConsole};
+use sfnd_commands::test::{Coverage, NoTests, TestConsole};
 use sfnd_protocol::{ImpactedTest, Plan};
 use sfnd_runner::Reporter;
 use sfnd_testing::Tally;
@@ -42,6 +43,10 @@ impl TestConsole for TestOutput {
 
     fn finished(&self, tally: &Tally, plan: &Plan) -> io::Result<()> {
         self.format.finish(tally, plan, self.has_banners)
+    }
+
+    fn covered(&self, coverage: &Coverage, lcov: &Path) -> io::Result<()> {
+        super::coverage::print(coverage, lcov, self.format, &self.cwd)
     }
 
     fn ran_nothing(&self, plan: &Plan, why: NoTests) -> io::Result<()> {

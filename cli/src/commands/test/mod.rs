@@ -1,10 +1,11 @@
 //! `sfnd test`: what `sfn test` does, with each module compiled once and each child only a test.
 
 mod console;
+mod coverage;
 mod report;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::thread;
 
@@ -15,15 +16,21 @@ use sfnd_testing::Filter;
 use sfnd_toolchain::Reuse;
 
 use crate::driving::DriverArgs;
+use crate::impact::GranularityArgs;
 use crate::output::{BAD, DIM, WorkingDirectory, warn};
 use crate::runner::{RunnerArgs, Slowest};
 use crate::screen;
 use console::TestOutput;
 use report::Format;
 
+const DEFAULT_LCOV: &str = "build/coverage/lcov.info";
 const DEFAULT_SLOWEST: usize = 5;
 
 #[derive(clap::Args)]
+#[command(
+    group(clap::ArgGroup::new("selecting").args(["affected", "watch"])),
+    mut_arg("by_module", |it| it.requires("selecting"))
+)]
 pub struct Arguments {
     /// Test files, and directories of *_test.sfn [default: the workspace's default members, else .]
     #[arg(value_name = "PATH")]
@@ -46,6 +53,12 @@ pub struct Arguments {
     /// Compile and link, but run nothing
     #[arg(long, conflicts_with_all = ["watch", "verify", "json"])]
     no_run: bool,
+    /// List the functions that no test ran, and write LCOV
+    #[arg(long, conflicts_with_all = ["watch", "no_run"])]
+    coverage: bool,
+    /// With --coverage: where to write it [default: build/coverage/lcov.info]
+    #[arg(long, value_name = "FILE", requires = "coverage")]
+    lcov: Option<PathBuf>,
     /// Print events as JSON Lines
     #[arg(long)]
     json: bool,
@@ -58,6 +71,8 @@ pub struct Arguments {
     /// Run every action again, and keep the results
     #[arg(long, conflicts_with = "watch")]
     clean: bool,
+    #[command(flatten)]
+    granularity: GranularityArgs,
     #[command(flatten)]
     driver: DriverArgs,
     #[command(flatten)]
@@ -73,7 +88,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             tag: arguments.tag.as_deref().unwrap_or_default(),
         },
         affected_since: (arguments.affected).then(|| arguments.since.as_deref().unwrap_or("HEAD")),
+        granularity: arguments.granularity.get(),
         only_builds: arguments.no_run,
+        coverage: (arguments.coverage)
+            .then(|| arguments.lcov.as_deref().unwrap_or(Path::new(DEFAULT_LCOV))),
         updates_snapshots: arguments.update_snapshots,
         reuse: match (arguments.clean, arguments.no_test_cache) {
             (true, _) => Reuse::None,

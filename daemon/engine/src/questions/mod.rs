@@ -4,6 +4,7 @@ mod affected;
 mod check;
 mod conflicts;
 pub mod editor;
+mod functions;
 mod graph;
 mod handles;
 mod inspect;
@@ -90,6 +91,18 @@ impl Answerable for question::Affected {
 impl Answerable for question::Impact {
     fn answer(&self, context: Context) -> Self::Answer {
         affected::answer(context, self)
+    }
+}
+
+impl Answerable for question::Fingerprints {
+    fn answer(&self, context: Context) -> Self::Answer {
+        affected::fingerprints::answer(context, self)
+    }
+}
+
+impl Answerable for question::Functions {
+    fn answer(&self, context: Context) -> Self::Answer {
+        functions::answer(context, self)
     }
 }
 

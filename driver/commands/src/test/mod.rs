@@ -1,9 +1,12 @@
 //! What `sfn test` does, with each module compiled once and each child only a test.
 
+mod coverage;
+mod fingerprints;
 mod run;
 mod watch;
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +15,8 @@ use sfnd_runner::{History, Reporter, Stopper, Suite, SuiteFile};
 use sfnd_session::{absolute, query};
 use sfnd_testing::{Filter, Tally, git};
 
+use coverage::Measurement;
+pub use coverage::{Coverage, ModuleCoverage};
 use sfnd_toolchain::Reuse;
 pub use watch::{RunAll, Watch, WatchEvent};
 
@@ -22,8 +27,12 @@ pub struct TestOptions<'a> {
     pub filter: Filter<'a>,
     /// Run only what the changes since this revision may affect.
     pub affected_since: Option<&'a str>,
+    /// Of those changes, and of the edits that a watch sees.
+    pub granularity: git::Granularity,
     /// Compile and link, but run nothing.
     pub only_builds: bool,
+    /// Count the calls of each function, and write them to this file as LCOV.
+    pub coverage: Option<&'a Path>,
     pub updates_snapshots: bool,
     pub reuse: Reuse,
     pub runner: RunnerOptions,
@@ -41,6 +50,9 @@ pub trait TestConsole: Sync {
 
     /// In place of the two above.
     fn ran_nothing(&self, plan: &Plan, why: NoTests) -> io::Result<()>;
+
+    /// Last, if it was asked for.
+    fn covered(&self, coverage: &Coverage, lcov: &Path) -> io::Result<()>;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,6 +70,8 @@ struct Selection {
     /// The place of each in the plan.
     targets: Vec<usize>,
     history: History,
+    /// What has their programs keep their counts of calls.
+    variable: Option<(&'static str, OsString)>,
 }
 
 /// Runs the tests once, and gives the exit code.
@@ -77,9 +91,10 @@ fn once(
     started: impl Fn(Stopper),
 ) -> Result<run::Ending, Error> {
     let mut ending = run::Ending::default();
+    options.coverage.map_or(Ok(()), coverage::invalidate)?;
     let code = driver.drive(
         options.paths,
-        options.reuse != Reuse::All,
+        options.reuse != Reuse::All || options.coverage.is_some(),
         |plan, toolchain| {
             let affected = options
                 .affected_since
@@ -92,13 +107,30 @@ fn once(
                 .iter()
                 .enumerate()
                 .filter(|(_, it)| is_due(it) && is_affected(it));
-            let selection = select(options, driver, plan, due.map(|(index, _)| index))?;
+            let mut selection = select(options, driver, plan, due.map(|(index, _)| index))?;
+            let measurement = options
+                .coverage
+                .map(|_| Measurement::begin(driver, plan))
+                .transpose()?;
+            selection.variable = measurement.as_ref().map(|it| it.directory.variable());
             if selection.files.is_empty() {
-                return nothing_to_run(options, console, plan);
+                ending.code = nothing_to_run(options, console, plan)?;
+            } else {
+                ending = run::run(
+                    options, driver, console, plan, toolchain, selection, &started,
+                )?;
             }
-            ending = run::run(
-                options, driver, console, plan, toolchain, selection, &started,
-            )?;
+            if let Some((measurement, lcov)) = measurement.zip(options.coverage)
+                && !ending.is_cut_short
+            {
+                let coverage = measurement.finish()?;
+                coverage.save(lcov)?;
+                match console.covered(&coverage, lcov) {
+                    // A reader that has gone must not hide a failure.
+                    Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+                    printed => printed?,
+                }
+            }
             Ok(ending.code)
         },
     )?;
@@ -112,8 +144,12 @@ fn affected(
     plan: &Plan,
     since: &str,
 ) -> Result<HashSet<String>, Error> {
-    let mut changes = git::changes_since(since)?;
-    let reports = [&options.runner.junit, &options.runner.trace];
+    let mut changes = git::changes_since(since, options.granularity)?;
+    let reports = [
+        options.runner.junit.as_deref(),
+        options.runner.trace.as_deref(),
+        options.coverage,
+    ];
     for report in reports.into_iter().flatten().flat_map(dunce::canonicalize) {
         changes.paths.retain(|it| Path::new(it) != report);
     }
@@ -163,6 +199,7 @@ fn select(
         files,
         targets,
         history,
+        variable: None,
     })
 }
 

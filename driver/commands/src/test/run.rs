@@ -1,6 +1,7 @@
 //! Joins the options, the reporters and one run of the tests.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
@@ -32,6 +33,7 @@ pub(super) fn run(
         files,
         targets,
         history,
+        variable,
     }: Selection,
     started: impl Fn(Stopper),
 ) -> Result<Ending, Error> {
@@ -41,7 +43,7 @@ pub(super) fn run(
     };
     let for_suite = suite_options(options.runner.options()?, given)?;
     let children =
-        (!options.only_builds).then(|| children(options, driver, toolchain, files.len()));
+        (!options.only_builds).then(|| children(options, driver, toolchain, files.len(), variable));
     let wanted = Vec::from_iter(targets.into_iter().zip(history.estimates(&files).0));
     let setup = driver.setup(plan, toolchain, build_options(options));
     let mut run = Run::prepare(setup, &wanted, options.filter, children.transpose()?)?;
@@ -79,6 +81,7 @@ fn build_options(options: &TestOptions) -> Options {
         profile: Profile::Test,
         reuse: options.reuse,
         stores: true,
+        counts_calls: options.coverage.is_some(),
     }
 }
 
@@ -87,11 +90,13 @@ fn children(
     driver: &Driver,
     toolchain: &Toolchain,
     files: usize,
+    variable: Option<(&str, OsString)>,
 ) -> Result<Children, Error> {
     // A test is not led to the cache that everyone trusts.
     let mut variables = vec![(URL_VARIABLE, None)];
     let ours = driver.variables_for_children();
     variables.extend(ours.map(|(name, value)| (name, Some(value.into()))));
+    variables.extend(variable.map(|(name, value)| (name, Some(value))));
     Ok(Children::new(
         toolchain,
         files,

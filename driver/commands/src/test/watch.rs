@@ -1,7 +1,7 @@
 //! Runs the tests again after each edit.
 //!
-//! A file is due until it has passed as it now stands. A run that an edit has outdated is stopped,
-//! so a test that hangs holds nothing up once it is mended.
+//! A file is due from an edit that it can reach until it has passed. A run that an edit has outdated
+//! is stopped, so a test that hangs holds nothing up once it is mended.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -14,7 +14,9 @@ use sfnd_cache::Blob;
 use sfnd_protocol::{BuildPlan, Diagnostic, Target};
 use sfnd_runner::Stopper;
 use sfnd_session::{ChangeWatcher, Waker};
+use sfnd_testing::git::Granularity;
 
+use super::fingerprints::Fingerprints;
 use super::run::Ending;
 use super::{TestConsole, TestOptions, once};
 use crate::{Driver, Error};
@@ -78,20 +80,29 @@ impl<'a> Watch<'a> {
         let mut last: Option<Inputs> = None;
         let mut due = HashSet::new();
         let mut scratches = Vec::new();
+        let mut fingerprints = Fingerprints::default();
         loop {
             let mut inputs = Inputs::now(options, driver, &mut watcher)?;
             let wants_all = self.wants_all.swap(false, Relaxed);
             let comparable = last
                 .as_ref()
                 .filter(|it| !wants_all && it.has_setup_of(&inputs));
-            let changed = Vec::from_iter(inputs.changed_since(comparable));
+            let mut changed = Vec::from_iter(inputs.changed_since(comparable));
+            let is_edited = !changed.is_empty();
+            if options.granularity == Granularity::Declaration {
+                let earlier = |path: &str| comparable?.targets.get(path);
+                fingerprints.keep_reached(driver, &mut changed, earlier)?;
+            }
+            let changed = Vec::from_iter(changed.into_iter().map(|it| it.path.clone()));
             // The failure of a file that is gone must not stay on the screen.
             let lost_any = due
                 .extract_if(|it| !inputs.targets.contains_key(it))
                 .count()
                 > 0;
             let resumes = self.was_stopped.swap(false, Relaxed) && !due.is_empty();
-            if comparable.is_some() && changed.is_empty() && !lost_any && !resumes {
+            // What failed runs again after any edit, as the places that it showed may have moved.
+            let retries = is_edited && !due.is_empty();
+            if comparable.is_some() && changed.is_empty() && !lost_any && !resumes && !retries {
                 last = Some(inputs);
                 watcher.wait();
                 continue;
@@ -185,13 +196,10 @@ impl Inputs {
         self.sfn == other.sfn && self.diagnostics == other.diagnostics
     }
 
-    fn changed_since(&self, earlier: Option<&Self>) -> impl Iterator<Item = String> {
+    fn changed_since(&self, earlier: Option<&Self>) -> impl Iterator<Item = &Target> {
         let is_new = move |target: &&Target| {
             earlier.is_none_or(|it| it.targets.get(&target.path) != Some(target))
         };
-        self.targets
-            .values()
-            .filter(is_new)
-            .map(|it| it.path.clone())
+        self.targets.values().filter(is_new)
     }
 }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod auditing;
+mod counting;
 mod emitting;
 mod explain;
 mod failure;

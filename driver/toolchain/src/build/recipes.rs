@@ -48,6 +48,9 @@ impl<'p> Build<'p> {
             }
         };
         let corrections = symbols::corrections(plan, self.selections.of(unit.module));
+        if let Some(counting) = self.counting_ir(unit, (ir, &corrections, &table), build_dir)? {
+            return Ok(self.clang(counting));
+        }
         Ok(self.clang(Input {
             label: "its IR".to_owned(),
             content: Content::Ir(IR.to_owned(), ir, corrections, table),

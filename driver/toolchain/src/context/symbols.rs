@@ -50,7 +50,7 @@ pub fn corrections(plan: &BuildPlan, selection: &Selection) -> Corrections {
 }
 
 /// That of a function which a module defines.
-fn symbol(name: &str, slug: &str) -> String {
+pub fn symbol(name: &str, slug: &str) -> String {
     let is_plain = name.contains("__") || matches!(name, "main" | "native_cli_main");
     match is_plain || slug.starts_with("runtime/") {
         true => name.to_owned(),

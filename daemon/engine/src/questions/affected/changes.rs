@@ -2,13 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::question;
-use sfnd_resolve::{EntryKind, Files, Identity, Kind, Manifest, path};
+use sfnd_resolve::{AbsolutePath, EntryKind, Files, Identity, Kind, Manifest, path};
 
 use crate::host::portable;
 
+/// Stands in for a source that was not there. Like a missing module it is an error, so no program
+/// that held it then is equal to one that holds it now.
+const NO_SOURCE: &str = "?";
+
+#[derive(Clone)]
 pub struct Changes<'a> {
     files: &'a dyn Files,
     /// Each spelling, and the changed path that it stands for. A link has its target's too.
@@ -19,6 +25,7 @@ pub struct Changes<'a> {
     /// Whether version control follows what lies below a path. Empty if it was not asked.
     followed: FxHashMap<String, bool>,
     earlier_manifests: FxHashMap<String, &'a str>,
+    earlier_sources: Arc<[(AbsolutePath, String)]>,
 }
 
 impl<'a> Changes<'a> {
@@ -31,6 +38,7 @@ impl<'a> Changes<'a> {
             removals: BTreeMap::new(),
             followed: FxHashMap::default(),
             earlier_manifests: FxHashMap::default(),
+            earlier_sources: Arc::default(),
         };
         for changed in question.changed.iter().map(own) {
             let (kind, is_link) = (files.kind(&changed), is_link(files, &changed));
@@ -54,8 +62,25 @@ impl<'a> Changes<'a> {
             changes.followed = ignored.chain(tracked).collect();
             let manifests = baseline.manifests.iter();
             changes.earlier_manifests = manifests.map(|it| (own(&it.path), &*it.text)).collect();
+            let sources = baseline.sources.iter().filter_map(|it| {
+                let text = it.text.as_deref().unwrap_or(NO_SOURCE);
+                Some((AbsolutePath::new(&own(&it.path))?, text.to_owned()))
+            });
+            changes.earlier_sources = sources.collect();
         }
         changes
+    }
+
+    pub fn earlier_sources(&self) -> &[(AbsolutePath, String)] {
+        &self.earlier_sources
+    }
+
+    /// As if these files, which exist and are no links, had not changed.
+    pub fn without(&self, files: &FxHashSet<&str>) -> Self {
+        let mut rest = self.clone();
+        (rest.paths).retain(|_, changed| !files.contains(&**changed));
+        (rest.by_identity).retain(|_, changed| !files.contains(&**changed));
+        rest
     }
 
     /// Each spelling, with the changed path that it stands for.

@@ -1,9 +1,12 @@
 //! Which tests a set of changed paths can reach. When in doubt, a test is selected.
 //!
-//! Only the present tree can be seen. So where a path is gone or is a link, each rule asks what it
-//! may have been.
+//! Only the present tree can be seen, and the earlier texts that the query brings. So where a path is
+//! gone or is a link, each rule asks what it may have been.
 
 mod changes;
+mod declarations;
+pub mod fingerprints;
+mod footprints;
 mod runtime_inputs;
 mod sources;
 
@@ -17,7 +20,6 @@ use super::survey::{Empty, Survey};
 use crate::host::portable;
 use crate::render;
 use changes::{Changes, respell};
-use sources::SourceImpact;
 
 /// Why something is affected.
 #[derive(Clone)]
@@ -34,7 +36,7 @@ pub fn answer(context: Context, question: &question::Impact) -> sfnd_protocol::I
         false => question.within.clone(),
     };
     let survey = Survey::new(context, Purpose::Test, &within, Empty::IsFine);
-    let mut impact = SourceImpact::of(&survey, &changes, Purpose::Test);
+    let mut impact = declarations::impact(context, &survey, (Purpose::Test, &within), &changes);
     runtime_inputs::select(context, &survey, &within, &changes, &mut impact);
 
     let graph = &survey.graph;

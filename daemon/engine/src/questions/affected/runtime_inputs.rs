@@ -9,10 +9,11 @@ use sfnd_protocol::{ImpactReason as Reason, Purpose};
 use sfnd_resolve::{
     AccessGraph, Files, Manifest, PathPattern, Project, Wanted, discover, is_test_file, path,
 };
+use sfnd_syntax::Name;
 
 use super::changes::{Changes, respell};
 use super::sources::{SourceImpact, member_roots};
-use super::{Cause, outermost};
+use super::{Cause, declarations, outermost};
 use crate::questions::Context;
 use crate::questions::survey::{Empty, Survey};
 
@@ -45,11 +46,11 @@ pub(super) fn select<'c>(
     let access = AccessGraph::new(graph, tests, |path| files.text(path));
     let starting = access.tests_reaching(|it| it.starts_processes.then_some(()));
     let reading = access.tests_reaching(|it| (it.reads_files || it.starts_processes).then_some(()));
-    let spellings = spellings(survey, changes);
-    let naming = access.tests_reaching(|it| {
-        let mut words = it.quoted.iter().map(|it| bare(it));
-        words.find_map(|it| spellings.get(it).copied())
-    });
+    let spellings = FxHashMap::from_iter(spellings(survey, changes.paths()));
+    let find = |words: &[Name]| words.iter().find_map(|it| spellings.get(bare(it)).copied());
+    let mut naming = access.tests_reaching(|it| find(&it.prose));
+    naming.retain(|test, _| starting.contains_key(test));
+    naming.extend(access.tests_reaching(|it| find(&it.quoted)));
 
     let mut inputs = survey
         .projects()
@@ -147,7 +148,8 @@ impl<'c> Programs<'c> {
         let paths = Vec::from_iter(paths.map(|it| it.to_string()));
 
         let survey = Survey::new(context, Purpose::Build, &paths, Empty::IsFine);
-        let SourceImpact { entries, held } = SourceImpact::of(&survey, changes, Purpose::Build);
+        let SourceImpact { entries, held } =
+            declarations::impact(context, &survey, (Purpose::Build, &paths), changes);
         let graph = &survey.graph;
         let entries = entries
             .into_iter()
@@ -208,7 +210,7 @@ impl Declared {
 }
 
 /// Those that govern a project, each with its directory.
-fn manifests(project: &Project) -> impl Iterator<Item = (&str, &Manifest)> {
+pub(super) fn manifests(project: &Project) -> impl Iterator<Item = (&str, &Manifest)> {
     let workspace = &project.workspace;
     let both = [
         (&project.root, &project.manifest),
@@ -217,23 +219,26 @@ fn manifests(project: &Project) -> impl Iterator<Item = (&str, &Manifest)> {
     (both.into_iter()).filter_map(|(root, manifest)| Some((root.as_deref()?, &**manifest)))
 }
 
-/// How a test might write a changed path: any end of it, or a directory above it from a root.
-fn spellings<'c>(survey: &Survey, changes: &'c Changes) -> FxHashMap<&'c str, &'c str> {
+/// How a test might write each path: any end of it, or a directory above it from a root.
+pub(super) fn spellings<'p, T: Copy>(
+    survey: &Survey,
+    paths: impl Iterator<Item = (&'p str, T)>,
+) -> Vec<(&'p str, T)> {
     let projects = survey.projects().filter_map(|it| it.root.as_deref());
     let roots = FxHashSet::from_iter(projects.chain(survey.roots().map(|it| &**it)));
-    let mut spellings = FxHashMap::default();
-    for (path, changed) in changes.paths() {
+    let mut spellings = Vec::new();
+    for (path, meant) in paths {
         let ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
         let above = path::ancestors(path).filter(|it| roots.contains(it));
         let directories =
             above.flat_map(|root| path::ancestors(path).map_while(move |it| path::below(root, it)));
-        spellings.extend(ends.chain(directories).map(|it| (it, changed)));
+        spellings.extend(ends.chain(directories).map(|it| (it, meant)));
     }
     spellings
 }
 
 /// Without what leads up to a root, and without a wildcard and all that follows it.
-fn bare(mut word: &str) -> &str {
+pub(super) fn bare(mut word: &str) -> &str {
     while let Some(rest) = ["/", "./", "../"]
         .iter()
         .find_map(|it| word.strip_prefix(it))

@@ -1,6 +1,7 @@
 //! `check`: the findings in each named file, and the errors in all that they import.
 
 mod effects;
+mod errors;
 mod file;
 mod of_build;
 mod results;
@@ -15,6 +16,7 @@ use sfnd_resolve::{EntryId, Fault, NodeId, Workspace};
 
 use effects::Audit;
 pub use effects::audit_envelope;
+pub use errors::errors_of_build;
 pub use file::Checked;
 pub use of_build::findings_of_build;
 use results::Results;

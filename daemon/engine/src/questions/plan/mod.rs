@@ -21,7 +21,7 @@ use super::survey::{Empty, Survey};
 use super::{Context, strings};
 use crate::host::portable;
 use crate::{parallel, render};
-pub use linked::Linked;
+pub use linked::{CachingLinker, Linked};
 use table::Table;
 
 /// A file, or a package's directory, that is to be built.

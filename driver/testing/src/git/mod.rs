@@ -1,5 +1,7 @@
 //! Asks git what has changed, and what it would not notice.
 
+mod sources;
+
 use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
@@ -54,6 +56,15 @@ pub struct Changes {
     /// Edited, deleted, renamed or untracked.
     pub paths: Vec<String>,
     pub baseline: Baseline,
+    /// How many more bytes of earlier sources are wanted.
+    room: usize,
+}
+
+/// How finely changes to sources are told apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Granularity {
+    Module,
+    Declaration,
 }
 
 struct Repository {
@@ -64,8 +75,11 @@ struct Repository {
 
 /// All that differs from a revision, in the repository of the working directory and in those of
 /// which that is a submodule.
-pub fn changes_since(revision: &str) -> Result<Changes, GitError> {
+pub fn changes_since(revision: &str, granularity: Granularity) -> Result<Changes, GitError> {
     let (mut changes, mut repository) = (Changes::default(), Repository::current()?);
+    if granularity == Granularity::Declaration {
+        changes.room = sources::MOST_BYTES;
+    }
     changes.add(&repository, repository.base(revision)?.as_deref(), None)?;
     while let Some(outer) = repository.superproject() {
         // Its history is its own. If the revision means nothing there, it is left untracked.
@@ -112,7 +126,13 @@ impl Changes {
             Some(base) => repository.git(&[&DIFF[..], &[base, "--"]].concat())?,
             None => repository.git(&["ls-files", "-z"])?,
         };
-        for name in (tracked + &repository.git(&UNTRACKED)?).split_terminator('\0') {
+        let names = tracked + &repository.git(&UNTRACKED)?;
+        let names = Vec::from_iter(names.split_terminator('\0'));
+        if let Some(base) = base.filter(|_| self.room > 0) {
+            let earlier = sources::earlier(repository, base, &names, &mut self.room)?;
+            self.baseline.sources.extend(earlier);
+        }
+        for name in names {
             let path = repository.path(name);
             if Some(&*path) == known {
                 continue;
@@ -248,6 +268,10 @@ impl Repository {
     }
 
     fn git(&self, arguments: &[&str]) -> Result<String, GitError> {
+        output(&mut self.command(arguments))
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         for name in LOCATION_VARIABLES {
             command.env_remove(name);
@@ -256,7 +280,8 @@ impl Repository {
         if let Some(directory) = &self.git_directory {
             command.args(["--git-dir", directory, "--work-tree", &self.root]);
         }
-        output(command.args(arguments))
+        command.args(arguments);
+        command
     }
 }
 
