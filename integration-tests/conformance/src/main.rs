@@ -2,7 +2,7 @@
 //! lists each disagreement. It works in a copy, and never writes in the workspace itself.
 //! `namesakes` and `programs` instead build and run programs of their own making, and `documents`
 //! builds the code blocks of a manual. `names` and `renames` hold an editor's questions to the
-//! workspace, and only `renames --write` writes in it.
+//! workspace, and only `renames --write` writes in it. `selection` runs tests in a clone of it.
 //!
 //! Exit codes: 0 if they agree on what passes, 1 if not, 2 for usage or set-up.
 
@@ -17,6 +17,7 @@ mod process;
 mod programs;
 mod record;
 mod scratch;
+mod selection;
 mod verdict;
 
 use std::path::{Path, PathBuf};
@@ -68,6 +69,8 @@ enum Command {
     Programs(programs::Options),
     /// Build the code blocks of Markdown pages that `sfnd check` passes
     Documents(documents::Options),
+    /// Run the test files that `--affected` spares and `--by-module` does not, for commits and mutants
+    Selection(selection::Options),
 }
 
 #[derive(Subcommand)]
@@ -114,6 +117,9 @@ fn run(arguments: &Arguments) -> anyhow::Result<bool> {
         Command::Editor(command) => editor::run(command, &arguments.workspace),
         Command::Namesakes(options) => with_tools(&|sfnd, sfn| namesakes::run(options, sfnd, sfn)),
         Command::Programs(options) => with_tools(&|sfnd, sfn| programs::run(options, sfnd, sfn)),
+        Command::Selection(options) => {
+            with_tools(&|sfnd, sfn| selection::run(options, &arguments.workspace, sfnd, sfn))
+        }
         Command::Documents(options) => with_tools(&|sfnd, sfn| documents::run(options, sfnd, sfn)),
     }
 }
