@@ -223,6 +223,7 @@ fn the_document_lists_every_type_as_it_is_encoded() {
         editor::EditorAnswer,
         ImpactReason,
         DefinitionKind,
+        Division,
         Receiver,
         RequirementKind,
         OperationKind,

@@ -25,6 +25,9 @@ pub struct DriverArgs {
     /// Go on even if the manifests ask for a later `sfn`
     #[arg(long)]
     skip_toolchain_check: bool,
+    /// Show `sfn` every module whole, and leave out no code
+    #[arg(long, env = "SFND_WHOLE_MODULES", value_parser = FalseyValueParser::new(), hide_env_values = true)]
+    whole_modules: bool,
     /// Go on in spite of findings with this code
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = crate::diagnostics::known_code)]
     allow: Vec<&'static str>,
@@ -68,6 +71,7 @@ impl DriverArgs {
         let options = DriverOptions {
             explains: self.explain,
             skips_toolchain_check: self.skip_toolchain_check,
+            lowers_whole_modules: self.whole_modules,
             allowed: self.allow.clone(),
             remote: RemoteOptions {
                 url: self.remote.remote_cache.clone(),

@@ -69,6 +69,12 @@ impl Cache {
             .or_else(|| self.fetch(key))
     }
 
+    /// Whether all that an action gave is on this machine.
+    pub fn has(&self, key: Digest) -> bool {
+        let blobs = self.read_value::<Vec<Blob>>(RECORDS, key);
+        blobs.is_some_and(|blobs| blobs.iter().all(|blob| self.touch(*blob)))
+    }
+
     /// Keeps what an action gave: each blob, and a file that holds it.
     pub fn store(&self, key: Digest, outputs: &[(Blob, PathBuf)]) {
         let stored = outputs.iter().all(|(blob, file)| {

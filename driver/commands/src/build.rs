@@ -8,7 +8,9 @@ use std::process::Command;
 use sfnd_protocol::{BuildPlan, Group, Plan, Target};
 use sfnd_session::sfn::become_program;
 use sfnd_testing::git;
-use sfnd_toolchain::{Layout, ListedModule, Manifest, Programs, Setup, Statistics, Toolchain};
+use sfnd_toolchain::{
+    Layout, ListedModule, Lowering, Manifest, Programs, Setup, Statistics, Toolchain,
+};
 
 use crate::{Driver, Error, ProgramOptions};
 
@@ -71,7 +73,7 @@ pub fn run(
         if driver.refuses(target)? {
             return Ok(1);
         }
-        let setup = driver.setup(plan, toolchain, options.options());
+        let setup = driver.setup(plan, toolchain, options.options(Lowering::Reached));
         let mut programs = Programs::find(setup, &[None], !options.wants_trace())?;
         if let Some(code) = driver.complete(&mut programs, options)? {
             return Ok(code);
@@ -97,7 +99,8 @@ fn build_plan(
     let output = |target| (options.output.clone()).unwrap_or_else(|| layout.output(target));
     let paths = Vec::from_iter(plan.targets.iter().map(output));
     let homes = Vec::from_iter(paths.iter().map(|it| Some(it.as_path())));
-    let setup = driver.setup(plan, toolchain, options.programs.options());
+    let everything = options.programs.options(Lowering::Everything);
+    let setup = driver.setup(plan, toolchain, everything);
     let recalls = !options.writes_ir && !options.programs.wants_trace();
     let mut programs = Programs::find(setup, &homes, recalls)?;
     let mut code = driver.complete(&mut programs, &options.programs)?;

@@ -45,6 +45,7 @@ pub trait Console: Sync {
 pub struct DriverOptions {
     pub explains: bool,
     pub skips_toolchain_check: bool,
+    pub lowers_whole_modules: bool,
     /// The codes of findings that stop nothing and are not shown.
     pub allowed: Vec<&'static str>,
     pub remote: RemoteOptions,
@@ -62,6 +63,7 @@ pub struct Driver {
     goal: Goal,
     explains: bool,
     checks_pins: bool,
+    lowers_whole_modules: bool,
     allowed: Vec<&'static str>,
     warnings: PendingWarnings,
     /// In this run. Many targets can share a module, and so its warnings.
@@ -80,6 +82,7 @@ impl Driver {
             goal,
             explains: options.explains || is_switched_on("SAILFIN_CACHE_TRACE"),
             checks_pins: !skips && !handover::is_off("SAILFIN_TOOLCHAIN"),
+            lowers_whole_modules: options.lowers_whole_modules,
             allowed: options.allowed,
             warnings: PendingWarnings::default(),
             shown_warnings: Mutex::default(),
@@ -228,6 +231,9 @@ impl Driver {
         if is_switched_on("SAILFIN_NO_CACHE") {
             (options.reuse, options.stores) = (Reuse::None, false);
         }
+        if self.lowers_whole_modules {
+            options.lowering = sfnd_toolchain::Lowering::Whole;
+        }
         Setup {
             plan,
             toolchain,
@@ -252,7 +258,10 @@ impl Observer for Driver {
         if self.explains {
             self.console.action_started(action, why);
         }
-        if let Some(warnings) = self.warnings.take(action) {
+    }
+
+    fn missed(&self, slug: &str) {
+        if let Some(warnings) = self.warnings.take(slug) {
             self.console.warnings_in_brief(&warnings);
         }
     }

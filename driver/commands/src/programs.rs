@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use sfnd_protocol::Target;
 use sfnd_runner::{History, PoolOptions, Reporter, Suite, SuiteOptions};
 use sfnd_runner::{Retry, Trace, default_width};
-use sfnd_toolchain::{Options, Profile, Programs, Reuse};
+use sfnd_toolchain::{Lowering, Options, Profile, Programs, Reuse};
 use sfnd_toolchain::{memory_budget, objections};
 
 use crate::{Driver, Error};
@@ -21,10 +21,11 @@ pub struct ProgramOptions {
 }
 
 impl ProgramOptions {
-    pub(crate) fn options(&self) -> Options {
+    pub(crate) fn options(&self, lowering: Lowering) -> Options {
         let stores = !self.no_cache;
         Options {
             profile: Profile::Release,
+            lowering,
             reuse: if stores && !self.clean {
                 Reuse::All
             } else {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use sfnd_protocol::{BuildPlan, Diagnostic};
-use sfnd_runner::Action;
 
 /// A first build compiles every file, and should not bury its result under their warnings.
 const MOST_FILES: usize = 5;
@@ -36,15 +35,14 @@ impl PendingWarnings {
         }
     }
 
-    /// Those of the module that an action is about to compile.
-    pub fn take(&self, action: &Action) -> Option<Vec<Diagnostic>> {
+    /// Those of a module that is about to be compiled.
+    pub fn take(&self, slug: &str) -> Option<Vec<Diagnostic>> {
         let mut pending = self
             .0
             .lock()
             .ok()
             .filter(|it| it.files_shown < MOST_FILES)?;
-        let is_compiled_by_sfn = matches!(action.category, "stage" | "lower");
-        let warnings = is_compiled_by_sfn.then(|| pending.by_slug.remove(&action.name))??;
+        let warnings = pending.by_slug.remove(slug)?;
         pending.files_shown += 1;
         Some(warnings)
     }

@@ -134,7 +134,7 @@ fn holds_text(instruction: &str) -> bool {
 }
 
 /// The symbol or label that `text` starts with.
-fn symbol_at(text: &str) -> &str {
+pub fn symbol_at(text: &str) -> &str {
     let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$.-".contains(byte);
     &text[..text.bytes().take_while(is_part).count()]
 }

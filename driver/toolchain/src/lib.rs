@@ -1,8 +1,8 @@
 //! Turns a [`BuildPlan`](sfnd_protocol::BuildPlan) into programs, with the user's own `sfn`, clang and linker.
 //!
 //! ```text
-//! source ─ stage ─ interface ─┐ (of each module that it needs)
-//! source ──────────────────── lower ─ IR ─ audit ─ compile ─ object ─ link ─ program
+//! signatures ─ stage ─ interface ─┐ (of each module that it needs)
+//! a few functions ─────────────── lower ─ merge ─ IR ─ audit ─ compile ─ object ─ link ─ program
 //! ```
 //!
 //! Invariants:
@@ -10,6 +10,7 @@
 //!   holds those bytes and nothing else, with a fixed list of variables. No key holds a path of this
 //!   machine, so every checkout has the same ones.
 //! - **No union.** A module is lowered against the declarations that the plan says it means.
+//! - A module gives the same code in parts as it does whole. At any doubt it is lowered whole.
 //! - No program is made from IR that lacks an `assert` which its source can reach.
 //! - A source is read once and checked against the plan, so an edit in mid-build changes no result.
 //! - Only successes are cached, and a test's verdict never is.
@@ -21,7 +22,9 @@ mod context;
 pub mod coverage;
 pub mod harness;
 mod ir;
+mod parts;
 mod programs;
+mod reach;
 mod recipe;
 mod requirements;
 mod setup;
@@ -33,9 +36,12 @@ mod warning;
 const EDITION: &str = env!("TOOLCHAIN_EDITION");
 
 pub use audit::traces::{DROPPED_CODE, forgo_traces};
-pub use build::{ActionId, Build, Dropped, Failure, Progress, Statistics};
+pub use build::{
+    ActionId, Build, Dropped, Failure, LoweredModule, Progress, Statistics, lower_all,
+};
 pub use programs::{Dependencies, Layout, ListedModule, Manifest, Programs};
 pub use setup::{
-    BuildError, Observer, Options, Profile, Reuse, Setup, is_library, memory_budget, objections,
+    BuildError, Lowering, Observer, Options, Profile, Reuse, Setup, is_library, memory_budget,
+    objections,
 };
 pub use tools::{Toolchain, ToolchainError, is_newer, is_switched_on};

@@ -23,6 +23,7 @@ pub struct Setup<'a> {
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
     pub profile: Profile,
+    pub lowering: Lowering,
     pub reuse: Reuse,
     /// Put results in the cache.
     pub stores: bool,
@@ -37,6 +38,17 @@ pub enum Profile {
     Release,
 }
 
+/// How much of each module `sfn` is shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lowering {
+    /// The definitions that a target reaches, a few at a time.
+    Reached,
+    /// All of them, a few at a time.
+    Everything,
+    /// Each module at once, as `sfn` itself would have it.
+    Whole,
+}
+
 /// Which results may be taken from the cache.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reuse {
@@ -49,6 +61,8 @@ pub enum Reuse {
 /// Puts what a build does into words for its user.
 pub trait Observer {
     fn started(&self, action: &Action, why: &str);
+    /// The cache does not have this module as it is now.
+    fn missed(&self, slug: &str);
     /// Whole lines, mostly from a tool that succeeded, now or when its result was cached. The same
     /// warning may come once for each target.
     fn warned(&self, warning: &str);
@@ -120,7 +134,8 @@ impl<'a> Setup<'a> {
     /// Stands for the keys of all of the target's actions.
     fn key(&self, target: &Target) -> Digest {
         let mut key = Hasher::new(EDITION);
-        key.add(target.digest).add([self.options.profile as u8]);
+        key.add(target.digest);
+        key.add([self.options.profile as u8, self.options.lowering as u8]);
         if self.options.counts_calls {
             key.add("counts calls");
         }

@@ -12,6 +12,7 @@ mod asserts;
 mod flow;
 mod linker;
 mod mentions;
+mod outline;
 mod size;
 mod table;
 mod traces;
@@ -20,6 +21,7 @@ use sfnd_resolve::NodeId;
 use sfnd_syntax::{Name, Span};
 
 pub use linker::{Linker, Reads, Search};
+pub use outline::{Extent, NameList, Outline};
 
 /// The code of the finding that a call or a branch was left out.
 pub const DROPPED_CODE: &str = "D0604";
@@ -39,6 +41,7 @@ pub struct References {
     pub asserts: Vec<Assert>,
     pub traces: Vec<Trace>,
     pub clashes: Vec<Clash>,
+    pub outline: Outline,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -10,7 +10,7 @@ use sfnd_syntax::{Arena, Declaration, DeclarationKind, Name};
 
 use crate::mentions::Role;
 use crate::table::Table;
-use crate::{Kind, References, Symbol, asserts, traces};
+use crate::{Kind, References, Symbol, asserts, outline, traces};
 
 /// Serves every module of one graph.
 pub struct Linker<'g> {
@@ -92,6 +92,7 @@ impl<'g> Linker<'g> {
         let mut references = Table::fill(&sight, &semantics, text);
         references.asserts = asserts::reachable(&sight, &parsed, text, &references);
         references.traces = traces::reachable(&sight, &semantics, &parsed, text, &references);
+        references.outline = outline::of(parsed.module, text, &references);
         let mut reads = sight.reads.take();
         reads.modules.extend(context.reads.take().modules);
         (references, reads)

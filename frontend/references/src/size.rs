@@ -10,7 +10,12 @@ impl References {
             held(&it.signature) + held(&it.body) + held(&it.methods) + held(&it.defaults)
         });
         let of_traces = self.traces.iter().map(|it| held(&it.operations));
+        let extents = self.outline.extents.iter();
+        let of_extents =
+            extents.map(|it| held(&it.bodies) + held(&it.outer_words) + held(&it.inner_words));
         of_names
+            .chain(of_extents)
+            .chain(self.outline.lists.iter().map(|it| held(&it.entries)))
             .chain(of_declarations)
             .chain(of_traces)
             .sum::<usize>()
@@ -20,6 +25,7 @@ impl References {
             + held(&self.method_calls)
             + held(&self.asserts)
             + held(&self.traces)
+            + held(&self.outline.extents)
     }
 }
 

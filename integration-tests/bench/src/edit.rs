@@ -20,7 +20,8 @@ impl BodyEdit {
         let mut candidates = Vec::new();
         for path in files {
             let text = fs::read_to_string(&path)?;
-            candidates.extend(first_body(&text).map(|offset| (path, text, offset)));
+            let first = bodies(&text).first().copied();
+            candidates.extend(first.map(|offset| (path, text, offset)));
         }
         ensure!(!candidates.is_empty(), "there is no function to edit");
         candidates.sort_by_key(|(_, text, _)| text.len());
@@ -30,6 +31,28 @@ impl BodyEdit {
             original,
             offset,
         })
+    }
+
+    /// Each function of the files is as likely as any other, and none comes twice.
+    pub fn at_random(files: Vec<PathBuf>, count: usize, seed: u64) -> anyhow::Result<Vec<Self>> {
+        let mut candidates = Vec::new();
+        for path in &files {
+            let offsets = bodies(&fs::read_to_string(path)?);
+            candidates.extend(offsets.into_iter().map(|offset| (path, offset)));
+        }
+        ensure!(
+            candidates.len() >= count,
+            "there are not {count} functions to edit"
+        );
+        fastrand::Rng::with_seed(seed).shuffle(&mut candidates);
+        let edit = |&(path, offset): &(&PathBuf, usize)| {
+            Ok(Self {
+                path: path.clone(),
+                original: fs::read_to_string(path)?,
+                offset,
+            })
+        };
+        candidates[..count].iter().map(edit).collect()
     }
 
     /// Starts the function with a statement that no cache has seen.
@@ -47,13 +70,15 @@ impl Drop for BodyEdit {
     }
 }
 
-fn first_body(text: &str) -> Option<usize> {
+/// Where the statements of each function start.
+fn bodies(text: &str) -> Vec<usize> {
     let arena = sfnd_syntax::Arena::new();
     let items = sfnd_syntax::parse(&arena, text).module.items;
-    items.iter().find_map(|item| match item.kind {
+    let starts = items.iter().filter_map(|item| match item.kind {
         ItemKind::Function(function) if !function.body.statements.is_empty() => {
             Some(function.body.span.start as usize + 1)
         }
         _ => None,
-    })
+    });
+    starts.collect()
 }

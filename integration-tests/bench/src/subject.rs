@@ -25,10 +25,13 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(arguments: &SubjectArguments, workspace: &Path) -> anyhow::Result<Self> {
-        let binary = match &arguments.sfnd {
-            Some(binary) => binary.clone(),
-            None => std::env::current_exe()?.with_file_name("sfnd"),
-        };
+        match &arguments.sfnd {
+            Some(binary) => Self::of(binary, workspace),
+            None => Self::of(&std::env::current_exe()?.with_file_name("sfnd"), workspace),
+        }
+    }
+
+    pub fn of(binary: &Path, workspace: &Path) -> anyhow::Result<Self> {
         Ok(Self {
             binary: binary
                 .canonicalize()

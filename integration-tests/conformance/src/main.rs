@@ -13,6 +13,7 @@ mod documents;
 mod editor;
 mod mutate;
 mod namesakes;
+mod parts;
 mod process;
 mod programs;
 mod record;
@@ -65,6 +66,8 @@ enum Command {
     Editor(editor::Command),
     /// Build and run seeded programs that reuse names, and whose output is known
     Namesakes(namesakes::Options),
+    /// Lower modules in parts and whole, and compare their IR
+    Parts(parts::Arguments),
     /// Check, build and run seeded programs that cross each type with each construct
     Programs(programs::Options),
     /// Build the code blocks of Markdown pages that `sfnd check` passes
@@ -116,6 +119,7 @@ fn run(arguments: &Arguments) -> anyhow::Result<bool> {
         Command::Compare(cases) => compare(arguments, cases),
         Command::Editor(command) => editor::run(command, &arguments.workspace),
         Command::Namesakes(options) => with_tools(&|sfnd, sfn| namesakes::run(options, sfnd, sfn)),
+        Command::Parts(parts) => with_tools(&|_, sfn| parts::run(parts, &arguments.workspace, sfn)),
         Command::Programs(options) => with_tools(&|sfnd, sfn| programs::run(options, sfnd, sfn)),
         Command::Selection(options) => {
             with_tools(&|sfnd, sfn| selection::run(options, &arguments.workspace, sfnd, sfn))

@@ -103,7 +103,8 @@ fn symbol(name: &str, slug: &str) -> String {
         "main" => name.to_owned(),
         _ => format!(
             "{name}__{}",
-            slug.replace('/', "__").replace(['-', ' '], "_")
+            slug.replace('/', "__")
+                .replace(|it: char| !it.is_ascii_alphanumeric(), "_")
         ),
     }
 }
@@ -120,7 +121,7 @@ impl Scope {
             let text = written.trim();
             let is_assert = text.starts_with("assert ");
             match self.statement(function, text) {
-                _ if text.is_empty() => continue,
+                _ if text.is_empty() || text.starts_with("/*") => continue,
                 Err(error) if is_assert && error.contains("E0014") => continue,
                 lowered => code.push(lowered?),
             }
@@ -134,7 +135,7 @@ impl Scope {
         }
         let symbol = symbol(&function.name, &self.slug);
         Ok(format!(
-            "define void @{symbol}() {}\n{marks}",
+            "define void @{symbol}() {}\n{marks}}}\n",
             code.join(" ")
         ))
     }
@@ -153,6 +154,8 @@ impl Scope {
             .and_then(|it| it.strip_suffix("}\")"))
         {
             format!("{} print", sum(value)?)
+        } else if let Some(value) = text.strip_prefix("let sfnd_stub: int = ") {
+            sum(value)?
         } else if text == "abort()" || text == "loop { }" {
             text.trim_end_matches(['(', ')', '{', '}', ' ']).to_owned()
         } else {

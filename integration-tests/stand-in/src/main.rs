@@ -6,7 +6,7 @@
 //! arities), so a key that misses an input gives a wrong answer here too.
 //!
 //! Files beside it: each action is added to `log`; `version` replaces its version; and while `hold`
-//! exists, an action whose name starts with its text waits. A line `// warn: TEXT` gives a warning.
+//! exists, an action whose name starts with its text waits. A comment `/* warn: TEXT */` gives a warning.
 //! `given-SLUG` has a module's bytes. `assert-mark` renames the function that a failed `assert` calls.
 //! `linked` has the last link's arguments. `noise` is added to each program, as by a fault that no key could cover.
 //!
@@ -82,7 +82,9 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
     )
     .unwrap();
     for (index, line) in text.lines().enumerate() {
-        if let Some(warning) = line.strip_prefix("// warn: ") {
+        if let Some(warning) =
+            (line.split_once("/* warn: ")).and_then(|it| it.1.split(" */").next())
+        {
             eprintln!("warning: {warning}\n  --> {slug}.sfn:{}:1", index + 1);
         }
     }
@@ -160,7 +162,7 @@ fn link(arguments: &[&str]) -> Outcome<()> {
         .filter(|it| it.ends_with("start.o"));
     let objects = start.chain(list.lines().filter(|line| !line.starts_with('-')));
     let program = String::from_iter(objects.map(read).map(object::text));
-    run::check_symbols(&program)?;
+    run::check_symbols(&program, arguments.contains(&"--gc-sections"))?;
     let output = option(arguments, "-o");
     let noise = fs::read_to_string(beside("noise")).unwrap_or_default();
     write(

@@ -13,17 +13,26 @@ pub const HARNESS: &str = "define void @main() harness";
 /// As endless as a test needs.
 const ENDLESS: Duration = Duration::from_secs(300);
 
-pub fn check_symbols(program: &str) -> Outcome<()> {
-    let calls = program
-        .split_whitespace()
-        .filter_map(|it| it.strip_prefix("call:@")?.split(':').next());
-    match calls
-        .chain(["main"])
-        .find(|symbol| code(program, symbol).is_none())
-    {
-        Some(symbol) => Err(format!("ld.lld: error: undefined symbol: {symbol}")),
-        None => Ok(()),
+/// If it `collects` garbage, only what `main` and the tests lead to must be defined.
+pub fn check_symbols(program: &str, collects: bool) -> Outcome<()> {
+    let table = program.lines().filter(|it| it.starts_with("@sfnd_tests"));
+    let tests = table.flat_map(|it| it.split('@').skip(2));
+    let mut needed = Vec::from_iter(tests.filter_map(|it| it.split([',', ']']).next()));
+    needed.extend(calls(program).filter(|_| !collects).chain(["main"]));
+    let mut followed = 0;
+    while let Some(symbol) = needed.get(followed) {
+        let undefined = format!("ld.lld: error: undefined symbol: {symbol}");
+        for callee in calls(code(program, symbol).ok_or(undefined)?) {
+            needed.extend((!needed.contains(&callee)).then_some(callee));
+        }
+        followed += 1;
     }
+    Ok(())
+}
+
+fn calls(code: &str) -> impl Iterator<Item = &str> {
+    let operations = code.split_whitespace();
+    operations.filter_map(|it| it.strip_prefix("call:@")?.split(':').next())
 }
 
 pub fn program(program: &str, arguments: &[&str]) -> ExitCode {

@@ -64,7 +64,7 @@ fn nothing_is_kept_from_a_compiler_that_is_replaced_in_mid_build() {
             .iter()
             .filter(|it| it.starts_with("lower"))
             .count(),
-        5
+        3
     );
 }
 

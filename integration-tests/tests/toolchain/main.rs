@@ -19,6 +19,7 @@ mod keys;
 mod limits;
 mod link_inputs;
 mod namesakes;
+mod parts;
 mod project;
 mod real;
 mod saved_forms;

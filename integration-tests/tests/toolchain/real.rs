@@ -8,7 +8,7 @@ use sfnd_test_support::{Run, Txtar};
 
 use crate::edits::series;
 use crate::project::{Project, SHOP, case, summary, verdicts};
-use crate::{audit, namesakes};
+use crate::{audit, namesakes, parts};
 use crate::{failures, verdicts};
 
 macro_rules! real {
@@ -123,6 +123,14 @@ real! {
 
     fn namesakes_are_told_apart() {
         namesakes::recorded_cases(Project::with_real_toolchain);
+    }
+
+    fn parts_share_what_their_module_does() {
+        parts::what_a_module_shares_is_shared_by_its_parts(&project(include_str!("fixtures/parts.txtar")));
+    }
+
+    fn random_edits_give_the_same_warm_cold_and_whole() {
+        parts::series(&project(""), 1, 8, true);
     }
 
     fn dropped_asserts_are_found() {

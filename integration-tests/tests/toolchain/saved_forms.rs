@@ -19,6 +19,7 @@ fn latin_1_is_checked_and_reaches_the_compiler_as_it_was_saved() {
     let saved = prepend(&project, "src/rates.sfn", b"// \xa9 Andr\xe9\n");
     project.sfnd("check src").exits(0);
     assert_eq!(project.output(), "123");
+    project.sfnd("run --whole-modules").exits(0);
     assert_eq!(fs::read(project.tool("given-rates")).unwrap(), saved);
 }
 

@@ -2,14 +2,14 @@
 
 use crate::project::{Project, SHOP};
 
-const WARNING: &str = "warning: this is slow\n  --> src/rates.sfn:1:1\n";
+const WARNING: &str = "warning: this is slow\n  --> src/rates.sfn:3:1\n";
 
 fn project() -> Project {
     let project = Project::new(SHOP);
     project.edit(
         "src/rates.sfn",
-        "let RATE",
-        "// warn: this is slow\nlet RATE",
+        "cents + 1; }",
+        "cents + 1; /* warn: this is slow */ }",
     );
     project
 }
@@ -38,7 +38,7 @@ fn a_warning_comes_once_in_each_command_until_its_cause_is_gone() {
     }
     assert!(!project.actions().contains(&"lower rates".to_owned()));
 
-    project.edit("src/rates.sfn", "// warn: this is slow\n", "");
+    project.edit("src/rates.sfn", "/* warn: this is slow */", "");
     assert_eq!(times_warned(&project, "build"), 0);
 }
 

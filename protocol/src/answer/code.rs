@@ -30,6 +30,45 @@ pub struct ModuleCode {
     pub requirements: Vec<Requirement>,
     pub traces: Vec<Trace>,
     pub clashes: Vec<Clash>,
+    pub lists: Vec<NameList>,
+    pub division: Division,
+}
+
+/// How much of a module the compiler must be shown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Division {
+    /// Each definition can be lowered with only the declarations that it names.
+    Free,
+    /// It can be left out, but not cut.
+    Indivisible,
+    /// `check` finds an error in it, or syntax that it does not know. The compiler must see it all.
+    #[default]
+    Doubted,
+}
+
+/// An `import` or an `export` with braces.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NameList {
+    pub is_export: bool,
+    pub specifier: Option<String>,
+    /// Each with the index of the name by which the module's own code knows it.
+    pub entries: Vec<(ByteRange, Option<u32>)>,
+}
+
+/// The text of a definition.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    /// With its decorators.
+    pub range: ByteRange,
+    /// Of a function, a test or each method, with the braces.
+    pub bodies: Vec<ByteRange>,
+    /// Each of [`ModuleCode::names`] that is spelt outside its bodies, whatever it means there.
+    pub outer_words: Vec<u32>,
+    /// The same, inside them.
+    pub inner_words: Vec<u32>,
+    pub tokens: u32,
+    /// It is a variable, and working out its value may do something.
+    pub has_effect: bool,
 }
 
 /// Bytes of a module's file, counted from the end of any byte-order mark.
@@ -98,6 +137,7 @@ pub struct PlannedDefinition {
     pub methods: Vec<String>,
     /// Those of it and of its methods whose meaning depends on where they stand.
     pub defaults: Vec<DefaultValue>,
+    pub extent: Extent,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -214,6 +254,11 @@ pub struct Clash {
 }
 
 impl BuildPlan {
+    pub fn definitions_of(&self, module: u32) -> impl Iterator<Item = DefinitionId> + use<> {
+        let count = self.code[module as usize].definitions.len() as u32;
+        (0..count).map(move |index| DefinitionId { module, index })
+    }
+
     pub fn definition(&self, id: DefinitionId) -> &PlannedDefinition {
         &self.code[id.module as usize].definitions[id.index as usize]
     }

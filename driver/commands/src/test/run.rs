@@ -79,6 +79,7 @@ pub(super) fn run(
 fn build_options(options: &TestOptions) -> Options {
     Options {
         profile: Profile::Test,
+        lowering: sfnd_toolchain::Lowering::Reached,
         reuse: options.reuse,
         stores: true,
         counts_calls: options.coverage.is_some(),

@@ -13,7 +13,7 @@ use sfnd_protocol::{
 use crate::ir::{self, Function};
 
 /// A failed `assert` calls this with a file, a line, a column and a message.
-const ASSERT_FAILURE: &str = "runtime_assert_fail_fn";
+pub const ASSERT_FAILURE: &str = "runtime_assert_fail_fn";
 
 type Marks = FxHashSet<(RequirementKind, Position)>;
 

@@ -53,8 +53,12 @@ pub struct Missing {
     pub alternative: Option<ByteRange>,
 }
 
-/// One for each of the module's traces.
-pub fn expected(plan: &BuildPlan, module: u32) -> Vec<Expected<'_>> {
+/// One for each of the module's traces, with the operations that `is_lowered`.
+pub fn expected(
+    plan: &BuildPlan,
+    module: u32,
+    is_lowered: impl Fn(ByteRange) -> bool,
+) -> Vec<Expected<'_>> {
     let code = &plan.code[module as usize];
     let mark = |operation: &Operation| {
         Some(match operation.kind {
@@ -78,6 +82,7 @@ pub fn expected(plan: &BuildPlan, module: u32) -> Vec<Expected<'_>> {
     let expected = |trace: &Trace| Expected {
         holder: holder(plan, module, trace),
         marks: (trace.operations.iter())
+            .filter(|it| is_lowered(it.range))
             .filter_map(|it| Some((mark(it)?, *it)))
             .collect(),
     };

@@ -10,7 +10,7 @@ use sfnd_runner::{Job, Outcome, Suite};
 use super::failure::printed;
 use super::records::{Records, StepResult};
 use super::steps::Step;
-use super::{ActionId, Build, StepError, explain};
+use super::{ActionId, Build, StepError};
 use crate::tools::Tool;
 use crate::warning::Warning;
 use crate::{Reuse, recipe};
@@ -40,7 +40,7 @@ impl Build<'_> {
             running.twins.push(id);
             return Ok(());
         }
-        let (cache, bypass) = (self.setup.cache, self.bypass(id, step, recipe.tool));
+        let bypass = self.bypass(id, step, recipe.tool);
         let records = self.records(step, key, recipe.tool);
         if let Some(result) = bypass
             .is_none()
@@ -58,13 +58,12 @@ impl Build<'_> {
             .inspect_err(|_| drop(fs::remove_dir_all(&sandbox)))?;
         let job = Job {
             priority: self.graph.get(id).priority,
-            memory: self.steps.cost(step, &self.sources).1,
+            memory: self.steps.cost(step, &self.sources, &self.parts).1,
             ..job
         };
-        let action = self.steps.describe(step);
-        let why = (self.setup.options.stores)
-            .then(|| explain::why(cache, self.steps, step, &ingredients));
-        let why = bypass.or(why.as_deref()).unwrap_or_default();
+        let action = self.describe(step);
+        let why = self.why(step, &ingredients);
+        let why = bypass.unwrap_or(&why);
         self.setup.observer.started(&action, why);
         suite.submit_action(id, action, job);
         self.statistics.run += 1;
@@ -87,6 +86,14 @@ impl Build<'_> {
         build_dir.make_room();
         // The disk ran low under it, and not every tool notices a write that fails.
         if !running.sandbox.starts_with(build_dir.path()) {
+            let _ = fs::remove_dir_all(running.sandbox);
+            let all = running.twins.into_iter().chain([id]);
+            return all.for_each(|it| self.graph.retry(it));
+        }
+        if let Step::Link(target) = self.graph.get(id).step
+            && !outcome.exit.success()
+            && self.has_missed_code(target, outcome)
+        {
             let _ = fs::remove_dir_all(running.sandbox);
             let all = running.twins.into_iter().chain([id]);
             return all.for_each(|it| self.graph.retry(it));
@@ -118,9 +125,9 @@ impl Build<'_> {
     }
 
     /// Why the cache is not asked, if it is not.
-    fn bypass(&self, id: ActionId, step: Step, tool: &Tool) -> Option<&'static str> {
+    pub(super) fn bypass(&self, id: ActionId, step: Step, tool: &Tool) -> Option<&'static str> {
         let is_of_test = match step {
-            Step::Lower(unit) | Step::Compile(unit) => unit.test.is_some(),
+            Step::Emit(unit, _) | Step::Lower(unit) | Step::Compile(unit) => unit.test.is_some(),
             _ => matches!(step, Step::Link(_)),
         };
         match self.setup.options.reuse {
@@ -149,8 +156,12 @@ impl Build<'_> {
 
     fn complete(&mut self, id: ActionId, result: StepResult) {
         let step = self.graph.get(id).step;
+        // Only the whole gives its warnings with their true places.
+        if !result.warnings.is_empty() && matches!(step, Step::Emit(_, Some(_))) {
+            return self.graph.complete(id, Vec::new());
+        }
         // Staging says the same things as lowering.
-        if !result.warnings.is_empty() && !matches!(step, Step::Stage(_)) {
+        if !result.warnings.is_empty() && !matches!(step, Step::Stage(..)) {
             let warnings = self.in_users_terms(id, &result.warnings);
             self.setup.observer.warned(&warnings);
             self.warnings.insert(step, warnings);
@@ -174,9 +185,7 @@ impl Build<'_> {
                     text,
                 ));
             }
-            if !matches!(node.step, Step::Lower(_)) {
-                pending.extend(node.needs.iter().filter(|it| seen.insert(it.index())));
-            }
+            pending.extend(node.needs.iter().filter(|it| seen.insert(it.index())));
         }
         found
     }

@@ -3,7 +3,7 @@
 //!
 //! A clean result is noted on this machine. Key: our edition, the IR, and all that is asked of it.
 
-use sfnd_cache::{BuildDir, Digest, Hasher};
+use sfnd_cache::{Blob, BuildDir, Digest, Hasher};
 use sfnd_protocol::{
     ByteRange, DefinitionKind, Diagnostic, Location, ModuleCode, OperationKind, Position, Severity,
 };
@@ -13,6 +13,7 @@ use super::{Build, StepError};
 use crate::audit::asserts::{self, Finding};
 use crate::audit::traces::{self, DROPPED_CODE, Missing};
 use crate::context::{Methods, Rewritten, symbols};
+use crate::parts::{Member, Members};
 use crate::sources::Lines;
 use crate::{EDITION, bytes};
 
@@ -38,23 +39,41 @@ struct Fault {
 
 impl Build<'_> {
     pub(super) fn audit(&self, unit: Unit, build_dir: &BuildDir) -> Result<(), StepError> {
+        let members = self.lowered.get(&unit).and_then(|it| it.members.as_ref());
+        self.audit_ir(unit, self.output(Step::Lower(unit))?, members, build_dir)
+    }
+
+    /// `members` are those that the IR has, unless it is of the whole.
+    pub(super) fn audit_ir(
+        &self,
+        unit: Unit,
+        blob: Blob,
+        members: Option<&Members>,
+        build_dir: &BuildDir,
+    ) -> Result<(), StepError> {
         let (plan, selection) = (self.steps.plan, self.selections.of(unit.module));
         let (code, module) = (
             &plan.code[unit.module as usize],
             self.steps.module(unit.module),
         );
-        let blob = self.output(Step::Lower(unit))?;
+        if code.requirements.is_empty() && code.traces.is_empty() {
+            return Ok(());
+        }
+        let is_lowered = |range: ByteRange| {
+            members.is_none_or(|members| {
+                let next =
+                    (code.definitions).partition_point(|it| it.extent.range.end <= range.start);
+                let id = plan.definitions_of(unit.module).nth(next);
+                id.is_none_or(|it| members.contains(&Member::of(plan, it)))
+            })
+        };
+        let requirements =
+            Vec::from_iter(code.requirements.iter().filter(|it| is_lowered(it.range)));
         let (expected, corrections) = (
-            traces::expected(plan, unit.module),
+            traces::expected(plan, unit.module, is_lowered),
             symbols::corrections(plan, selection),
         );
-        let asked = (
-            blob,
-            module.digest,
-            &code.requirements,
-            &expected,
-            &corrections,
-        );
+        let asked = (blob, module.digest, &requirements, &expected, &corrections);
         let key = Hasher::new(EDITION).add(Digest::of_value(&asked)).finish();
         if self.setup.cache.note::<()>(key).is_some() {
             return Ok(());
@@ -63,12 +82,13 @@ impl Build<'_> {
         let ir = build_dir.read(blob).ok_or(StepError::Lost(blob))?;
         let (ir, source) = (bytes::to_text(&ir), self.sources.get(unit.module)?);
         let mut faults = Vec::new();
-        if !code.requirements.is_empty() {
+        if !requirements.is_empty() {
             let to_qualify = &Methods::of(plan, selection).to_qualify;
             let given = Rewritten::of(plan, unit.module, &source, to_qualify);
             let lines = Lines::of(&given.bytes);
             let position = |it| lines.position(given.offset(source.range(it).start));
             faults.extend(asserts::audit(code, &ir, position).iter().map(of_assert));
+            faults.retain(|it| !it.is_dropped || is_lowered(it.range));
         }
         // One statement that is dropped is one fault, whatever it holds.
         if faults.is_empty() {

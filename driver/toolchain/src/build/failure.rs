@@ -1,5 +1,7 @@
 //! What a user is told when a target cannot be built.
 
+use std::rc::Rc;
+
 use sfnd_cache::Blob;
 use sfnd_protocol::{Diagnostic, PlannedModule};
 use sfnd_runner::Outcome;
@@ -36,6 +38,10 @@ pub enum StepError {
     /// The cache no longer has one of its inputs.
     Lost(Blob),
     Failed(String),
+    /// For more steps, which it has only now found that it needs.
+    Waiting,
+    /// One of those has failed.
+    Doomed(Rc<Failure>),
     /// The audit cannot vouch for its IR.
     Unsound {
         dropped: Vec<Dropped>,
@@ -119,7 +125,7 @@ impl Build<'_> {
         let own = self.steps.module_of(step);
         let mut others = match step {
             Step::Link(target) => self.steps.program(target).modules.clone(),
-            Step::Lower(unit) => self.steps.reached(unit),
+            Step::Emit(unit, _) | Step::Lower(unit) => self.steps.reached(unit),
             _ => Vec::new(),
         };
         others.retain(|it| Some(*it) != own);
@@ -160,7 +166,7 @@ impl Build<'_> {
         let node = self.graph.get(id);
         match node.step {
             _ if said.is_empty() => {}
-            Step::Stage(module) | Step::Lower(Unit { module, .. }) => {
+            Step::Stage(module, _) | Step::Emit(Unit { module, .. }, _) => {
                 let PlannedModule { slug, path, .. } = self.steps.module(module);
                 for ending in [".sfn:", ":"] {
                     said = said.replace(&format!("--> {slug}{ending}"), &format!("--> {path}:"));

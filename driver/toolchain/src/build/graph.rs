@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_cache::Blob;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ActionId(u32);
 
 /// Each step is in it once, however many others need it.
@@ -27,8 +27,6 @@ pub struct Node<S> {
     pub is_redone: bool,
     state: State,
     users: Vec<ActionId>,
-    /// How many of its users may still succeed.
-    live_users: usize,
     /// Those to wake when it is done, and how many others it is itself waiting for.
     waiters: Vec<ActionId>,
     awaited: usize,
@@ -39,7 +37,7 @@ enum State {
     Pending,
     Running,
     Done(Vec<Blob>),
-    /// It failed, or needs something that did, or only serves such steps.
+    /// It failed, or needs something that did.
     Dropped,
 }
 
@@ -66,9 +64,7 @@ impl<S: Copy + Eq + Hash> Graph<S> {
         let needs = Vec::from_iter(needs_of(step).into_iter().map(|it| self.add(it, needs_of)));
         let id = ActionId(self.nodes.len() as u32);
         for need in &needs {
-            let need = &mut self.nodes[need.index()];
-            need.users.push(id);
-            need.live_users += 1;
+            self.nodes[need.index()].users.push(id);
         }
         self.nodes.push(Node {
             step,
@@ -77,7 +73,6 @@ impl<S: Copy + Eq + Hash> Graph<S> {
             is_redone: false,
             state: State::Pending,
             users: Vec::new(),
-            live_users: 0,
             waiters: Vec::new(),
             awaited: 0,
         });
@@ -87,7 +82,55 @@ impl<S: Copy + Eq + Hash> Graph<S> {
 
     /// Ranks the steps by critical path, given how many microseconds each takes.
     pub fn start(&mut self, cost: impl Fn(S) -> u64) {
-        for index in (0..self.nodes.len()).rev() {
+        self.start_from(0, cost);
+    }
+
+    /// Gives more needs to a step that has been taken.
+    pub fn extend(
+        &mut self,
+        id: ActionId,
+        steps: &[S],
+        needs_of: &impl Fn(S) -> Vec<S>,
+        cost: impl Fn(S) -> u64,
+    ) {
+        let first = self.nodes.len();
+        let mut known = FxHashSet::from_iter(self.get(id).needs.iter().copied());
+        for step in steps {
+            let need = self.add(*step, needs_of);
+            if known.insert(need) {
+                self.nodes[need.index()].users.push(id);
+                self.nodes[id.index()].needs.push(need);
+            }
+        }
+        self.start_from(first, cost);
+    }
+
+    /// Has a step taken again, if it is done.
+    pub fn reopen(&mut self, step: S) {
+        if self.is_done(step) {
+            self.retry(self.ids[&step]);
+        }
+    }
+
+    pub fn is_done(&self, step: S) -> bool {
+        let state = self.ids.get(&step).map(|id| &self.get(*id).state);
+        matches!(state, Some(State::Done(_)))
+    }
+
+    /// One that has failed, among a step and all that it still waits for.
+    pub fn failed_among(&self, step: S) -> Option<S> {
+        let node = self.get(*self.ids.get(&step)?);
+        match node.state {
+            State::Dropped => Some(step),
+            State::Pending => {
+                (node.needs.iter()).find_map(|it| self.failed_among(self.get(*it).step))
+            }
+            _ => None,
+        }
+    }
+
+    fn start_from(&mut self, first: usize, cost: impl Fn(S) -> u64) {
+        for index in (first..self.nodes.len()).rev() {
             let node = &self.nodes[index];
             let after = node.users.iter().map(|it| self.get(*it).priority).max();
             self.nodes[index].priority = cost(node.step).saturating_add(after.unwrap_or(0));
@@ -97,10 +140,6 @@ impl<S: Copy + Eq + Hash> Graph<S> {
 
     pub fn get(&self, id: ActionId) -> &Node<S> {
         &self.nodes[id.index()]
-    }
-
-    pub fn steps(&self) -> impl Iterator<Item = S> {
-        self.nodes.iter().map(|node| node.step)
     }
 
     pub fn outputs_of(&self, step: S) -> &[Blob] {
@@ -159,28 +198,17 @@ impl<S: Copy + Eq + Hash> Graph<S> {
         true
     }
 
-    /// Drops a step and all that needs it, which it returns. What only they needed will not start.
+    /// Drops a step and all that waits for it, which it returns.
     pub fn fail(&mut self, id: ActionId) -> Vec<S> {
         let (mut failed, mut pending) = (Vec::new(), vec![id]);
-        while let Some(id) = pending.pop() {
-            if matches!(self.get(id).state, State::Pending | State::Running) {
-                self.abandon(id);
-                failed.push(self.get(id).step);
-                pending.extend(&self.get(id).users);
+        while let Some(next) = pending.pop() {
+            if next == id || self.get(next).state == State::Pending {
+                self.nodes[next.index()].state = State::Dropped;
+                failed.push(self.get(next).step);
+                pending.extend(&self.get(next).users);
             }
         }
         failed
-    }
-
-    fn abandon(&mut self, id: ActionId) {
-        self.nodes[id.index()].state = State::Dropped;
-        for need in self.get(id).needs.clone() {
-            let node = &mut self.nodes[need.index()];
-            node.live_users = node.live_users.saturating_sub(1);
-            if node.live_users == 0 && node.state == State::Pending {
-                self.abandon(need);
-            }
-        }
     }
 
     fn schedule(&mut self, id: ActionId) {
@@ -242,10 +270,15 @@ mod tests {
     }
 
     #[test]
-    fn what_only_a_doomed_step_needs_never_starts() {
+    fn a_step_can_find_more_needs_and_have_one_done_again() {
         let mut graph = graph();
-        assert_eq!(graph.fail(graph.ids[&'s']).len(), 3);
-        assert_eq!(drain(&mut graph), "");
+        assert_eq!(drain(&mut graph), "sbBaA");
+        graph.reopen('A');
+        let id = graph.take_next().unwrap();
+        graph.reopen('s');
+        graph.extend(id, &['x', 's'], &|_| Vec::new(), |_| 1);
+        graph.retry(id);
+        assert_eq!(drain(&mut graph), "sxA");
     }
 
     #[test]

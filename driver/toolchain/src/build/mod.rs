@@ -7,17 +7,22 @@ mod emitting;
 mod explain;
 mod failure;
 mod graph;
+mod linking;
+mod lowering;
 mod recipes;
 mod records;
+mod staging;
 mod steps;
+mod survey;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_cache::{Blob, BuildDir, Digest};
+use sfnd_protocol::Plan;
 use sfnd_runner::{Outcome, Suite};
 
 use actions::Running;
@@ -26,12 +31,16 @@ pub use failure::Failure;
 use failure::StepError;
 pub use graph::ActionId;
 use graph::Graph;
+use lowering::Attempt;
 use steps::{Step, Steps, Unit};
+pub use survey::{LoweredModule, lower_all};
 
 use crate::context::{Interfaces, Selections, symbols};
 use crate::ir::Corrections;
+use crate::parts::Group;
+use crate::reach::{Needs, Reach};
 use crate::sources::Sources;
-use crate::{BuildError, Setup};
+use crate::{BuildError, Lowering, Options, Setup, is_library};
 
 #[derive(Debug)]
 pub enum Progress {
@@ -56,6 +65,17 @@ pub struct Build<'p> {
     sources: Sources<'p>,
     selections: Selections<'p>,
     interfaces: Interfaces<'p>,
+    reach: Reach<'p>,
+    parts: Vec<Group>,
+    attempts: FxHashMap<Unit, Attempt>,
+    /// Of each unit whose lowering is done.
+    lowered: FxHashMap<Unit, Needs>,
+    /// The IR from which each unit was last compiled.
+    compiled: FxHashMap<Unit, Blob>,
+    /// By target: what it is linked from, and the symbols that an earlier link lacked.
+    objects: FxHashMap<usize, Vec<Step>>,
+    missed: FxHashMap<usize, BTreeSet<String>>,
+    failures: FxHashMap<Step, Rc<Failure>>,
     running: Vec<Running<'p>>,
     progress: VecDeque<Progress>,
     statistics: Statistics,
@@ -69,30 +89,68 @@ impl<'p> Build<'p> {
     /// `wanted` gives targets by their place in the plan, each with the time that will follow its
     /// link. Their sources are read now.
     pub fn new(setup: Setup<'p>, wanted: &[(usize, Duration)]) -> Result<Self, BuildError> {
-        let (plan, profile) = (setup.plan, setup.options.profile);
-        let steps = Steps { plan, profile };
-        let (mut graph, selections) = (Graph::new(), Selections::new(plan));
+        Self::towards(setup, wanted, |_, target| vec![Step::Deliver(target)])
+    }
+
+    fn towards(
+        setup: Setup<'p>,
+        wanted: &[(usize, Duration)],
+        goals: impl Fn(Steps, usize) -> Vec<Step>,
+    ) -> Result<Self, BuildError> {
+        let (
+            plan,
+            Options {
+                profile, lowering, ..
+            },
+        ) = (setup.plan, setup.options);
+        let steps = Steps {
+            plan,
+            profile,
+            lowering,
+        };
+        let (mut reach, mut read) = (Reach::new(plan), FxHashSet::default());
         for &(target, _) in wanted {
-            if plan.targets[target].program.is_none() {
-                return Err(BuildError::NeedsModules);
+            let program = plan.targets[target].program.as_ref();
+            let program = program.ok_or(BuildError::NeedsModules)?;
+            reach.want_program(program);
+            for &module in program
+                .runtime
+                .iter()
+                .chain(&program.modules)
+                .chain([&program.entry])
+            {
+                if read.insert(module) && lowering != Lowering::Reached {
+                    reach.want_module(module);
+                }
             }
-            graph.add(Step::Deliver(target), &|step| {
-                steps.needs(step, &selections)
-            });
+            if is_library(&plan.targets[target]) {
+                reach.want_whole(program.entry);
+            }
         }
-        let modules = graph.steps().filter_map(|it| steps.module_of(it));
-        let sources = Sources::read(&plan.modules, modules)?;
+        let mut graph = Graph::new();
+        for goal in wanted.iter().flat_map(|it| goals(steps, it.0)) {
+            graph.add(goal, &|step| steps.needs(step, &reach));
+        }
+        let sources = Sources::read(&plan.modules, with_imports(plan, read))?;
         let after = FxHashMap::from_iter(wanted.iter().copied());
         graph.start(|step| match step {
             Step::Deliver(target) => after[&target].as_micros() as u64,
-            _ => steps.cost(step, &sources).0,
+            _ => steps.cost(step, &sources, &[]).0,
         });
         Ok(Self {
             setup,
             steps,
             graph,
             sources,
-            selections,
+            selections: Selections::new(plan),
+            reach,
+            parts: Vec::new(),
+            attempts: FxHashMap::default(),
+            lowered: FxHashMap::default(),
+            compiled: FxHashMap::default(),
+            objects: FxHashMap::default(),
+            missed: FxHashMap::default(),
+            failures: FxHashMap::default(),
             interfaces: Interfaces::new(plan),
             running: Vec::new(),
             progress: VecDeque::new(),
@@ -147,10 +205,15 @@ impl<'p> Build<'p> {
                 Step::Audit(unit) => {
                     (self.audit(unit, build_dir)).map(|()| self.graph.complete(id, Vec::new()))
                 }
+                Step::Lower(unit) => self.lower(id, unit, build_dir),
+                step @ Step::Link(target) => (self.gather_objects(id, target))
+                    .and_then(|()| self.start(id, step, build_dir, suite)),
                 step => self.start(id, step, build_dir, suite),
             };
             match taken {
                 Ok(()) => {}
+                Err(StepError::Waiting) => self.graph.retry(id),
+                Err(StepError::Doomed(failure)) => self.drop_users(id, failure),
                 Err(StepError::Lost(blob)) if self.graph.redo(id, blob) => {}
                 Err(StepError::Lost(_)) => {
                     let message = format!("cannot keep files in {}", build_dir.path().display());
@@ -161,9 +224,26 @@ impl<'p> Build<'p> {
                     dropped,
                     diagnostics,
                 }) => {
-                    self.drop_users(id, self.audit_failure(id, dropped, diagnostics));
+                    let failure = self.audit_failure(id, dropped, diagnostics);
+                    self.drop_users(id, Rc::new(failure));
                 }
             }
+        }
+    }
+
+    /// Goes on only if all of these are done. Otherwise the step is taken again when they are.
+    fn wait_for(&mut self, id: ActionId, needed: Vec<Step>) -> Result<(), StepError> {
+        let (steps, sources, parts) = (self.steps, &self.sources, &self.parts);
+        let needs_of = |step| steps.needs(step, &self.reach);
+        (self.graph).extend(id, &needed, &needs_of, |it| {
+            steps.cost(it, sources, parts).0
+        });
+        if let Some(failed) = needed.iter().find_map(|it| self.graph.failed_among(*it)) {
+            return Err(StepError::Doomed(self.failures[&failed].clone()));
+        }
+        match needed.iter().all(|it| self.graph.is_done(*it)) {
+            true => Ok(()),
+            false => Err(StepError::Waiting),
         }
     }
 
@@ -190,16 +270,35 @@ impl<'p> Build<'p> {
     }
 
     fn fail(&mut self, id: ActionId, code: Option<i32>, message: String) {
-        self.drop_users(id, self.failure(id, code, message));
+        match self.graph.get(id).step.is_tentative() {
+            true => self.graph.complete(id, Vec::new()),
+            false => self.drop_users(id, Rc::new(self.failure(id, code, message))),
+        }
     }
 
-    fn drop_users(&mut self, id: ActionId, failure: Failure) {
-        let failure = Rc::new(failure);
+    fn drop_users(&mut self, id: ActionId, failure: Rc<Failure>) {
         for step in self.graph.fail(id) {
+            self.failures.insert(step, failure.clone());
             if let Step::Deliver(target) = step {
                 self.progress
                     .push_back(Progress::Failed(target, failure.clone()));
             }
         }
     }
+}
+
+/// The runtime imports declarations from files that are not linked.
+fn with_imports(plan: &Plan, mut modules: FxHashSet<u32>) -> Vec<u32> {
+    let mut all = Vec::from_iter(modules.iter().copied());
+    all.sort_unstable();
+    let mut followed = 0;
+    while let Some(&module) = all.get(followed) {
+        let imported = plan.modules[module as usize]
+            .imports
+            .iter()
+            .map(|it| it.module);
+        all.extend(imported.filter(|it| modules.insert(*it)));
+        followed += 1;
+    }
+    all
 }

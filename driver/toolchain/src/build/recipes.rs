@@ -11,7 +11,7 @@ use super::steps::{Step, Unit};
 use super::{Build, StepError};
 use crate::context::{Assembly, symbols};
 use crate::recipe::{Content, Input, OUTPUT, Recipe, beside};
-use crate::{Profile, bytes, harness};
+use crate::{Lowering, Profile, bytes, harness};
 
 pub const IR: &str = "source.ll";
 const OBJECTS: &str = "objects";
@@ -24,12 +24,18 @@ impl<'p> Build<'p> {
         build_dir: &BuildDir,
     ) -> Result<Recipe<'p>, StepError> {
         match step {
-            Step::Stage(module) => self.stage(module),
-            Step::Lower(unit) => self.lower(unit, build_dir),
-            Step::Compile(unit) => self.compile(unit, build_dir),
+            Step::Stage(module, half) => self.stage(module, half),
+            Step::Emit(unit, None) => self.emit_whole(unit),
+            Step::Emit(unit, Some(part)) => {
+                self.emit_part(unit, &self.parts[part as usize].members)
+            }
+            Step::Compile(unit) => {
+                self.compiled.insert(unit, self.output(Step::Lower(unit))?);
+                self.compile(unit, build_dir)
+            }
             Step::Harness => Ok(self.clang(Input::text("its source", IR, harness::MAIN))),
             Step::Link(target) => self.link(target, build_dir),
-            Step::Audit(_) | Step::Deliver(_) => {
+            Step::Lower(_) | Step::Audit(_) | Step::Deliver(_) => {
                 Err(StepError::Failed("it runs no tool".to_owned()))
             }
         }
@@ -75,7 +81,7 @@ impl<'p> Build<'p> {
     fn link(&self, target: usize, build_dir: &BuildDir) -> Result<Recipe<'p>, StepError> {
         let tool = self.setup.toolchain.linker(self.steps.target(target));
         let (mut inputs, mut list) = (Vec::new(), String::new());
-        for step in self.steps.objects(target) {
+        for &step in self.objects.get(&target).into_iter().flatten() {
             let object = self.output(step)?;
             list.extend([&beside(object), "\n"]);
             inputs.push(Input {
@@ -85,9 +91,12 @@ impl<'p> Build<'p> {
         }
         let mut arguments = vec![format!("@{OBJECTS}")];
         arguments.extend(harness::link_argument(&self.steps.target(target).tests));
-        // Like `sfn`, drop what a program does not use, but keep the runtime's interface whole.
-        if self.steps.profile == Profile::Release {
+        // An object may hold functions that only other programs reach, without what those call.
+        if self.steps.profile == Profile::Release || self.steps.lowering == Lowering::Reached {
             arguments.push("--gc-sections".to_owned());
+        }
+        // Like `sfn`, keep the runtime's interface whole.
+        if self.steps.profile == Profile::Release && self.steps.lowering != Lowering::Reached {
             for &module in &self.steps.program(target).runtime {
                 let defined = self.defined(module, build_dir)?;
                 let kept = defined.iter().filter(|name| name.contains("sfn"));
@@ -129,7 +138,7 @@ impl<'p> Build<'p> {
 impl Step {
     /// Whether its [output](Self::output) is anything but the file that its process writes.
     pub(super) fn derives_output(self) -> bool {
-        matches!(self, Self::Stage(_))
+        matches!(self, Self::Stage(..))
     }
 
     /// The file to keep, once its process has succeeded.

@@ -114,7 +114,7 @@ fn another_edition_makes_its_outputs_from_what_the_tool_gave() {
     let cache = sfnd_cache::Cache::new(root.path().to_owned(), u64::MAX);
     let mut build_dir = BuildDir::open(&cache).unwrap();
     let records = Records {
-        step: Step::Stage(0),
+        step: Step::Stage(0, None),
         key: Digest([1; 32]),
         stores: true,
     };

@@ -4,9 +4,11 @@ use rustc_hash::FxHashSet;
 use sfnd_protocol::{BuildPlan, PlannedModule, Program, Target};
 use sfnd_runner::Action;
 
-use crate::context::Selections;
+use crate::context::Half;
+use crate::parts::Group;
+use crate::reach::Reach;
 use crate::sources::Sources;
-use crate::{Profile, harness, is_library};
+use crate::{Lowering, Profile, harness, is_library};
 
 /// `sfn test` lowers a test file in a mode of its own, which accepts some code that the usual one does
 /// not. `sfn emit` uses that mode for a slug that holds either of these.
@@ -15,9 +17,11 @@ const OTHER_TEST_MARK: &str = "compiler/tests/";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Step {
-    /// Gives a module's interface.
-    Stage(u32),
-    /// Gives a unit's IR.
+    /// Gives a module's interface, or half of it.
+    Stage(u32, Option<Half>),
+    /// Gives the IR of a unit, or of one of the build's parts.
+    Emit(Unit, Option<u32>),
+    /// Runs nothing: it gives as much of a unit's IR as is wanted.
     Lower(Unit),
     /// Runs nothing: it holds that IR to what the plan requires of it.
     Audit(Unit),
@@ -41,6 +45,14 @@ pub struct Unit {
 pub struct Steps<'p> {
     pub plan: &'p BuildPlan,
     pub profile: Profile,
+    pub lowering: Lowering,
+}
+
+impl Step {
+    /// Whether there is another way if it fails. It then gives nothing, and nothing is said.
+    pub fn is_tentative(self) -> bool {
+        matches!(self, Self::Stage(_, Some(_)) | Self::Emit(_, Some(_)))
+    }
 }
 
 impl Unit {
@@ -97,7 +109,8 @@ impl<'p> Steps<'p> {
         }
     }
 
-    pub fn needs(self, step: Step, selections: &Selections) -> Vec<Step> {
+    /// Those that are known from the start. [`Step::Lower`] and [`Step::Link`] find more.
+    pub fn needs(self, step: Step, reach: &Reach) -> Vec<Step> {
         let units = |modules: &'p [u32]| modules.iter().copied().map(Unit::of);
         let audited = |unit: Unit| {
             let code = &self.plan.code[unit.module as usize];
@@ -107,13 +120,24 @@ impl<'p> Steps<'p> {
                 .chain(has_requirements.then_some(Step::Audit(unit)))
         };
         match step {
-            Step::Stage(_) | Step::Harness => Vec::new(),
-            Step::Lower(unit) => {
-                let shown = selections.of(unit.module).modules();
-                shown.into_iter().map(Step::Stage).collect()
-            }
+            Step::Stage(..) | Step::Emit(..) | Step::Lower(_) | Step::Harness => Vec::new(),
             Step::Audit(unit) => vec![Step::Lower(unit)],
             Step::Compile(unit) => audited(unit).collect(),
+            Step::Link(target) if self.lowering == Lowering::Reached => {
+                let runtime = FxHashSet::from_iter(&self.program(target).runtime);
+                let needed = |step| match step {
+                    Step::Compile(unit) if reach.wanted(unit.module).is_empty() => None,
+                    // More of it will be wanted, once the IR of the others shows what.
+                    Step::Compile(unit) if runtime.contains(&unit.module) => {
+                        Some(Step::Lower(unit))
+                    }
+                    _ => Some(step),
+                };
+                self.objects(target)
+                    .into_iter()
+                    .filter_map(needed)
+                    .collect()
+            }
             Step::Link(target) => self.objects(target),
             // A library is its entry's object, but an error in any of its modules fails it.
             Step::Deliver(target) if is_library(self.target(target)) => {
@@ -147,8 +171,10 @@ impl<'p> Steps<'p> {
 
     pub fn module_of(self, step: Step) -> Option<u32> {
         match step {
-            Step::Stage(module) => Some(module),
-            Step::Lower(unit) | Step::Audit(unit) | Step::Compile(unit) => Some(unit.module),
+            Step::Stage(module, _) => Some(module),
+            Step::Emit(unit, _) | Step::Lower(unit) | Step::Audit(unit) | Step::Compile(unit) => {
+                Some(unit.module)
+            }
             Step::Link(target) | Step::Deliver(target) => Some(self.program(target).entry),
             Step::Harness => None,
         }
@@ -159,8 +185,8 @@ impl<'p> Steps<'p> {
             .module_of(step)
             .map_or("the test harness", |it| &self.module(it).slug);
         let category = match step {
-            Step::Stage(_) => "stage",
-            Step::Lower(_) => "lower",
+            Step::Stage(..) => "stage",
+            Step::Emit(..) | Step::Lower(_) => "lower",
             Step::Audit(_) => "audit",
             Step::Compile(_) | Step::Harness => "compile",
             Step::Link(_) | Step::Deliver(_) => "link",
@@ -170,11 +196,16 @@ impl<'p> Steps<'p> {
     }
 
     /// Microseconds, and bytes of memory. Both grow with the source, and only their order matters much.
-    pub fn cost(self, step: Step, sources: &Sources) -> (u64, u64) {
-        let size = self.module_of(step).map_or(0, |it| sources.size(it));
+    pub fn cost(self, step: Step, sources: &Sources, parts: &[Group]) -> (u64, u64) {
+        const BYTES_PER_TOKEN: u64 = 8;
+        let size = match step {
+            Step::Emit(_, Some(part)) => u64::from(parts[part as usize].tokens) * BYTES_PER_TOKEN,
+            _ => self.module_of(step).map_or(0, |it| sources.size(it)),
+        };
         let (time, time_per_byte, memory_per_byte) = match step {
-            Step::Stage(_) => (10_000, 15, 8_000),
-            Step::Lower(_) => (20_000, 40, 10_000),
+            Step::Stage(_, Some(_)) => (10_000, 1, 500),
+            Step::Stage(_, None) => (10_000, 15, 8_000),
+            Step::Emit(..) | Step::Lower(_) => (20_000, 40, 10_000),
             Step::Compile(_) if self.profile == Profile::Release => (50_000, 50, 2_000),
             Step::Compile(_) | Step::Harness => (50_000, 5, 1_000),
             Step::Link(_) => (100_000, 0, 0),

@@ -22,7 +22,7 @@ impl<'s> Methods<'s> {
     pub fn of(plan: &'s BuildPlan, selection: &'s Selection) -> Self {
         let (module, code) = (selection.module, &plan.code[selection.module as usize]);
         let mut methods = Self::default();
-        let own = (0..code.definitions.len() as u32).map(|index| DefinitionId { module, index });
+        let own = plan.definitions_of(module);
         for id in own.chain(selection.shown.iter().map(|it| it.0)) {
             for method in &plan.definition(id).methods {
                 methods.owners.entry(method).or_default().push(id);

@@ -3,6 +3,9 @@
 //! The plan says what each name means. Nothing here reads Sailfin: it only makes `sfn` agree.
 
 mod assembly;
+mod cutting;
+mod excerpt;
+mod fingerprint;
 mod methods;
 mod refusals;
 mod rewrite;
@@ -17,9 +20,12 @@ use sfnd_protocol::{BuildPlan, DefinitionId, PlannedModule};
 
 pub use assembly::Assembly;
 use assembly::{Declaration, Kind};
+pub use cutting::{Cut, LineMap, STUB_MARK};
+pub use excerpt::{Excerpt, Half};
+pub use fingerprint::fingerprint;
 pub use methods::Methods;
 pub use refusals::{Refusal, refusals};
-pub use rewrite::{Rewritten, own_name};
+pub use rewrite::{Rewritten, default_functions, own_name};
 pub use selection::{Selection, Selections};
 
 /// `sfn` takes a module's name in messages from what follows `/import-context/`.
@@ -28,7 +34,7 @@ pub const ROOT: &str = "./import-context";
 /// The modules that have been staged so far.
 pub struct Interfaces<'p> {
     plan: &'p BuildPlan,
-    staged: FxHashMap<u32, Interface<'p>>,
+    staged: FxHashMap<(u32, Half), Interface<'p>>,
 }
 
 struct Interface<'p> {
@@ -47,11 +53,11 @@ impl<'p> Interfaces<'p> {
         }
     }
 
-    pub fn has(&self, module: u32) -> bool {
-        self.staged.contains_key(&module)
+    pub fn has(&self, half: (u32, Half)) -> bool {
+        self.staged.contains_key(&half)
     }
 
-    pub fn add(&mut self, module: u32, assembly: Assembly) {
+    pub fn add(&mut self, (module, half): (u32, Half), assembly: Assembly) {
         let code = &self.plan.code[module as usize];
         let names = code.names.iter();
         let mut interface = Interface {
@@ -69,10 +75,10 @@ impl<'p> Interfaces<'p> {
                 interface.declarations.entry(name).or_insert(declaration);
             }
         }
-        self.staged.insert(module, interface);
+        self.staged.insert((module, half), interface);
     }
 
-    /// The files below [`ROOT`]. Each of the selection's modules must have been added.
+    /// The files below [`ROOT`]. Each of the selection's halves must have been added.
     pub fn context(
         &self,
         selection: &Selection,
@@ -80,68 +86,21 @@ impl<'p> Interfaces<'p> {
         lowered_as: &str,
         is_test: bool,
     ) -> BTreeMap<String, String> {
-        let modules = &self.plan.modules;
-        let this = &modules[selection.module as usize];
-        let slug = |module: u32| &modules[module as usize].slug;
-        let imported = FxHashSet::from_iter(this.imports.iter().map(|it| it.module));
-        let checked = (!is_test && !is_runtime(this)).then(|| checked(modules, this));
-
-        let mut files = BTreeMap::new();
-        let (mut further, mut to_check, mut providers) =
-            (String::new(), String::new(), String::new());
-        let mut leader = None;
-        for module in selection.modules() {
-            let (slug, shown) = (slug(module), self.shown(selection, methods, module));
-            let layouts = shown
-                .split_inclusive('\n')
-                .filter(|it| it.starts_with(".layout"));
-            files.insert(format!("{slug}.layout-manifest"), layouts.collect());
-            files.insert(
-                format!("{slug}.sfn-asm"),
-                format!(".module {slug}\n{shown}"),
-            );
-            let is_provider = this.providers.contains(&module);
-            match is_provider || imported.contains(&module) {
-                true => leader = leader.or(Some(slug)),
-                false => further += &format!(".export \"{slug}\" {{ }}\n"),
-            }
-            if is_provider {
-                providers += &listed(slug);
-            }
-            if checked.as_ref().is_none_or(|it| it.contains(&module)) {
-                to_check += &listed(slug);
-            }
-        }
-        // `sfn` loads what an import passes on as if that were imported too, so the first module
-        // can lead it to all the others.
-        if let Some(slug) = leader {
-            *files.entry(format!("{slug}.sfn-asm")).or_default() += &further;
-        }
-
-        let lists = [("import-deps", to_check), ("implicit-deps", providers)];
-        for (extension, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
-            files.insert(format!("{lowered_as}.{extension}"), list);
-        }
-        for import in &this.imports {
-            let (expected, actual) = (
-                expected_slug(lowered_as, &import.specifier),
-                slug(import.module),
-            );
-            if !matches!(actual.strip_prefix(&expected), Some("" | "/mod")) {
-                files.insert(format!("{expected}.slugalias"), actual.clone());
-            }
-        }
-        files
+        let shown = |module| self.shown(selection, methods, module);
+        files(self.plan, selection, lowered_as, is_test, shown)
     }
 
     /// What a selection holds of one module.
     fn shown(&self, selection: &Selection, methods: &Methods, module: u32) -> String {
-        let interface = &self.staged[&module];
-        let rename = |name: &str| selection.type_name(*interface.meanings.get(name)?);
         let first = selection.shown.partition_point(|it| it.0.module < module);
         let shown = selection.shown[first..].iter();
-        let (mut text, mut previous) = (interface.unknown.clone(), None);
+        let (mut text, mut previous) = (String::new(), None);
         for (id, name) in shown.take_while(|it| it.0.module == module) {
+            let interface = &self.staged[&(module, Half::of(self.plan.definition(*id).kind))];
+            let rename = |name: &str| selection.type_name(*interface.meanings.get(name)?);
+            if !text.contains(&interface.unknown) {
+                text.insert_str(0, &interface.unknown);
+            }
             let Some(declaration) = interface
                 .declarations
                 .get(&*rewrite::own_name(self.plan, *id))
@@ -161,6 +120,67 @@ impl<'p> Interfaces<'p> {
         }
         text
     }
+}
+
+/// `shown` gives the declarations of each module.
+fn files(
+    plan: &BuildPlan,
+    selection: &Selection,
+    lowered_as: &str,
+    is_test: bool,
+    shown: impl Fn(u32) -> String,
+) -> BTreeMap<String, String> {
+    let modules = &plan.modules;
+    let this = &modules[selection.module as usize];
+    let slug = |module: u32| &modules[module as usize].slug;
+    let imported = FxHashSet::from_iter(selection.imports.iter().map(|it| it.module));
+    let checked = (!is_test && !is_runtime(this)).then(|| checked(modules, this));
+
+    let mut files = BTreeMap::new();
+    let (mut further, mut to_check, mut providers) = (String::new(), String::new(), String::new());
+    let mut leader = None;
+    for module in selection.modules() {
+        let (slug, shown) = (slug(module), shown(module));
+        let layouts = shown
+            .split_inclusive('\n')
+            .filter(|it| it.starts_with(".layout"));
+        files.insert(format!("{slug}.layout-manifest"), layouts.collect());
+        files.insert(
+            format!("{slug}.sfn-asm"),
+            format!(".module {slug}\n{shown}"),
+        );
+        let is_provider = this.providers.contains(&module);
+        match is_provider || imported.contains(&module) {
+            true => leader = leader.or(Some(slug)),
+            false => further += &format!(".export \"{slug}\" {{ }}\n"),
+        }
+        if is_provider {
+            providers += &listed(slug);
+        }
+        if checked.as_ref().is_none_or(|it| it.contains(&module)) {
+            to_check += &listed(slug);
+        }
+    }
+    // `sfn` loads what an import passes on as if that were imported too, so the first module
+    // can lead it to all the others.
+    if let Some(slug) = leader {
+        *files.entry(format!("{slug}.sfn-asm")).or_default() += &further;
+    }
+
+    let lists = [("import-deps", to_check), ("implicit-deps", providers)];
+    for (extension, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+        files.insert(format!("{lowered_as}.{extension}"), list);
+    }
+    for import in &selection.imports {
+        let (expected, actual) = (
+            expected_slug(lowered_as, &import.specifier),
+            slug(import.module),
+        );
+        if !matches!(actual.strip_prefix(&expected), Some("" | "/mod")) {
+            files.insert(format!("{expected}.slugalias"), actual.clone());
+        }
+    }
+    files
 }
 
 /// The modules against which a module's calls are checked. `sfn` does not look through a barrel that

@@ -28,6 +28,8 @@ pub struct Rewritten {
     pub bytes: Vec<u8>,
     /// Each stretch of the source that was copied, and where it now starts.
     copies: Vec<(Range<usize>, usize)>,
+    /// Each function that was added, after the index of the definition that it serves.
+    pub(super) additions: Vec<(u32, Range<usize>)>,
 }
 
 struct Edit {
@@ -39,21 +41,23 @@ impl Rewritten {
     pub fn of(plan: &BuildPlan, module: u32, source: &Source, calls: &[Qualified]) -> Self {
         let code = &plan.code[module as usize];
         let edits = edits(plan, code, source, calls);
-        let ids = (0..code.definitions.len() as u32).map(|index| DefinitionId { module, index });
-        let defaults = Vec::from_iter(ids.flat_map(|id| default_functions(plan, id)));
+        let of = |id: DefinitionId| default_functions(plan, id).map(move |it| (id.index, it));
+        let defaults = Vec::from_iter(plan.definitions_of(module).flat_map(of));
         let mut rewritten = Self {
             bytes: Vec::with_capacity(source.bytes.len()),
             copies: Vec::new(),
+            additions: Vec::new(),
         };
         let mut start = 0;
-        for (name, default) in &defaults {
+        for (_, (name, default)) in &defaults {
             let value = source.range(default.value);
             rewritten.copy(source, start..value.start, &edits);
             rewritten.write(&[name, "()", &line_breaks(source, default.value)]);
             start = value.end;
         }
         rewritten.copy(source, start..source.bytes.len(), &edits);
-        for (name, default) in &defaults {
+        for (index, (name, default)) in &defaults {
+            let start = rewritten.bytes.len() + 1;
             let ty = default.standalone_type.unwrap_or_default();
             let parts = [
                 ("() -> ", ty),
@@ -66,6 +70,8 @@ impl Rewritten {
                 rewritten.copy(source, source.range(range), &edits);
             }
             rewritten.write(&["; }\n"]);
+            let end = rewritten.bytes.len() - 1;
+            rewritten.additions.push((*index, start..end));
         }
         rewritten.copies.sort_by_key(|it| it.0.start);
         rewritten
@@ -73,9 +79,22 @@ impl Rewritten {
 
     /// Where a byte of the source now is.
     pub fn offset(&self, original: usize) -> usize {
+        self.find(original).unwrap_or(0)
+    }
+
+    /// Where a stretch of the source now is, unless one of its ends was replaced.
+    pub(super) fn range(&self, original: Range<usize>) -> Option<Range<usize>> {
+        let (start, last) = (
+            self.find(original.start)?,
+            self.find(original.end.checked_sub(1)?)?,
+        );
+        (start <= last).then_some(start..last + 1)
+    }
+
+    fn find(&self, original: usize) -> Option<usize> {
         let next = self.copies.partition_point(|it| it.0.start <= original);
         let copy = self.copies[..next].iter().rfind(|it| original < it.0.end);
-        copy.map_or(0, |(range, start)| start + original - range.start)
+        copy.map(|(range, start)| start + original - range.start)
     }
 
     /// Copies a stretch of the source, with the edits that lie within it.

@@ -7,16 +7,18 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind, ModuleCode, UsedName};
+use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind, ModuleCode, PlannedImport, UsedName};
 
 use super::rewrite::given_name;
+use super::{Cut, Excerpt, Half};
 
 /// The compiler supplies these types, unless it is shown others of their names.
-const SUPPLIED: [&str; 2] = ["Result", "Error"];
+pub(super) const SUPPLIED: [&str; 2] = ["Result", "Error"];
 
 pub struct Selection<'p> {
     plan: &'p BuildPlan,
     pub module: u32,
+    pub(super) imports: Vec<&'p PlannedImport>,
     /// In order. A function or a constant is here once for each name that the module has for it.
     pub shown: Vec<(DefinitionId, Cow<'p, str>)>,
     /// Of the module's own types and of those that the compiler supplies too.
@@ -48,6 +50,7 @@ impl<'p> Selection<'p> {
         let mut selection = Self {
             plan,
             module,
+            imports: plan.modules[module as usize].imports.iter().collect(),
             shown: Vec::new(),
             type_names: FxHashMap::default(),
             shown_types: FxHashSet::default(),
@@ -82,13 +85,38 @@ impl<'p> Selection<'p> {
         selection
     }
 
-    /// Those that have to be staged first, each once.
-    pub fn modules(&self) -> Vec<u32> {
-        let imports = self.plan.modules[self.module as usize].imports.iter();
-        let shown = self.shown.iter().map(|(id, _)| id.module);
+    /// What a part of the module is shown, under the same names.
+    pub fn narrowed(&self, excerpt: &Excerpt, cut: &Cut) -> Self {
+        let imports = self.imports.iter().copied();
+        let shown = self
+            .shown
+            .iter()
+            .filter(|it| excerpt.foreign.contains(&it.0));
+        Self {
+            imports: Vec::from_iter(imports.filter(|it| cut.specifiers.contains(&*it.specifier))),
+            shown: shown.cloned().collect(),
+            type_names: self.type_names.clone(),
+            shown_types: FxHashSet::default(),
+            taken: FxHashSet::default(),
+            ..*self
+        }
+    }
+
+    /// Those that it imports, and then the others that it is shown something of, each once.
+    pub(super) fn modules(&self) -> Vec<u32> {
+        let mut others = Vec::from_iter(self.shown.iter().map(|(id, _)| id.module));
+        others.dedup();
+        // The plan numbers its modules in another order for each set of targets.
+        others.sort_by_key(|it| &self.plan.modules[*it as usize].slug);
         let mut seen = FxHashSet::default();
-        let modules = imports.map(|it| it.module).chain(shown);
+        let modules = self.imports.iter().map(|it| it.module).chain(others);
         modules.filter(|it| seen.insert(*it)).collect()
+    }
+
+    /// Those that have to be staged first.
+    pub fn halves(&self) -> Vec<(u32, Half)> {
+        let half = |id: DefinitionId| (id.module, Half::of(self.plan.definition(id).kind));
+        self.shown.iter().map(|it| half(it.0)).collect()
     }
 
     pub fn type_name(&self, id: DefinitionId) -> Option<&str> {

@@ -3,7 +3,8 @@
 use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind};
 
 use super::Selection;
-use super::rewrite::{given_name, own_name};
+use super::rewrite::{default_functions, given_name, own_name};
+use crate::harness;
 use crate::ir::Corrections;
 
 /// Each call then goes straight to the definition, whatever names and barrels lie between.
@@ -47,6 +48,25 @@ pub fn corrections(plan: &BuildPlan, selection: &Selection) -> Corrections {
     }
     corrections.retain(|called, meant| called != meant);
     corrections
+}
+
+/// Those of the functions that a definition becomes, in a module that is lowered as `slug`.
+pub fn defined_by(plan: &BuildPlan, id: DefinitionId, slug: &str) -> Vec<String> {
+    let definition = plan.definition(id);
+    let mut names = match definition.kind {
+        DefinitionKind::Function | DefinitionKind::Unknown => vec![definition.name.clone()],
+        DefinitionKind::Test => {
+            // A hook's name is its first word.
+            let is_hook = definition.range.start == definition.extent.range.start;
+            let kind = if is_hook { "hook" } else { "test" };
+            vec![format!("{kind}{}", harness::symbol_name(&definition.name))]
+        }
+        _ => Vec::from_iter(
+            (definition.methods.iter()).map(|it| format!("{}{it}", own_name(plan, id))),
+        ),
+    };
+    names.extend(default_functions(plan, id).map(|it| it.0));
+    names.iter().map(|it| symbol(it, slug)).collect()
 }
 
 /// That of a function which a module defines.

@@ -130,7 +130,7 @@ fn a_row_is_drawn_to_scale_with_its_name_as_text() {
     let row = Row::new("a <b>".into(), times).above("nothing", Duration::from_millis(2));
     assert_eq!(
         row.to_string(),
-        "| a <b> | 10.0 ms | 5.00 s | 500× | 5.00× nothing (2.00 ms) |"
+        "| a <b> | 10.0 ms | 5.00 s | 500× | 5.00× nothing (2.00 ms) | |"
     );
     let unmatched = Row::new("only ours".into(), (times.0, None));
     let chart = draw(&[row, unmatched]).to_string();

@@ -2,6 +2,7 @@
 
 mod chart;
 mod driving;
+mod edits;
 mod frontend;
 mod ninja;
 mod row;
@@ -32,7 +33,7 @@ pub struct Arguments {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "check,resolve,test,build"
+        default_value = "check,resolve,test,edits,build"
     )]
     workloads: Vec<Workload>,
     #[command(flatten)]
@@ -40,6 +41,9 @@ pub struct Arguments {
     /// Measure sfnd and the floors only
     #[arg(long)]
     without_stock: bool,
+    /// Time this `sfnd` binary too, on the workloads that build
+    #[arg(long, value_name = "FILE")]
+    earlier: Option<PathBuf>,
     /// How often to repeat what takes seconds
     #[arg(long, default_value_t = 3)]
     rounds: usize,
@@ -55,6 +59,7 @@ enum Workload {
     Check,
     Resolve,
     Test,
+    Edits,
     Build,
     Suite,
 }
@@ -73,6 +78,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
             Workload::Check => frontend::check,
             Workload::Resolve => frontend::resolve,
             Workload::Test => driving::test,
+            Workload::Edits => edits::measure,
             Workload::Build => driving::build,
             Workload::Suite => suite::measure,
         };

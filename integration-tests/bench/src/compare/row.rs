@@ -5,23 +5,39 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
+/// Of one workload under each tool.
+#[derive(Clone, Copy)]
+pub struct Times {
+    pub ours: Duration,
+    pub stock: Option<Duration>,
+    pub earlier: Option<Duration>,
+}
+
 pub struct Row {
     pub name: String,
     pub ours: Duration,
     pub stock: Option<Duration>,
+    earlier: Option<Duration>,
     /// What the work could not take less than, and how long that took.
     pub floor: Option<(&'static str, Duration)>,
     peak_bytes: [Option<u64>; 2],
 }
 
 impl Row {
-    pub const HEADING: &str = "| Workload | sfnd | `sfn` | Faster | Floor |\n|---|---|---|---|---|";
+    pub const HEADING: &str =
+        "| Workload | sfnd | `sfn` | Faster | Floor | Earlier sfnd |\n|---|---|---|---|---|---|";
 
-    pub fn new(name: String, (ours, stock): (Duration, Option<Duration>)) -> Self {
+    pub fn new(name: String, times: impl Into<Times>) -> Self {
+        let Times {
+            ours,
+            stock,
+            earlier,
+        } = times.into();
         Self {
             name,
             ours,
             stock,
+            earlier,
             floor: None,
             peak_bytes: [None; 2],
         }
@@ -35,6 +51,17 @@ impl Row {
     pub fn taking(self, our_bytes: u64, stock_bytes: Option<u64>) -> Self {
         let peak_bytes = [Some(our_bytes), stock_bytes];
         Self { peak_bytes, ..self }
+    }
+}
+
+impl From<(Duration, Option<Duration>)> for Times {
+    fn from((ours, stock): (Duration, Option<Duration>)) -> Self {
+        let earlier = None;
+        Self {
+            ours,
+            stock,
+            earlier,
+        }
     }
 }
 
@@ -61,7 +88,11 @@ impl Display for Row {
                 " {} {name} ({}) |",
                 ratio(self.ours, floor),
                 time(floor)
-            ),
+            )?,
+            None => write!(out, " |")?,
+        }
+        match self.earlier {
+            Some(earlier) => write!(out, " {} ({}) |", time(earlier), ratio(earlier, self.ours)),
             None => write!(out, " |"),
         }
     }

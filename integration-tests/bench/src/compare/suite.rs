@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use tempfile::TempDir;
 
+use super::row::Times;
 use super::{Row, Targets, Testbed};
 
 const JOBS: u32 = 2;
@@ -24,7 +25,11 @@ pub fn measure(
     let race = |change: &dyn Fn() -> anyhow::Result<()>| {
         let run = |command| change().and_then(|()| time(command));
         let ours = run(testbed.ours(&arguments))?;
-        anyhow::Ok((ours, testbed.stock(&arguments).map(run).transpose()?))
+        anyhow::Ok(Times {
+            ours,
+            earlier: testbed.earlier(&arguments).map(run).transpose()?,
+            stock: testbed.stock(&arguments).map(run).transpose()?,
+        })
     };
 
     testbed.empty_the_caches()?;

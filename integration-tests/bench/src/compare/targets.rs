@@ -1,7 +1,5 @@
 //! What the workloads are run on: named by the user, or else the largest that the workspace has.
 
-use std::path::Path;
-
 use anyhow::Context;
 use serde::Deserialize;
 
@@ -27,6 +25,11 @@ pub struct Targets {
     /// The tests of the suite
     #[arg(long, value_name = "PATHS", value_delimiter = ',', default_value = ".")]
     pub suite: Vec<String>,
+    /// How many functions of the test's modules to edit
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    pub edits: usize,
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
 }
 
 /// A line of `resolve --json`.
@@ -72,16 +75,8 @@ impl Targets {
         testbed: &Testbed,
         paths: impl Iterator<Item = &'a String>,
     ) -> anyhow::Result<BodyEdit> {
-        let mut files = Vec::new();
-        for path in self.edit.as_ref().map_or(paths.collect(), |it| vec![it]) {
-            files.extend(sources(&testbed.workspace.join(path))?);
-        }
-        // A test's set also holds the toolchain's library, which is not ours to edit.
-        let is_copy = |file: &Path| {
-            file.canonicalize()
-                .is_ok_and(|it| it.starts_with(&testbed.workspace))
-        };
-        files.retain(|file| is_copy(file));
+        let paths: Vec<_> = self.edit.as_ref().map_or(paths.collect(), |it| vec![it]);
+        let files = testbed.own_sources(paths.into_iter())?;
         BodyEdit::of_median(files)
     }
 }

@@ -9,13 +9,15 @@ use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
 use super::Arguments;
+use super::row::Times;
 use crate::measure::{Contender, medians, settle, succeed};
-use crate::subject::{Subject, copy_tree};
+use crate::subject::{Subject, copy_tree, sources};
 
 pub struct Testbed {
     pub workspace: PathBuf,
     pub rounds: usize,
     subject: Subject,
+    earlier: Option<Subject>,
     toolchain: PathBuf,
     caches: PathBuf,
     has_stock: bool,
@@ -43,6 +45,9 @@ impl Testbed {
         settle();
         Ok(Self {
             subject: Subject::new(&arguments.subject, &workspace)?,
+            earlier: (arguments.earlier.as_ref())
+                .map(|it| Subject::of(it, &workspace))
+                .transpose()?,
             // `sfn` finds its runtime beside itself, so one that the workspace built moves with it.
             toolchain: (toolchain.strip_prefix(&original))
                 .map_or_else(|_| toolchain.clone(), |inside| workspace.join(inside)),
@@ -55,13 +60,13 @@ impl Testbed {
     }
 
     pub fn ours(&self, arguments: &[&str]) -> Command {
-        let mut command = self.sfnd(arguments);
+        let mut command = self.sfnd(&self.subject, "ours", arguments);
         command.arg("--require-daemon");
         command
     }
 
     pub fn ours_without_daemon(&self, arguments: &[&str]) -> Command {
-        let mut command = self.sfnd(arguments);
+        let mut command = self.sfnd(&self.subject, "ours", arguments);
         command.arg("--no-daemon");
         command
     }
@@ -76,21 +81,47 @@ impl Testbed {
         self.has_stock.then_some(command)
     }
 
-    /// The median times of sfnd and of `sfn` for one command. `change` comes before each run.
+    pub fn earlier(&self, arguments: &[&str]) -> Option<Command> {
+        let mut command = self.sfnd(self.earlier.as_ref()?, "earlier", arguments);
+        command.arg("--require-daemon");
+        Some(command)
+    }
+
+    /// The median time of each tool for one command. `change` comes before each run.
     pub fn race(
         &self,
         rounds: usize,
         arguments: &[&str],
         change: &dyn Fn() -> anyhow::Result<()>,
-    ) -> anyhow::Result<(Duration, Option<Duration>)> {
-        let mut ours = || change().and_then(|()| succeed(&mut self.ours(arguments)));
-        let mut stock = || match self.stock(arguments) {
-            Some(mut stock) => change().and_then(|()| succeed(&mut stock)),
+    ) -> anyhow::Result<Times> {
+        let run = |command: Option<Command>| match command {
+            Some(mut command) => change().and_then(|()| succeed(&mut command)),
             None => Ok(()),
         };
-        let contenders: [Contender; 2] = [&mut ours, &mut stock];
-        let [ours, stock] = medians(rounds, contenders)?;
-        Ok((ours, self.has_stock.then_some(stock)))
+        let contenders: [Contender; 3] = [
+            &mut || run(Some(self.ours(arguments))),
+            &mut || run(self.earlier(arguments)),
+            &mut || run(self.stock(arguments)),
+        ];
+        let [ours, earlier, stock] = medians(rounds, contenders)?;
+        Ok(Times {
+            ours,
+            stock: self.has_stock.then_some(stock),
+            earlier: self.earlier.as_ref().map(|_| earlier),
+        })
+    }
+
+    /// The files at or below `paths`, but for the toolchain's library, which is not ours to edit.
+    pub fn own_sources<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a String>,
+    ) -> anyhow::Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in paths {
+            files.extend(sources(&self.workspace.join(path))?);
+        }
+        files.retain(|file| (file.canonicalize()).is_ok_and(|it| it.starts_with(&self.workspace)));
+        Ok(files)
     }
 
     /// The median time of `sfn` alone.
@@ -132,11 +163,11 @@ impl Testbed {
         command
     }
 
-    fn sfnd(&self, arguments: &[&str]) -> Command {
-        let mut command = self.prepared(self.subject.command(arguments));
+    fn sfnd(&self, subject: &Subject, cache: &str, arguments: &[&str]) -> Command {
+        let mut command = self.prepared(subject.command(arguments));
         command
             .env("SFND_TOOLCHAIN", &self.toolchain)
-            .env("SFND_CACHE_DIR", &self.caches);
+            .env("SFND_CACHE_DIR", self.caches.join(cache));
         command
     }
 

@@ -1,9 +1,12 @@
 //! From the frontend's references, which name modules and declarations, to the wire's, which number them.
 
+use std::mem::take;
+
 use rustc_hash::FxHashMap;
 use sfnd_protocol::{self as wire, ByteRange, DefinitionId, DefinitionKind, ModuleCode};
 use sfnd_references::{
-    Assert, Call, Declaration, Generic, Kind, Operation, Receiver, References, Symbol, Trace,
+    Assert, Call, Declaration, Extent, Generic, Kind, NameList, Operation, Receiver, References,
+    Symbol, Trace,
 };
 use sfnd_resolve::NodeId;
 use sfnd_syntax::{Name, Span};
@@ -13,8 +16,10 @@ pub fn numbered(
     mut modules: Vec<References>,
     number: impl Fn(usize, NodeId) -> Option<u32>,
 ) -> Vec<ModuleCode> {
-    let take = |it: &mut References| Definitions::of(std::mem::take(&mut it.declarations));
-    let mut definitions = Vec::from_iter(modules.iter_mut().map(take));
+    let definitions_of = |it: &mut References| {
+        Definitions::of(take(&mut it.declarations), take(&mut it.outline.extents))
+    };
+    let mut definitions = Vec::from_iter(modules.iter_mut().map(definitions_of));
     let mut code = Vec::with_capacity(modules.len());
     for (place, references) in modules.into_iter().enumerate() {
         let mut find = |symbol: Symbol| {
@@ -78,6 +83,15 @@ pub fn numbered(
             requirements: references.asserts.into_iter().map(requirement).collect(),
             traces: references.traces.into_iter().map(trace).collect(),
             clashes,
+            lists: references.outline.lists.into_iter().map(list).collect(),
+            division: match (
+                references.outline.is_damaged,
+                references.outline.is_indivisible,
+            ) {
+                (true, _) => wire::Division::Doubted,
+                (false, true) => wire::Division::Indivisible,
+                (false, false) => wire::Division::Free,
+            },
         });
     }
     for (code, definitions) in code.iter_mut().zip(definitions) {
@@ -92,7 +106,7 @@ struct Definitions {
 }
 
 impl Definitions {
-    fn of(declarations: Vec<Declaration>) -> Self {
+    fn of(declarations: Vec<Declaration>, extents: Vec<Extent>) -> Self {
         let mut by_name = FxHashMap::default();
         for (index, it) in (0..)
             .zip(&declarations)
@@ -100,7 +114,11 @@ impl Definitions {
         {
             by_name.entry(it.name.clone()).or_insert(index);
         }
-        let all = declarations.into_iter().map(definition).collect();
+        let all = declarations
+            .into_iter()
+            .zip(extents)
+            .map(definition)
+            .collect();
         Self { all, by_name }
     }
 
@@ -122,13 +140,14 @@ impl Definitions {
                 body: Vec::new(),
                 methods: Vec::new(),
                 defaults: Vec::new(),
+                extent: wire::Extent::default(),
             });
             self.all.len() as u32 - 1
         })
     }
 }
 
-fn definition(declaration: Declaration) -> wire::PlannedDefinition {
+fn definition((declaration, extent): (Declaration, Extent)) -> wire::PlannedDefinition {
     let defaults = declaration.defaults.into_iter();
     let defaults = defaults.map(|it| wire::DefaultValue {
         method: it.method.map(String::from),
@@ -153,6 +172,23 @@ fn definition(declaration: Declaration) -> wire::PlannedDefinition {
         body: declaration.body,
         methods: declaration.methods.into_iter().map(String::from).collect(),
         defaults: defaults.collect(),
+        extent: wire::Extent {
+            range: range(extent.span),
+            bodies: extent.bodies.into_iter().map(range).collect(),
+            outer_words: extent.outer_words,
+            inner_words: extent.inner_words,
+            tokens: extent.tokens,
+            has_effect: extent.has_effect,
+        },
+    }
+}
+
+fn list(list: NameList) -> wire::NameList {
+    let entries = list.entries.into_iter();
+    wire::NameList {
+        is_export: list.is_export,
+        specifier: list.specifier,
+        entries: entries.map(|(span, name)| (range(span), name)).collect(),
     }
 }
 

@@ -78,7 +78,7 @@ pub fn answer(
         effects_are_warnings: context.environment.effect_enforcement != EffectEnforcement::Error,
     };
     let entries = usable_entries(graph, found.iter().map(|it| it.1));
-    let of_check = findings_of_build(&survey, &entries, options);
+    let of_check = findings_of_build(&survey, &entries, options, detail == Detail::Code);
     let mut table = Table::new(&survey);
     let targets = found.into_iter().zip(examined);
     let targets = targets.map(|((subject, entry), (set, tests))| {
@@ -106,7 +106,7 @@ pub fn answer(
         }
     });
     let targets = targets.collect();
-    let code = (detail == Detail::Code).then(|| table.code());
+    let code = (detail == Detail::Code).then(|| table.code(&of_check.faulty));
     let (modules, preludes) = match with_modules {
         true => table.finish(),
         false => Default::default(),

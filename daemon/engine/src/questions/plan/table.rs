@@ -99,7 +99,7 @@ impl<'a> Table<'a> {
         (program, Digest::of_bytes(&transcript).0)
     }
 
-    pub fn code(&self) -> Vec<ModuleCode> {
+    pub fn code(&self, faulty: &FxHashSet<NodeId>) -> Vec<ModuleCode> {
         let linker = CachingLinker::new(self.survey);
         let linked = parallel::map(&self.rows, |row| {
             let (mut references, renumbering) = linker.references(row.node);
@@ -109,10 +109,16 @@ impl<'a> Table<'a> {
             (references, renumbering)
         });
         let (references, renumberings): (_, Vec<_>) = linked.into_iter().unzip();
-        super::code::numbered(references, |user, node| {
+        let mut code = super::code::numbered(references, |user, node| {
             let node = renumberings[user].get(&node)?;
             self.numbers[&self.rows[user].base].get(node).copied()
-        })
+        });
+        for (code, row) in code.iter_mut().zip(&self.rows) {
+            if faulty.contains(&row.node) {
+                code.division = sfnd_protocol::Division::Doubted;
+            }
+        }
+        code
     }
 
     pub fn finish(self) -> (Vec<PlannedModule>, Vec<Vec<String>>) {
