@@ -83,8 +83,10 @@ impl<'a> View<'a> {
     ) -> Self {
         let spellings = unsaved.iter().flat_map(|file| {
             let given = host::portable(&file.path);
-            let directory = host::canonical(path::directory(&given)).ok();
-            let canonical = directory.map(|it| path::join(&it, path::file_name(&given)));
+            let canonical = path::ancestors(&given).skip(1).find_map(|directory| {
+                let real = host::canonical(directory).ok()?;
+                Some(path::join(&real, path::below(directory, &given)?))
+            });
             (canonical.into_iter().chain([given])).map(|path| (path, file.text.as_str()))
         });
         Self {

@@ -20,21 +20,27 @@ pub struct Spelling {
 
 /// `None` if it is not a file's.
 pub fn to_path(uri: &str) -> Option<PathBuf> {
+    decode(uri, cfg!(windows))
+        .map(PathBuf::from)
+        .filter(|it| it.is_absolute())
+}
+
+fn decode(uri: &str, has_drives: bool) -> Option<String> {
     let (scheme, rest) = uri.split_once(':')?;
     let (host, path) = match rest.strip_prefix("//") {
         Some(rest) => rest.split_at(rest.find('/')?),
         None => ("", rest),
     };
     let path = percent_decode_str(path).decode_utf8().ok()?;
-    let path = PathBuf::from(match (host, path.as_bytes()) {
-        ("" | "localhost", [b'/', drive, b':', ..]) if cfg!(windows) => {
+    let path = match (host, path.as_bytes()) {
+        ("" | "localhost", [b'/', drive, b':', ..]) if has_drives => {
             format!("{}{}", char::from(*drive).to_ascii_uppercase(), &path[2..])
         }
         ("" | "localhost", _) => path.into_owned(),
-        _ if cfg!(windows) => format!("//{host}{path}"),
+        _ if has_drives => format!("//{host}{path}"),
         _ => return None,
-    });
-    (scheme.eq_ignore_ascii_case("file") && path.is_absolute()).then_some(path)
+    };
+    scheme.eq_ignore_ascii_case("file").then_some(path)
 }
 
 pub fn from_path(path: &Path) -> String {
@@ -109,9 +115,15 @@ mod tests {
     }
 
     #[test]
-    #[cfg(windows)]
     fn a_drive_has_one_spelling() {
-        assert_eq!(to_path("file:///c%3A/a.sfn"), to_path("file:///C:/a.sfn"));
+        for uri in [
+            "file:///c%3A/a.sfn",
+            "file:///C:/a.sfn",
+            "file://localhost/c%3a/a.sfn",
+        ] {
+            assert_eq!(decode(uri, true).as_deref(), Some("C:/a.sfn"));
+        }
+        #[cfg(windows)]
         assert_eq!(from_path(Path::new(r"C:\a b.sfn")), "file:///C:/a%20b.sfn");
     }
 }

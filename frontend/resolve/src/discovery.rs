@@ -40,7 +40,7 @@ pub fn is_test_file(path: &str) -> bool {
 pub fn discover(files: &dyn Files, argument: &str, wanted: Wanted) -> Discovered {
     let found = match files.kind(argument) {
         Ok(Kind::File(_)) if !argument.ends_with(path::EXTENSION) => Err(FileError::NotASource),
-        Ok(Kind::File(_)) => canonical_file(files, argument).map(Discovered::File),
+        Ok(Kind::File(_)) => canonical_source(files, argument).map(Discovered::File),
         Ok(Kind::Directory(_)) => files.canonical(argument).map(|path| {
             let found = walk(files, &path).into_iter().filter(|found| match found {
                 Ok(file) => wanted == Wanted::Sources || is_test_file(&file.path),
@@ -64,6 +64,17 @@ pub fn discover(files: &dyn Files, argument: &str, wanted: Wanted) -> Discovered
             &error,
         ))
     })
+}
+
+/// An unsaved text outlives the directory of its file.
+fn canonical_source(files: &dyn Files, file: &str) -> Result<AbsolutePath, FileError> {
+    for directory in path::ancestors(file).skip(1) {
+        match (files.canonical(directory), path::below(directory, file)) {
+            (Err(FileError::Missing), _) | (_, None) => {}
+            (real, Some(rest)) => return Ok(real?.join(rest)),
+        }
+    }
+    Err(FileError::Missing)
 }
 
 fn canonical_file(files: &dyn Files, file: &str) -> Result<AbsolutePath, FileError> {

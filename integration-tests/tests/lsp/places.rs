@@ -87,9 +87,20 @@ fn a_position_past_the_end_is_at_the_end() {
 fn two_spellings_of_a_uri_are_one_file() {
     let mut desk = Desk::new(sandbox!());
     let uri = desk.open_as("c:.sfn", CLEAN);
+    let text = FAULTY.replace("main", "mainly");
     desk.editor
-        .edit(&uri.replace("%3A", ":"), Value::Null, FAULTY);
+        .edit(&uri.replace("%3A", ":"), Value::Null, &text);
     desk.wait_until_shown("c:.sfn", true);
+
+    // Answers keep to the spelling by which it was opened.
+    let other = uri
+        .replace("%3A", "%3a")
+        .replace("file://", "FILE://localhost");
+    let renamed = desk.rename(at(&other, &text, "main"), "start");
+    let changes = renamed["result"]["changes"].as_object();
+    assert_eq!(Vec::from_iter(changes.unwrap().keys()), [&uri]);
+    desk.editor.close(&other);
+    desk.wait_until_shown("c:.sfn", false);
     assert_eq!(desk.editor.published.len(), 1);
 }
 

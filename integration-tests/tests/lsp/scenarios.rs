@@ -52,6 +52,23 @@ fn the_buffer_wins_over_a_file_that_is_changed_or_deleted() {
 }
 
 #[test]
+fn a_buffer_is_checked_though_its_directory_is_deleted() {
+    let mut desk = Desk::new(shop());
+    let text = "import { describe } from \"../../receipt\";\nfn f() { describe(); }\n";
+    desk.sandbox.write("app/src/old/views/a.sfn", text);
+    let uri = desk.open("app/src/old/views/a.sfn");
+    let codes = |desk: &mut Desk| each(&desk.ask("diagnostic", in_file(&uri))["items"], "/code");
+    assert_eq!(codes(&mut desk), ["E0423"]);
+
+    fs::remove_dir_all(desk.sandbox.path("app/src/old")).unwrap();
+    // The disk is looked at again within a second.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert_eq!(codes(&mut desk), ["E0423"]);
+    let found = desk.ask("definition", at(&uri, text, "describe()"));
+    assert_eq!(found[0]["uri"], desk.uri(RECEIPT));
+}
+
+#[test]
 fn diagnostics_keep_coming_when_folders_and_settings_change() {
     let mut desk = Desk::new(sandbox!(
         "-- one/a.sfn --\nfn first() {}\n-- two/b.sfn --\nfn second() {}\n"

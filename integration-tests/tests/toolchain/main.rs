@@ -8,6 +8,7 @@
 mod affected;
 mod affected_property;
 mod audit;
+mod beside_an_editor;
 mod building;
 mod cache;
 mod coverage;
