@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
+use std::thread;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
@@ -15,6 +16,8 @@ const DEFAULT_WIDTH: usize = 140;
 /// What stands before a sentence: `warning[W0210]: `, or the gutter and `= help: `.
 const WIDEST_PREFIX: usize = 16;
 const BUFFER_BYTES: usize = 64 * 1024;
+/// They take several times as long to draw as a thread takes to start.
+const EXCERPTS_FOR_A_THREAD: usize = 64;
 const MOST_CARETS: usize = 72;
 /// Past it, a place is named without an excerpt.
 const FURTHEST_COLUMN: u32 = 10_000;
@@ -24,7 +27,33 @@ pub fn print_excerpts<'a>(
     diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
     cwd: &WorkingDirectory,
 ) -> io::Result<()> {
-    print_excerpts_while(diagnostics, cwd, |_| true).map(drop)
+    let diagnostics = Vec::from_iter(diagnostics);
+    if diagnostics.is_empty() {
+        return Ok(());
+    }
+    let (drawer, mut out) = Drawer::for_stderr(cwd);
+    let draw = |all: &[&Diagnostic]| String::from_iter(all.iter().map(|it| drawer.draw(it)));
+    let threads = match diagnostics.len() / EXCERPTS_FOR_A_THREAD {
+        0 | 1 => 1,
+        most => thread::available_parallelism().map_or(1, |it| most.min(it.get())),
+    };
+    let mut shares = diagnostics.chunks(diagnostics.len().div_ceil(threads));
+    thread::scope(|scope| {
+        let first = shares.next().unwrap_or_default();
+        let spawn = |share| {
+            (
+                share,
+                thread::Builder::new().spawn_scoped(scope, move || draw(share)),
+            )
+        };
+        let others = Vec::from_iter(shares.map(spawn));
+        out.write_all(draw(first).as_bytes())?;
+        for (share, helper) in others {
+            let drawn = helper.ok().and_then(|it| it.join().ok());
+            out.write_all(drawn.unwrap_or_else(|| draw(share)).as_bytes())?;
+        }
+        out.flush()
+    })
 }
 
 /// Stops at the first excerpt for which there is no room. Returns how many were shown.
@@ -33,26 +62,43 @@ pub fn print_excerpts_while<'a>(
     cwd: &WorkingDirectory,
     mut has_room_for: impl FnMut(&str) -> bool,
 ) -> io::Result<usize> {
-    let mut diagnostics = diagnostics.into_iter().peekable();
-    if diagnostics.peek().is_none() {
-        return Ok(0);
-    }
-    let (renderer, passing) = match AutoStream::choice(&io::stderr()) {
-        // Plain text has no styles to strip.
-        ColorChoice::Never => (Renderer::plain(), ColorChoice::AlwaysAnsi),
-        choice => (Renderer::styled(), choice),
-    };
-    let columns = terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| width.0.into());
-    let renderer = renderer.term_width(columns.unwrap_or(DEFAULT_WIDTH));
-    let stream = AutoStream::new(io::stderr().lock(), passing);
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, stream);
-    let mut shown = 0;
-    let excerpts = diagnostics.map(|it| renderer.render(&[group(it, cwd, columns)]) + "\n\n");
+    let ((drawer, mut out), mut shown) = (Drawer::for_stderr(cwd), 0);
+    let excerpts = diagnostics.into_iter().map(|it| drawer.draw(it));
     for excerpt in excerpts.take_while(|it| has_room_for(it)) {
         out.write_all(excerpt.as_bytes())?;
         shown += 1;
     }
     out.flush().map(|()| shown)
+}
+
+struct Drawer<'a> {
+    renderer: Renderer,
+    cwd: &'a WorkingDirectory,
+    /// Of the terminal, if there is one.
+    columns: Option<usize>,
+}
+
+impl<'a> Drawer<'a> {
+    fn for_stderr(cwd: &'a WorkingDirectory) -> (Self, impl Write) {
+        let (renderer, passing) = match AutoStream::choice(&io::stderr()) {
+            // Plain text has no styles to strip.
+            ColorChoice::Never => (Renderer::plain(), ColorChoice::AlwaysAnsi),
+            choice => (Renderer::styled(), choice),
+        };
+        let columns =
+            terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| width.0.into());
+        let drawer = Self {
+            renderer: renderer.term_width(columns.unwrap_or(DEFAULT_WIDTH)),
+            cwd,
+            columns,
+        };
+        let stream = AutoStream::new(io::stderr().lock(), passing);
+        (drawer, BufWriter::with_capacity(BUFFER_BYTES, stream))
+    }
+
+    fn draw(&self, diagnostic: &Diagnostic) -> String {
+        (self.renderer).render(&[group(diagnostic, self.cwd, self.columns)]) + "\n\n"
+    }
 }
 
 /// Sentences are wrapped to the `columns` of a terminal. In a log each stays on one line.
