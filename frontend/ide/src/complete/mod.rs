@@ -20,6 +20,8 @@ use crate::words::is_word_byte;
 use crate::{Cursor, Edit, Refusal, SymbolKind, Workspace};
 
 const MOST_ITEMS: usize = 200;
+/// Once a word is begun the next key asks again, and a menu shows a dozen.
+const MOST_MATCHES: usize = 50;
 const PLACEHOLDER: &str = "sfndCursor";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -261,15 +263,15 @@ impl<'f, 'a> Completer<'f, 'a> {
 
     fn finish(mut self) -> Completions {
         self.offers.sort_by_key(|it| it.rank);
-        let is_incomplete = self.is_incomplete || self.offers.len() > MOST_ITEMS;
+        let most = if self.typed.is_empty() {
+            MOST_ITEMS
+        } else {
+            MOST_MATCHES
+        };
+        let is_incomplete = self.is_incomplete || self.offers.len() > most;
         let is_called = self.rest().starts_with('(');
         let mut seen = FxHashSet::default();
-        let mut items = Vec::from_iter(
-            self.offers
-                .into_iter()
-                .take(MOST_ITEMS)
-                .map(|it| (it.spell)()),
-        );
+        let mut items = Vec::from_iter(self.offers.into_iter().take(most).map(|it| (it.spell)()));
         items.retain(|it| it.import.is_some() || seen.insert(it.label.clone()));
         for item in &mut items {
             item.parameters.take_if(|_| is_called);
