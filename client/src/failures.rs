@@ -3,7 +3,7 @@
 //! The files are advice. If one is lost or unreadable, the cost is another attempt.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::Hasher;
 use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -108,7 +108,7 @@ pub struct Quarantine(PathBuf);
 
 impl Quarantine {
     pub fn of(endpoint: &Endpoint, request: &[u8]) -> Self {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = rustc_hash::FxHasher::default();
         hasher.write(request);
         Self(endpoint.companion(&format!("{QUARANTINE_PREFIX}{:016x}", hasher.finish())))
     }

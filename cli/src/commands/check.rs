@@ -69,7 +69,8 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let session = arguments.daemon.open()?;
+    let asks_again = arguments.watch || arguments.fix || arguments.diff;
+    let session = arguments.daemon.open()?.for_one_query(!asks_again);
     let paths = all_absolute(&arguments.paths)?;
     let mut query = query(question::Check {
         paths,

@@ -29,6 +29,7 @@ pub struct Session {
     /// The service turned out to be gone or of no use to us, so we have a daemon of our own.
     has_left_service: AtomicBool,
     requires_daemon: bool,
+    is_for_one_query: bool,
     memory_budget: u64,
     warn: Warn,
     /// Never freed: the process ends with the session, which is quicker.
@@ -42,6 +43,7 @@ impl Session {
             clients: Vec::new(),
             has_left_service: false.into(),
             requires_daemon: daemon == DaemonUse::Required,
+            is_for_one_query: false,
             warn,
             memory_budget: settings::memory_budget()?,
             engine: OnceLock::new(),
@@ -58,6 +60,14 @@ impl Session {
             }
         }
         Ok(session)
+    }
+
+    /// For a command that asks only once. Without a daemon, nothing is then kept for another query.
+    pub fn for_one_query(self, is_for_one_query: bool) -> Self {
+        Self {
+            is_for_one_query,
+            ..self
+        }
     }
 
     pub fn ask<Q: Answerable>(&self, query: &Query<Q>) -> Result<Q::Answer, Error> {
@@ -103,7 +113,11 @@ impl Session {
     }
 
     fn new_engine(&self) -> &'static Engine {
-        Box::leak(Box::new(Engine::new(self.memory_budget)))
+        if self.is_for_one_query {
+            sfnd_server::grow_heaps_in_large_steps();
+        }
+        let engine = Engine::new(self.memory_budget).for_one_query(self.is_for_one_query);
+        Box::leak(Box::new(engine))
     }
 }
 

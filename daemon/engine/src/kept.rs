@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use sfnd_protocol::{Answer, Query, question};
+use sfnd_protocol::{Query, question};
 
 use crate::host::Moment;
 use crate::questions::{Check, Context, DetachedCheck};
 use crate::store::{Memo, Store};
 use crate::view::{Record, Texts, View};
-use crate::{Cancellation, Cancelled, Engine, encode, with_untorn_view};
+use crate::{Cancellation, Cancelled, Engine, with_untorn_view};
 
 pub struct KeptCheck {
     check: DetachedCheck,
@@ -61,7 +61,7 @@ impl KeptCheck {
         let Request { store, query, .. } = *request;
         let work = |view: &View| {
             let check = Check::new(Context::new(view, &query.environment), request.question);
-            (encode(&Answer::Check(check.report())), check.detach())
+            (check.encoded_report(), check.detach())
         };
         let ((report, check), view) = with_untorn_view(
             store,
@@ -100,7 +100,7 @@ impl KeptCheck {
             let (check, has_other_report) =
                 self.check.update(context, request.question, changes)?;
             if has_other_report {
-                self.report = encode(&Answer::Check(check.report()));
+                self.report = check.encoded_report();
             }
             self.check = check.detach();
             if view.is_torn() || view.is_cancelled() {

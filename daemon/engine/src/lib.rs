@@ -9,7 +9,8 @@
 //! - A check is kept with a record of what each of its stages used. The next confirms the record,
 //!   and does again the stages that used what has changed, or all of them if it cannot tell.
 //! - An editor's questions are the one exception: they look at the disk only once a second.
-//! - Only interfaces, imports and findings stay. Texts and syntax trees go when the query ends.
+//! - Only summaries stay: syntax trees go when the query ends. So do texts, but for one of each
+//!   file that is being typed in, with which the next is compared.
 //! - A fault of the moment, such as a failed read, is never remembered.
 //! - Nothing is written and nothing is run. There is no environment but the query's.
 
@@ -58,6 +59,13 @@ impl Engine {
         Self { store }
     }
 
+    /// Spares the work that only a later query would gain from, and frees nothing.
+    /// It suits only [`answer`](Self::answer).
+    pub fn for_one_query(mut self, is_for_one_query: bool) -> Self {
+        self.store.is_for_one_query = is_for_one_query;
+        self
+    }
+
     /// Makes each encoded answer end with its [`Evidence`](sfnd_protocol::evidence::Evidence).
     pub fn witnessing(mut self, is_witness: bool) -> Self {
         self.store.is_witness = is_witness;
@@ -70,8 +78,14 @@ impl Engine {
         query: &Query<Q>,
         cancellation: &Cancellation,
     ) -> Result<Q::Answer, Cancelled> {
-        let (answer, _) = self.compute(query, cancellation)?;
-        self.store.enforce_budget();
+        let (answer, view) = self.compute(query, cancellation)?;
+        match self.store.is_for_one_query {
+            true => std::mem::forget(view),
+            false => {
+                drop(view);
+                self.store.enforce_budget();
+            }
+        }
         Ok(answer)
     }
 

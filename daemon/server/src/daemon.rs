@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Instant;
 
 use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
 use sfnd_engine::Engine;
 use sfnd_protocol::{Endpoint, Status};
 use tokio::sync::{Semaphore, SetOnce, watch};
@@ -20,7 +21,7 @@ pub struct Daemon {
     pub spare_slots: Semaphore,
     pub large_request_bytes: Semaphore,
     /// The queries being computed, by hash. A channel closes when its query is done.
-    pub computing: DashMap<u64, watch::Receiver<()>>,
+    pub computing: DashMap<u64, watch::Receiver<()>, FxBuildHasher>,
     /// What became of the snapshot. Nothing is computed until this is known.
     pub restored: SetOnce<String>,
     /// Why the daemon is stopping, once it is.
@@ -44,7 +45,7 @@ impl Daemon {
             connection_slots: Semaphore::new(MAX_CONNECTIONS),
             spare_slots: Semaphore::new(SPARE_CONNECTIONS),
             large_request_bytes: Semaphore::new(MAX_LARGE_REQUEST_BYTES),
-            computing: DashMap::new(),
+            computing: DashMap::default(),
             restored: SetOnce::new(),
             stopping: SetOnce::new(),
             withdrawn: SetOnce::new(),

@@ -27,6 +27,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use lifecycle::serve;
+pub use os::grow_heaps_in_large_steps;
 pub use os::systemd::is_activated;
 use sfnd_protocol::{BuildId, DirectoryError, Endpoint, Home};
 pub use tracing::Level as LogLevel;

@@ -18,13 +18,16 @@ mod report;
 mod sfn;
 mod stock;
 pub mod syntax;
+mod ties;
 mod verdict;
 
 use sfnd_rules::Options;
+use sfnd_rules::imports::Needs;
 use sfnd_semantics::Semantics;
 use sfnd_syntax::{Diagnostic, Name};
 
 pub use effects::{beyond_capabilities, effects_used};
+pub use ties::Ties;
 pub use verdict::{Consequence, Graded};
 
 use report::Reports;
@@ -57,11 +60,23 @@ pub fn check<'a>(
     syntax_errors: &[Diagnostic],
     settings: &'a Settings,
 ) -> Vec<Graded> {
+    check_part(text, semantics, syntax_errors, settings, &[]).0
+}
+
+/// As [`check`], for the declarations whose bodies were read. `unread` stands in for the others.
+pub fn check_part<'a>(
+    text: &str,
+    semantics: &Semantics<'a>,
+    syntax_errors: &[Diagnostic],
+    settings: &'a Settings,
+    unread: &'a [&'a Needs],
+) -> (Vec<Graded>, Ties) {
     let sfn = Sfn::new(text, semantics, settings);
     let reports = Reports::new(&sfn);
     let options = Options {
         capabilities: &settings.capabilities,
         finds_style_lints: !settings.enabled.is_empty(),
+        unread,
         ..Options::default()
     };
     let mut own_rules = (stock::Stock::new(&reports), limits::Limits::new(&reports));
@@ -71,5 +86,5 @@ pub fn check<'a>(
         .into_iter()
         .for_each(|it| grade::finding(&reports, it));
     syntax_errors.iter().for_each(|it| reports.syntax_error(it));
-    reports.into_ordered()
+    (reports.into_ordered(), sfn.ties.take())
 }

@@ -78,6 +78,8 @@ impl<'r, 'a> Reports<'r, 'a> {
     }
 
     fn push(&self, pass: Pass, order: Order, graded: Graded) {
+        let place = graded.diagnostic.span.map(|it| it.start);
+        (self.sfn.ties.borrow_mut().unsettled).extend(place.into_iter().chain([order.offset]));
         self.found.borrow_mut().push(Report {
             pass,
             order,

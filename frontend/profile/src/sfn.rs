@@ -9,13 +9,14 @@ use sfnd_rules::calls::Callee;
 use sfnd_semantics::{Declared, Home, LocalKind, Origin, Resolution, Semantics};
 use sfnd_syntax::{DeclarationKind, Signature, Type};
 
-use crate::Settings;
 use crate::knowledge::Known;
+use crate::{Settings, Ties};
 
 pub(crate) struct Sfn<'s, 'a> {
     pub text: &'s str,
     pub semantics: &'s Semantics<'a>,
     pub settings: &'a Settings,
+    pub ties: RefCell<Ties>,
     /// Keyed by name.
     namesakes: RefCell<FxHashMap<&'a str, Rc<[Declared<'a>]>>>,
     /// Of every struct that the file declares or imports.
@@ -44,6 +45,7 @@ impl<'s, 'a> Sfn<'s, 'a> {
             text,
             semantics,
             settings,
+            ties: RefCell::default(),
             namesakes: RefCell::default(),
             method_names: OnceCell::new(),
             locals: OnceCell::new(),

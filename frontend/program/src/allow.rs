@@ -6,7 +6,7 @@ use sfnd_syntax::{LineIndex, Parsed, SyntaxTree};
 
 use crate::Finding;
 
-const MARK: &str = "sfnd: allow";
+pub(crate) const MARK: &str = "sfnd: allow";
 
 pub(crate) fn drop_allowed(
     found: &mut Vec<Finding>,

@@ -1,7 +1,8 @@
 //! All the findings of one module, in `sfn`'s order: the parser's, the resolver's, then the rules'.
 
 use rustc_hash::FxHashSet;
-use sfnd_profile::{Consequence, Graded, Settings};
+use sfnd_profile::{Consequence, Graded, Settings, Ties};
+use sfnd_rules::imports::Needs;
 use sfnd_semantics::Semantics;
 use sfnd_syntax::{Diagnostic, Parsed, Producer};
 
@@ -28,23 +29,38 @@ pub fn check(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Fi
     let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
     let parsed = sfnd_syntax::parse(&nodes, text);
     let semantics = Semantics::of(&types, parsed.module, context);
-    check_inferred(context, text, &parsed, &semantics, settings)
+    check_part(
+        context,
+        text,
+        &parsed,
+        &semantics,
+        settings,
+        &Unread::default(),
+    )
+    .0
 }
 
-/// The same, for a caller that has the tree and its semantics already.
-pub fn check_inferred<'a>(
+/// What stands in for the declarations whose bodies were left unread.
+#[derive(Default)]
+pub(crate) struct Unread<'a> {
+    pub needs: Vec<&'a Needs>,
+    pub uses: Vec<&'a imports::Use>,
+}
+
+pub(crate) fn check_part<'a>(
     context: &ModuleContext,
     text: &str,
     parsed: &Parsed<'a>,
     semantics: &Semantics<'a>,
     settings: &'a Settings,
-) -> Vec<Finding> {
+    unread: &'a Unread<'a>,
+) -> (Vec<Finding>, Ties) {
     let syntax_errors = sfnd_profile::syntax::diagnostics(text, parsed);
     let of_parser = syntax_errors
         .iter()
         .filter(|it| it.producer == Producer::Parse);
     let mut found = Vec::from_iter(of_parser.map(|it| Graded::of_syntax(it.clone()).into()));
-    for fault in imports::grade(context, imports::faults(context), semantics) {
+    for fault in imports::grade(context, imports::faults(context), semantics, &unread.uses) {
         if !(fault.diagnostic.span).is_some_and(|it| parsed.module.is_recovered(it)) {
             found.push(Finding {
                 consequence: match (fault.diagnostic.is_error(), fault.stops_a_build) {
@@ -62,7 +78,9 @@ pub fn check_inferred<'a>(
             .iter()
             .filter_map(|it| Some(it.diagnostic.span?.start)),
     );
-    for mut graded in sfnd_profile::check(text, semantics, &syntax_errors, settings) {
+    let (of_rules, ties) =
+        sfnd_profile::check_part(text, semantics, &syntax_errors, settings, &unread.needs);
+    for mut graded in of_rules {
         // A faulty import is not also an unused one.
         let start = graded.diagnostic.span.map(|it| it.start);
         if graded.diagnostic.producer == Producer::Lint
@@ -84,7 +102,7 @@ pub fn check_inferred<'a>(
     }));
     drop_repeats(&mut found);
     allow::drop_allowed(&mut found, text, parsed, settings);
-    found
+    (found, ties)
 }
 
 /// One mistake gives one finding: a slip of syntax that an error cites as its cause goes, and so

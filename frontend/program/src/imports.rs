@@ -8,9 +8,9 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 use sfnd_resolve::{ImportFault, ImportFaultKind, Source, is_test_file};
-use sfnd_semantics::{Resolution, Semantics};
+use sfnd_semantics::{Body, Resolution, Semantics};
 use sfnd_syntax::ast::ExprKind;
-use sfnd_syntax::{Diagnostic, ImportedName, Severity};
+use sfnd_syntax::{Diagnostic, ImportedName, Name, Severity};
 
 use crate::ModuleContext;
 
@@ -21,10 +21,23 @@ pub struct GradedFault {
     pub is_missing_module: bool,
 }
 
+/// How code needs a name whose import is faulty.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Use {
+    Called(Name),
+    Evaluated(Name),
+}
+
+/// The names whose imports are faulty.
+pub(crate) struct FaultyNames<'a> {
+    names: FxHashSet<&'a str>,
+    /// Such a name is not in scope as an import, so only a walk of a body finds its uses.
+    has_reexport: bool,
+}
+
 struct Grader<'a> {
     context: &'a ModuleContext<'a>,
-    called: FxHashSet<&'a str>,
-    evaluated: FxHashSet<&'a str>,
+    uses: FxHashSet<Use>,
     visible: OnceCell<Vec<&'a Source>>,
 }
 
@@ -34,35 +47,75 @@ pub fn faults<'a>(context: &ModuleContext<'a>) -> Vec<ImportFault<'a>> {
     graph.import_faults(node, &mut |read| context.note_read(read))
 }
 
+impl<'a> FaultyNames<'a> {
+    pub fn of(faults: &[ImportFault<'a>], semantics: &Semantics) -> Self {
+        let imported = faults.iter().flat_map(|fault| match fault.kind {
+            ImportFaultKind::Module(import) => &import.names[..],
+            ImportFaultKind::Name(_, it)
+            | ImportFaultKind::Unexported(_, it)
+            | ImportFaultKind::Borrowed(it)
+            | ImportFaultKind::Builtin(it) => std::slice::from_ref(it),
+            ImportFaultKind::Plain => &[],
+        });
+        let names = FxHashSet::from_iter(imported.map(|it| it.local().as_str()));
+        let model = &semantics.model;
+        let faulty = model.top_level_names().filter(|it| names.contains(it));
+        Self {
+            has_reexport: faulty.filter_map(|it| model.imported(it)).count() < names.len(),
+            names,
+        }
+    }
+
+    pub fn uses_in<'s>(&self, semantics: &Semantics<'s>, body: &Body<'s>) -> FxHashSet<Use> {
+        let (mut uses, mut callee_in_hand) = (FxHashSet::default(), None);
+        let is_faulty = |name: &str| self.names.contains(name);
+        if !self.has_reexport
+            && !semantics
+                .imports_used_by(body)
+                .iter()
+                .any(|it| is_faulty(it))
+        {
+            return uses;
+        }
+        body.for_each_expression(&mut |expression| {
+            let name = match (expression.kind, semantics.resolution(expression)) {
+                (ExprKind::Call { callee, .. }, _) => return callee_in_hand = Some(callee.id),
+                (ExprKind::Name(name), Resolution::Global(_)) => name,
+                (ExprKind::Struct(literal), _) => literal.path.first().map_or("", |it| it.name),
+                _ => return,
+            };
+            if is_faulty(name) {
+                let is_called =
+                    callee_in_hand == Some(expression.id) && expression.as_name().is_some();
+                uses.insert(if is_called {
+                    Use::Called
+                } else {
+                    Use::Evaluated
+                }(name.into()));
+            }
+        });
+        uses
+    }
+}
+
+/// `unread` are the uses in the bodies that `semantics` lacks.
 pub fn grade(
     context: &ModuleContext,
     faults: Vec<ImportFault>,
     semantics: &Semantics,
+    unread: &[&Use],
 ) -> Vec<GradedFault> {
     if faults.is_empty() {
         return Vec::new();
     }
-    let (mut called, mut evaluated, mut callee_in_hand) =
-        (FxHashSet::default(), FxHashSet::default(), None);
-    semantics.for_each_expression(|expression| {
-        match (expression.kind, semantics.resolution(expression)) {
-            (ExprKind::Call { callee, .. }, _) => callee_in_hand = Some(callee.id),
-            (ExprKind::Name(name), Resolution::Global(_))
-                if callee_in_hand == Some(expression.id) =>
-            {
-                _ = called.insert(name)
-            }
-            (ExprKind::Name(name), Resolution::Global(_)) => _ = evaluated.insert(name),
-            (ExprKind::Struct(literal), _) => {
-                evaluated.extend(literal.path.first().map(|it| it.name))
-            }
-            _ => {}
-        }
-    });
+    let names = FaultyNames::of(&faults, semantics);
+    let uses = semantics
+        .bodies()
+        .iter()
+        .flat_map(|it| names.uses_in(semantics, it));
     let grader = Grader {
         context,
-        called,
-        evaluated,
+        uses: uses.chain(unread.iter().copied().cloned()).collect(),
         visible: OnceCell::new(),
     };
     faults
@@ -106,7 +159,7 @@ impl Grader<'_> {
                 )
             }
             ImportFaultKind::Unexported(_, imported) => (
-                self.evaluated.contains(imported.local().as_str()),
+                self.is_evaluated(imported),
                 !self.context.seek_mention(&imported.name),
             ),
             // A test is lowered against its whole set, and any other file against its own imports.
@@ -150,13 +203,18 @@ impl Grader<'_> {
             .is_ok_and(|it| it.declaration(local).is_some());
         let is_needed = || {
             self.is_called(imported)
-                || self.evaluated.contains(local) && self.context.seek(&imported.name).is_empty()
+                || self.is_evaluated(imported) && self.context.seek(&imported.name).is_empty()
         };
         !is_own && !self.is_global(imported) && is_needed()
     }
 
     fn is_called(&self, imported: &ImportedName) -> bool {
-        self.called.contains(imported.local().as_str())
+        self.uses.contains(&Use::Called(imported.local().clone()))
+    }
+
+    fn is_evaluated(&self, imported: &ImportedName) -> bool {
+        self.uses
+            .contains(&Use::Evaluated(imported.local().clone()))
     }
 
     fn is_global(&self, imported: &ImportedName) -> bool {

@@ -6,6 +6,7 @@
 //! - A [`ModuleContext`] notes all that is read through it, so that a result can be kept against that.
 
 mod allow;
+mod baseline;
 mod check;
 mod context;
 mod coverage;
@@ -15,6 +16,7 @@ pub mod imports;
 mod missing_import;
 
 pub use allow::allowed_lines;
-pub use check::{Finding, check, check_inferred};
+pub use baseline::Baseline;
+pub use check::{Finding, check};
 pub use context::{ModuleContext, Reads};
 pub use coverage::{CheckOptions, CoveredFile, covered_files, paths_to_check, usable_entries};

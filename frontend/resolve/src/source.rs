@@ -94,13 +94,9 @@ impl Source {
         let is_plain =
             |it: &Declaration| !it.exported && !matches!(it.kind_name(), "global" | "alias");
         self.declaration(name).is_some_and(is_plain)
-            && self.listed_as(name) != Some(ListedAs::Exported)
             && (!interface.exports.is_empty()
-                || interface
-                    .declarations
-                    .iter()
-                    .take(1000)
-                    .any(|it| it.exported))
+                || (interface.declarations.iter().take(1000)).any(|it| it.exported))
+            && !self.lists_as_exported(name)
     }
 
     /// An upper bound on the bytes held, with the indexes of names built.
@@ -173,6 +169,19 @@ impl Source {
         ours.imports == theirs.imports
             && ours.exports == theirs.exports
             && (ours.declarations.iter().map(binding)).eq(theirs.declarations.iter().map(binding))
+    }
+
+    /// Most lists are short, and reading one then costs less than indexing them all.
+    pub(crate) fn lists_as_exported(&self, name: &str) -> bool {
+        const SHORT_LIST: usize = 32;
+        let Interface {
+            imports, exports, ..
+        } = self.interface();
+        match imports.len().max(exports.len()) > SHORT_LIST || imports.iter().any(|it| it.reexport)
+        {
+            true => self.listed_as(name) == Some(ListedAs::Exported),
+            false => exports.iter().any(|it| it.local() == name),
+        }
     }
 
     pub(crate) fn listed_as(&self, name: &str) -> Option<ListedAs> {

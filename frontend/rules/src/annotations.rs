@@ -62,7 +62,10 @@ pub(crate) fn type_names<'a>(
     owner: Span,
 ) {
     let semantics = context.semantics;
-    if !semantics.has_missing_type() && !annotation.names.is_empty() {
+    let body = || semantics.body_at(annotation.span.start);
+    let may_be_unknown =
+        semantics.has_missing_type() && body().is_some_and(|it| it.has_missing_type);
+    if !may_be_unknown && !annotation.names.is_empty() {
         return;
     }
     let mut names = annotation.names.iter().copied();

@@ -21,8 +21,7 @@ pub enum Problem<'a> {
 
 pub(crate) fn item<'a>(context: &mut Context<'_, 'a>, item: &'a Item<'a>) {
     let Some(name) = item.name() else { return };
-    let is_hook = matches!(item.kind, ItemKind::Test(test) if test.hook.is_some());
-    if !context.declared.insert((name.name, is_hook)) {
+    if !context.declare(item) {
         context.report(Problem::DuplicateItem(item, name));
     }
     match item.kind {

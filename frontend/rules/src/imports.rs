@@ -1,9 +1,9 @@
 //! What is imported is used.
 
-use rustc_hash::FxHashSet;
-use sfnd_semantics::{Declared, Home, Resolution, Semantics, Ty};
-use sfnd_syntax::ast::{ExprKind, Ident, Import, ImportedName, Item, ItemKind};
-use sfnd_syntax::{Diagnostic, Edit, Span, Suggestion};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_semantics::{Body, Declared, Home, Resolution, Semantics, Ty};
+use sfnd_syntax::ast::{Expr, ExprKind, Ident, Import, ImportedName, Item, ItemKind};
+use sfnd_syntax::{Diagnostic, Edit, Name, Span, Suggestion};
 
 use crate::Context;
 use crate::wording::{Writer, listed};
@@ -17,6 +17,58 @@ pub enum Problem<'a> {
         /// The file has values of types that it may see only through this import.
         may_be_needed: bool,
     },
+}
+
+/// What one declaration needs of the file's imports. It stands in for a body that is not read again.
+#[derive(Default)]
+pub struct Needs {
+    /// The imported names that it keeps in use.
+    names: Vec<Name>,
+    /// For each other module whose types it has values of, a name that is imported from there.
+    modules: Vec<Name>,
+    /// It has a type that does not exist, or one of a module from which nothing is imported.
+    has_stray_type: bool,
+}
+
+impl Needs {
+    /// One for each of [`Semantics::bodies`].
+    pub fn of_bodies(semantics: &Semantics<'_>) -> Vec<Needs> {
+        let model = &semantics.model;
+        let (mut by_type, mut by_module) =
+            (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
+        for name in model.top_level_names() {
+            if let Some(it) = model.imported(name).and_then(|it| it.declared) {
+                by_type.entry((it.home, it.name())).or_default().push(name);
+                by_module.entry(it.home).or_insert(name);
+            }
+        }
+        let needs = |body| {
+            let mut names = FxHashSet::from_iter(semantics.imports_used_by(body).iter().copied());
+            let types = types_in_use(semantics, std::slice::from_ref(body), |name| {
+                names.extend(model.imported(name).map(|_| name));
+            });
+            names.extend(types.iter().filter_map(|it| by_type.get(it)).flatten());
+            let homes = types
+                .iter()
+                .map(|it| it.0)
+                .filter(|it| is_foreign(semantics, *it));
+            let modules = FxHashSet::from_iter(homes.map(|it| by_module.get(&it).copied()));
+            Needs {
+                names: names.into_iter().map(Name::new).collect(),
+                has_stray_type: body.has_missing_type || modules.contains(&None),
+                modules: modules.into_iter().flatten().map(Name::new).collect(),
+            }
+        };
+        semantics.bodies().iter().map(needs).collect()
+    }
+
+    pub fn heap_size(&self) -> usize {
+        size_of_val(&*self.names) + size_of_val(&*self.modules)
+    }
+}
+
+fn is_foreign(semantics: &Semantics<'_>, home: Home) -> bool {
+    matches!(home, Home::Module(id) if id != semantics.model.program.this())
 }
 
 fn local<'a>(it: &ImportedName<'a>) -> Ident<'a> {
@@ -46,19 +98,29 @@ pub(crate) fn unused<'a>(context: &mut Context<'_, 'a>) {
             names.iter().for_each(|it| _ = unused.remove(it.name.name));
         }
     }
+    let unread = context.options.unread;
+    for name in unread.iter().flat_map(|it| &it.names) {
+        unused.remove(name.as_str());
+    }
     if unused.is_empty() {
         return;
     }
     // A faulty import has a finding of its own, and a type is in use if some value has it.
-    let types = types_in_use(semantics, &mut unused);
+    let types = types_in_use(semantics, semantics.bodies(), |name| {
+        _ = unused.remove(name)
+    });
     let declared = |name| model.imported(name)?.declared;
     unused.retain(|name| declared(name).is_some_and(|it| !types.contains(&(it.home, it.name()))));
     let kept = names().filter(|it| !unused.contains(it));
     let in_sight: FxHashSet<_> = kept.filter_map(|it| Some(declared(it)?.home)).collect();
-    let is_far = |home: &Home| {
-        matches!(home, Home::Module(id) if *id != model.program.this()) && !in_sight.contains(home)
+    let is_far = |home| is_foreign(semantics, home) && !in_sight.contains(&home);
+    let has_far_type = |it: &'a Needs| {
+        it.has_stray_type
+            || (it.modules.iter()).any(|it| declared(it).is_some_and(|it| is_far(it.home)))
     };
-    let may_be_needed = semantics.has_missing_type() || types.iter().any(|it| is_far(&it.0));
+    let may_be_needed = semantics.has_missing_type()
+        || types.iter().any(|it| is_far(it.0))
+        || unread.iter().copied().any(has_far_type);
     for (item, import) in imports.clone() {
         let is_unused = Vec::from_iter(
             import
@@ -78,12 +140,16 @@ pub(crate) fn unused<'a>(context: &mut Context<'_, 'a>) {
     }
 }
 
-/// Also takes from `unused` a function that is called as if it were a method.
+/// Also tells of each name after a dot that is no member, and so may be a function called as a method.
 fn types_in_use<'a>(
     semantics: &Semantics<'a>,
-    unused: &mut FxHashSet<&'a str>,
+    bodies: &[Body<'a>],
+    mut on_stray_member: impl FnMut(&'a str),
 ) -> FxHashSet<(Home, &'a str)> {
     fn note<'a>(ty: Ty<'a>, found: &mut dyn FnMut(Declared<'a>)) {
+        if ty.is_scalar() {
+            return;
+        }
         ty.declared().into_iter().for_each(&mut *found);
         ty.for_each_part(&mut |part| note(part, found));
     }
@@ -93,14 +159,17 @@ fn types_in_use<'a>(
             types.insert((it.home, it.name()));
         }
     };
-    semantics.for_each_expression(|it| {
+    let mut visit = |it: &'a Expr<'a>| {
         note(semantics.ty(it), &mut found);
         match (semantics.resolution(it), it.kind) {
             (Resolution::Member(member), _) => found(member.owner),
-            (_, ExprKind::Member { member, .. }) => _ = unused.remove(member.name),
+            (_, ExprKind::Member { member, .. }) => on_stray_member(member.name),
             _ => {}
         }
-    });
+    };
+    bodies
+        .iter()
+        .for_each(|it| it.for_each_expression(&mut visit));
     types
 }
 

@@ -49,6 +49,8 @@ pub struct Options<'a> {
     pub ignores_declared_effects: bool,
     /// Also find unused locals, needless `mut`, empty blocks and hidden built-ins.
     pub finds_style_lints: bool,
+    /// Of each declaration whose bodies were left unread.
+    pub unread: &'a [&'a imports::Needs],
 }
 
 /// Applies the language's rules, and in the same walk `more`, which keep their findings themselves.

@@ -150,9 +150,11 @@ fn calls(expression: &Expr<'_>) -> bool {
 pub(crate) fn locals(context: &mut Context<'_, '_>) {
     let semantics = context.semantics;
     let (is_read, is_changed) = uses(semantics);
+    let module = semantics.module;
+    let is_whole = |item| !module.contains_error(item) && !module.has_unread_body(item);
     for (id, local) in semantics.locals() {
         let body = semantics.body_at(local.name.span.start);
-        let Some(body) = body.filter(|it| !semantics.module.contains_error(it.item.span)) else {
+        let Some(body) = body.filter(|it| is_whole(it.item.span)) else {
             continue;
         };
         let (name, is_unused) = (

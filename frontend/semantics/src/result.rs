@@ -25,6 +25,8 @@ pub struct Semantics<'a> {
     pub(crate) names: Vec<(Ident<'a>, Resolution<'a>)>,
     pub(crate) has_missing_type: bool,
     pub(crate) used_imports: FxHashSet<&'a str>,
+    /// Each look-up of an imported name, body by body.
+    pub(crate) import_uses: Vec<&'a str>,
     pub(crate) by_start: OnceCell<FxHashMap<u32, Resolution<'a>>>,
 }
 
@@ -91,7 +93,10 @@ pub enum LocalKind<'a> {
 pub struct Body<'a> {
     pub item: &'a Item<'a>,
     pub owner: Declared<'a>,
+    /// Some annotation in it names a type that does not exist.
+    pub has_missing_type: bool,
     pub(crate) locals: Range<u32>,
+    pub(crate) import_uses: Range<usize>,
 }
 
 /// A name where it is used.
@@ -159,6 +164,11 @@ impl<'a> Semantics<'a> {
     /// Whether any code or type names what is imported as `name`.
     pub fn uses_import(&self, name: &str) -> bool {
         self.used_imports.contains(name)
+    }
+
+    /// The imported names that one body uses, some more than once.
+    pub fn imports_used_by(&self, body: &Body<'a>) -> &[&'a str] {
+        &self.import_uses[body.import_uses.clone()]
     }
 
     /// Whether some annotation names a type that does not exist.

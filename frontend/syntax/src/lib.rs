@@ -89,6 +89,21 @@ pub fn parse_bodies<'a>(
     }
 }
 
+/// As [`parse`], but leaves empty the bodies at `unread`, which are in order and have come from here
+/// without an error before. Their tokens are still seen by an error that runs on into them.
+/// `None` for a text so tangled that with those bodies the parser might give up.
+pub fn parse_around<'a>(arena: &'a Arena, text: &'a str, unread: &[Span]) -> Option<Parsed<'a>> {
+    parser::parse_around(arena, text, unread)
+}
+
+/// From the `{` at `start` to the `}` that closes it, by the tokens alone.
+pub fn braces_at(text: &str, start: u32) -> Option<Span> {
+    let bytes = text.as_bytes();
+    bytes.get(start as usize).filter(|it| **it == b'{')?;
+    let end = lexer::closing_brace(bytes, start as usize + 1);
+    (end < bytes.len()).then_some(Span::new(start, u32::try_from(end + 1).ok()?))
+}
+
 /// Reads imports and declarations, and skips bodies unless it meets an error. It reports nothing: see [`parse`].
 pub fn outline(text: &str) -> Outline {
     let arena = Arena::new();

@@ -117,6 +117,23 @@ pub struct CheckReport {
     pub roots: Vec<String>,
 }
 
+impl CheckReport {
+    /// As an encoded [`Answer`](crate::Answer), with `count` more diagnostics that are encoded already.
+    pub fn encode_with(mut self, count: usize, more: &[u8]) -> Vec<u8> {
+        fn bytes(value: &impl Serialize) -> Vec<u8> {
+            postcard::to_stdvec(value).unwrap_or_default()
+        }
+        let own = std::mem::take(&mut self.diagnostics);
+        let after = bytes(&(self.setup_failed, &self.roots));
+        // A list is its length and then its items, and that of an empty one is one byte.
+        let mut encoded = bytes(&crate::Answer::Check(self));
+        encoded.truncate(encoded.len() - after.len() - 1);
+        encoded.extend(bytes(&(own.len() + count)));
+        encoded.extend(own.iter().flat_map(bytes));
+        [&encoded, more, &after].concat()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Explanation {
     /// `None` if the module is not in the set.

@@ -17,7 +17,7 @@ mod why;
 use sfnd_protocol::{self as wire, Answerer, Ask, Query, Question, question};
 use sfnd_resolve::{Purpose, Resolver, Setup};
 
-pub use check::{Check, Checked, DetachedCheck};
+pub use check::{Check, Checked, DetachedCheck, KeptBaseline};
 pub use inspect::{Inspector, inspect};
 pub use plan::Linked;
 
@@ -56,7 +56,13 @@ impl Answerable for question::Interface {
 
 impl Answerable for question::Check {
     fn answer(&self, context: Context) -> Self::Answer {
-        Check::new(context, self).report()
+        let check = Check::new(context, self);
+        let report = check.report();
+        if context.view.store.is_for_one_query {
+            // The process is about to end, which frees it sooner.
+            std::mem::forget(check);
+        }
+        report
     }
 
     fn texts_needed(&self) -> Texts {

@@ -17,7 +17,7 @@ use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
 use sfnd_syntax::Name;
 
 use crate::host::{self, Fact, Moment, Stat};
-use crate::questions::{Checked, Linked, editor};
+use crate::questions::{Checked, KeptBaseline, Linked, editor};
 use crate::view::Record;
 use crate::{encode, parallel};
 use kept_checks::KeptChecks;
@@ -32,6 +32,8 @@ const ANSWER_SHARE: u64 = 16;
 const USUAL_ANSWER_BYTES: u64 = 16 << 20;
 /// Kept checks may always have this much, and else a third of what their files take.
 const USUAL_KEPT_CHECK_BYTES: u64 = 8 << 20;
+/// Enough for the few dozen files that were typed in last.
+const MOST_BASELINE_BYTES: u64 = 8 << 20;
 const MOST_WORKSPACES_LISTED: usize = 100;
 
 pub type ByPath<V> = LruMap<Arc<str>, V>;
@@ -47,6 +49,8 @@ pub struct Store {
     /// Key: the path. Each result is trusted while its fingerprint is the same. The lock is held
     /// while the file is checked, so that it is checked once however many ask.
     pub checks: ByPath<Arc<Mutex<Vec<Arc<Checked>>>>>,
+    /// Key: the path, of a file that had an unsaved text. Trusted while its fingerprint is the same.
+    pub baselines: ByPath<Arc<KeptBaseline>>,
     /// Key: the path. What its code refers to, for a build. Trusted while its fingerprint is the same.
     pub references: ByPath<Arc<Linked>>,
     /// Key: the path. The effects that a file uses, trusted while it has the same digest.
@@ -62,6 +66,8 @@ pub struct Store {
     parsed: DashMap<Digest, Arc<Mutex<Weak<Source>>>, FxBuildHasher>,
     /// Whether the kept answers end with their evidence.
     pub is_witness: bool,
+    /// No later query will come, so nothing needs a key.
+    pub is_for_one_query: bool,
     pub counters: Counters,
     workspaces: Mutex<BTreeSet<Arc<str>>>,
     budget: u64,
@@ -103,6 +109,7 @@ pub struct Counters {
     pub files_parsed: Counter,
     pub files_reused: Counter,
     pub files_checked: Counter,
+    pub files_checked_in_part: Counter,
     pub checks_reused: Counter,
     pub files_linked: Counter,
     pub answers_computed: Counter,
@@ -120,6 +127,8 @@ pub struct Statistics {
     pub files_reused: u64,
     /// Sources whose bodies were parsed and analysed.
     pub files_checked: u64,
+    /// Those of them of which only some bodies were.
+    pub files_checked_in_part: u64,
     pub checks_reused: u64,
     /// Sources whose references were worked out for a build.
     pub files_linked: u64,
@@ -164,6 +173,8 @@ impl Store {
     }
 
     pub fn recall(&self, query: &Query, asked: Moment, most_facts: usize) -> Option<Arc<[u8]>> {
+        // No answer about an unsaved text is kept, and hashing that text is not free.
+        query.unsaved.is_empty().then_some(())?;
         let memo = self.answers.get(query, self.tick())?;
         if memo.facts.len() > most_facts {
             return None;
@@ -184,10 +195,8 @@ impl Store {
         asked: Moment,
         most_facts: usize,
     ) -> Option<Arc<[u8]>> {
-        let entry = self
-            .kept_checks
-            .get(query)
-            .filter(|_| query.unsaved.is_empty())?;
+        query.unsaved.is_empty().then_some(())?;
+        let entry = self.kept_checks.get(query)?;
         let answer = entry.inspect(|kept| kept.recall(asked, most_facts))?;
         self.counters.answers_recalled.add();
         Some(answer)
@@ -233,6 +242,7 @@ impl Store {
         // One answer about a very large workspace has a fact for each file.
         let wanted = USUAL_ANSWER_BYTES.max(self.file_bytes() / 3);
         let for_answers = wanted.min(self.budget / ANSWER_SHARE);
+        lru_map::evict(&[&self.baselines], MOST_BASELINE_BYTES);
         let mut evicted = lru_map::evict(&self.file_maps(), self.budget - for_answers);
         // A kept check is of no use without its files, so it gets what they leave.
         let left = (self.budget - for_answers).saturating_sub(self.file_bytes());
@@ -266,6 +276,7 @@ impl Store {
             files_parsed: counters.files_parsed.get(),
             files_reused: counters.files_reused.get(),
             files_checked: counters.files_checked.get(),
+            files_checked_in_part: counters.files_checked_in_part.get(),
             checks_reused: counters.checks_reused.get(),
             files_linked: counters.files_linked.get(),
             answers_computed: counters.answers_computed.get(),
@@ -288,12 +299,13 @@ impl Store {
         self.file_maps().iter().map(|map| map.weight()).sum()
     }
 
-    fn file_maps(&self) -> [&dyn Evictable; 7] {
+    fn file_maps(&self) -> [&dyn Evictable; 8] {
         [
             &self.sources,
             &self.manifests,
             &self.listings,
             &self.checks,
+            &self.baselines,
             &self.references,
             &self.effects,
             &self.words,
@@ -311,6 +323,7 @@ impl Store {
         {
             self.sources.remove(&path);
             self.checks.remove(&path);
+            self.baselines.remove(&path);
             self.references.remove(&path);
             self.effects.remove(&path);
             self.words.remove(&path);

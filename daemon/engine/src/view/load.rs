@@ -43,7 +43,8 @@ impl View<'_> {
         let (text, fault) = decode(bytes);
         let entry = FileEntry {
             fact: Fact::new(seen.path.clone(), State::File(stamp)),
-            is_settled: host::can_vouch(&seen.path, &stamp, self.began),
+            is_settled: !self.store.is_for_one_query
+                && host::can_vouch(&seen.path, &stamp, self.began),
             digest,
             content: Arc::new(text),
         };

@@ -2,6 +2,7 @@
 
 mod costs;
 mod random_changes;
+mod typing;
 
 use std::fs;
 use std::path::PathBuf;

@@ -97,6 +97,17 @@ pub fn prepare_process() {
     }
 }
 
+/// For a short process. A thread's heap otherwise grows a page at a time, by a system call that
+/// holds up the page faults of all other threads.
+#[allow(unsafe_code)]
+pub fn grow_heaps_in_large_steps() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call takes no pointers, and only sets a number that the allocator reads.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 32 << 20);
+    }
+}
+
 /// Hands back what a burst of work left in the allocator.
 #[allow(unsafe_code)]
 pub fn release_free_memory() {

@@ -68,6 +68,8 @@ pub mod systemd {
 
 pub fn prepare_process() {}
 
+pub fn grow_heaps_in_large_steps() {}
+
 pub fn release_free_memory() {}
 
 /// Ctrl-C and Ctrl-Break.

@@ -16,8 +16,9 @@ mod slots;
 
 use sfnd_rules::calls::miscounted;
 use sfnd_rules::slots::Kind;
-use sfnd_rules::{Finding, Problem, Role};
+use sfnd_rules::{Finding, Problem, Role, usage};
 use sfnd_syntax::Span;
+use sfnd_syntax::ast::ItemKind;
 
 pub(crate) use effects::is_need_seen;
 
@@ -53,6 +54,12 @@ impl Grade {
 
 pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
     let (sfn, site) = (reports.sfn, &finding.site);
+    // Only the first assignment to a global is reported, whichever body has it.
+    if let Problem::Usage(usage::Problem::ImmutableAssigned(_, Some(variable))) = finding.problem {
+        let holder = sfn.semantics.body_at(variable.span.start);
+        sfn.ties.borrow_mut().reads_every_body |=
+            holder.is_some_and(|it| matches!(it.item.kind, ItemKind::Global(_)));
+    }
     let grade = match &finding.problem {
         Problem::Effect(problem) => return effects::report(reports, problem, &finding),
         Problem::Annotation(problem) => names::annotation(sfn, problem),

@@ -85,9 +85,9 @@ fn is_listed<'a>(view: &View<'_, 'a>, array: &'a Expr<'a>) -> bool {
         |it: &'a Stmt<'a>| !has_blocks(it) && it.span.covers(local.name.span);
     let is_left_out = matches!(body.item.kind, ItemKind::Test(_))
         || view.statements_around(array.span).any(is_in_inner_function);
-    let mut others = view.semantics.locals().map(|it| it.1);
+    let others = || view.whole_file().locals().map(|it| it.1);
     !is_left_out
-        || others
+        || others()
             .any(|it| it.name.name == local.name.name && it.name != local.name && it.ty.is_array())
 }
 

@@ -76,6 +76,7 @@ impl<'r, 'a> Limits<'r, 'a> {
 
     #[cold]
     fn add(&mut self, context: &mut Context<'_, 'a>, found: Details) {
+        self.view.unsettle();
         let code = found.limit.code;
         let is_repeated = found
             .cause

@@ -78,6 +78,18 @@ impl<'r, 'a> View<'r, 'a> {
         self.item = Some(item);
     }
 
+    /// Notes that what is found in the item in hand may depend on the items before it.
+    pub fn unsettle(&self) {
+        let start = self.item.map(|it| it.span.start);
+        self.sfn.ties.borrow_mut().unsettled.extend(start);
+    }
+
+    /// For a rule that looks into all the bodies of the file.
+    pub fn whole_file(&self) -> &'r Semantics<'a> {
+        self.sfn.ties.borrow_mut().reads_every_body = true;
+        self.semantics
+    }
+
     #[inline]
     pub fn meet(&mut self, statement: &'a Stmt<'a>) {
         while self
@@ -196,6 +208,7 @@ impl<'r, 'a> View<'r, 'a> {
     }
 
     pub fn with_traffic<T>(&self, place: usize, update: impl FnOnce(&mut Traffic) -> T) -> T {
+        self.unsettle();
         update(self.traffic.borrow_mut().entry(place).or_default())
     }
 
@@ -204,7 +217,7 @@ impl<'r, 'a> View<'r, 'a> {
         let address = |it: Declared<'_>| std::ptr::from_ref(it.declaration).addr();
         let owners = self.read_past_first_field.get_or_init(|| {
             let mut owners = FxHashSet::default();
-            self.semantics.for_each_expression(|it| {
+            self.whole_file().for_each_expression(|it| {
                 let is_later = |it: &&Member<'a>| {
                     let first = it.owner.fields(None).next();
                     it.as_field()
@@ -226,6 +239,7 @@ impl<'r, 'a> View<'r, 'a> {
 
     /// Whether the walk has met no call of this method before.
     pub fn is_first_call(&self, method: &Member<'a>) -> bool {
+        self.unsettle();
         self.called
             .borrow_mut()
             .insert(std::ptr::from_ref(method).addr())
@@ -245,7 +259,10 @@ impl<'r, 'a> View<'r, 'a> {
             }
             functions
         });
-        functions.get(&(owner, name)).copied()
+        let function = functions.get(&(owner, name))?;
+        let read = self.item.map(|it| (it.span.start, function.span.start));
+        self.sfn.ties.borrow_mut().reads.extend(read);
+        Some(function)
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use sfnd_syntax::{
 use crate::binding::OnRead;
 use crate::fault::code;
 use crate::resolver::is_relative;
-use crate::source::{Item, ListedAs};
+use crate::source::Item;
 use crate::{BrokenImport, Edge, Graph, Meaning, NodeId, Source};
 
 /// An error as it stands. Whether the program can still be built depends on how the names are
@@ -183,7 +183,7 @@ impl Graph<'_> {
                 Some(Item::Import { import, .. }) => interface.imports[import as usize].reexport,
                 _ => true,
             };
-            !is_offered && source.listed_as(name) != Some(ListedAs::Exported)
+            !is_offered && !source.lists_as_exported(name)
         })
     }
 

@@ -12,7 +12,7 @@ mod statements;
 mod stores;
 
 use rustc_hash::FxHashSet;
-use sfnd_semantics::{LocalId, Resolution, Scope, Semantics, Ty};
+use sfnd_semantics::{Body, LocalId, Resolution, Scope, Semantics, Ty};
 use sfnd_syntax::Span;
 use sfnd_syntax::ast::{self, Expr, Ident, ItemKind};
 
@@ -41,7 +41,8 @@ pub(crate) fn check<'a>(context: &mut Context<'_, 'a>) {
         }
     }
     tracker.is_muted = false;
-    for body in semantics.bodies() {
+    let is_read = |it: &&Body| !semantics.module.has_unread_body(it.item.span);
+    for body in semantics.bodies().iter().filter(is_read) {
         match body.item.kind {
             ItemKind::Function(function) if !function.is_unsafe => tracker.function(function),
             ItemKind::Test(test) => tracker.routine(&[], &test.body),

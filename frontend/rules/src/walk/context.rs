@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use sfnd_semantics::Semantics;
 use sfnd_syntax::Span;
+use sfnd_syntax::ast::{Item, ItemKind};
 
 use super::{Role, Site};
 use crate::effects::Need;
@@ -21,7 +22,7 @@ pub struct Context<'s, 'a> {
     /// Where the needs of the innermost routine start.
     pub(crate) first_need: usize,
     /// The top-level names met so far. Hooks have a namespace of their own.
-    pub(crate) declared: FxHashSet<(&'a str, bool)>,
+    declared: FxHashSet<(&'a str, bool)>,
     /// By the place of each one's name.
     pub(crate) reported_locals: FxHashSet<(Span, Reason)>,
     pub(crate) null_tests: Tests<'a>,
@@ -56,6 +57,13 @@ impl<'s, 'a> Context<'s, 'a> {
     pub fn next_order(&mut self) -> Order {
         self.order.sequence += 1;
         self.order
+    }
+
+    /// Returns whether the item is the first of its name.
+    pub(crate) fn declare(&mut self, item: &Item<'a>) -> bool {
+        let is_hook = matches!(item.kind, ItemKind::Test(test) if test.hook.is_some());
+        item.name()
+            .is_none_or(|it| self.declared.insert((it.name, is_hook)))
     }
 
     /// For findings that are made after the walk.

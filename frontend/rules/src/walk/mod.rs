@@ -20,7 +20,9 @@ pub(crate) fn module<'a>(context: &mut Context<'_, 'a>, rules: &mut impl Rule<'a
     let mut walker = Walker { context, rules };
     for item in module.items {
         walker.context.site = Site::default();
-        if walker.enter(item.span) {
+        if module.has_unread_body(item.span) {
+            walker.context.declare(item);
+        } else if walker.enter(item.span) {
             walker.item(item);
         }
     }

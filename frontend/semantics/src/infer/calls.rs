@@ -19,7 +19,8 @@ impl<'a> Inference<'a> {
     ) -> Ty<'a> {
         let declared = match callee.kind {
             ExprKind::Name(name) => {
-                let ty = self.resolve(callee, self.called_name(name));
+                let resolution = self.called_name(name);
+                let ty = self.resolve(callee, resolution);
                 self.narrowed(callee, ty)
             }
             ExprKind::Member { object, member } => {
@@ -46,7 +47,8 @@ impl<'a> Inference<'a> {
 
     /// `serve(handler, port)`: a form of the language, unless the program has a `serve` of its own.
     pub(super) fn serve(&mut self, expression: &'a Expr<'a>, arguments: Arguments<'a>) -> Ty<'a> {
-        let ty = self.resolve(expression, self.called_name("serve"));
+        let resolution = self.called_name("serve");
+        let ty = self.resolve(expression, resolution);
         let ty = self.apply(ty, Bindings::default(), arguments, Ty::Unknown);
         ty.callable().map_or(Ty::Unknown, |it| it.result)
     }
@@ -83,7 +85,7 @@ impl<'a> Inference<'a> {
     }
 
     /// An intrinsic comes before the runtime's function of that name.
-    fn called_name(&self, name: &'a str) -> Resolution<'a> {
+    fn called_name(&mut self, name: &'a str) -> Resolution<'a> {
         match self.value_name(name) {
             found @ (Resolution::Missing
             | Resolution::Global(Global {

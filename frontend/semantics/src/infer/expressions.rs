@@ -37,7 +37,10 @@ impl<'a> Inference<'a> {
     /// The declared type of what can be assigned.
     fn place_type(&mut self, expression: &'a Expr<'a>, expected: Ty<'a>) -> Ty<'a> {
         match expression.kind {
-            ExprKind::Name(name) => self.resolve(expression, self.value_name(name)),
+            ExprKind::Name(name) => {
+                let resolution = self.value_name(name);
+                self.resolve(expression, resolution)
+            }
             ExprKind::Member { object, member } => {
                 self.member(expression, object, member, expected)
             }

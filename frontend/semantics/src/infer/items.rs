@@ -13,6 +13,8 @@ impl<'a> Inference<'a> {
             return;
         };
         let first_local = self.result.locals.len() as u32;
+        let first_use = self.result.import_uses.len();
+        let had_missing_type = std::mem::take(&mut self.result.has_missing_type);
         self.function = Function::default();
         self.self_type = None;
         self.facts.clear();
@@ -21,8 +23,11 @@ impl<'a> Inference<'a> {
         self.result.bodies.push(Body {
             item,
             owner,
+            has_missing_type: self.result.has_missing_type,
             locals,
+            import_uses: first_use..self.result.import_uses.len(),
         });
+        self.result.has_missing_type |= had_missing_type;
     }
 
     fn declaration(&mut self, item: &'a Item<'a>, owner: Declared<'a>) {
@@ -86,7 +91,7 @@ impl<'a> Inference<'a> {
 
     pub(super) fn decorators(&mut self, decorators: &'a [Decorator<'a>]) {
         for decorator in decorators {
-            let global = self.model().global(decorator.name.name);
+            let global = self.global(decorator.name.name);
             // Some are the language's own, and are declared nowhere.
             global
                 .into_iter()

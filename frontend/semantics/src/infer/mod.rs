@@ -14,7 +14,7 @@ use sfnd_syntax::Span;
 use sfnd_syntax::ast::{Annotation, Expr, ExprKind, Ident, Item, ItemKind, Module};
 
 use crate::result::Inferred;
-use crate::{Local, LocalId, LocalKind, Model, Resolution, Scope, Semantics, Ty};
+use crate::{Global, Local, LocalId, LocalKind, Model, Origin, Resolution, Scope, Semantics, Ty};
 
 pub(crate) fn module<'a>(
     model: Model<'a>,
@@ -38,6 +38,7 @@ pub(crate) fn module<'a>(
             names: Vec::new(),
             has_missing_type: false,
             used_imports: Default::default(),
+            import_uses: Vec::new(),
             by_start: Default::default(),
         },
         values: Scope::default(),
@@ -168,7 +169,16 @@ impl<'a> Inference<'a> {
         id
     }
 
-    fn value_name(&self, name: &'a str) -> Resolution<'a> {
+    #[inline]
+    fn global(&mut self, name: &'a str) -> Option<&'a Global<'a>> {
+        let global = self.model().global(name)?;
+        if let Origin::Imported(_) = global.origin {
+            self.result.import_uses.push(name);
+        }
+        Some(global)
+    }
+
+    fn value_name(&mut self, name: &'a str) -> Resolution<'a> {
         let otherwise = match self.values.find(name) {
             Some(height) => {
                 let id = self.values[height];
@@ -181,16 +191,16 @@ impl<'a> Inference<'a> {
             }
             None => Resolution::Missing,
         };
-        self.model()
-            .global(name)
-            .map_or(otherwise, Resolution::Global)
+        self.global(name).map_or(otherwise, Resolution::Global)
     }
 
-    fn type_name(&self, name: &'a str) -> Resolution<'a> {
+    fn type_name(&mut self, name: &'a str) -> Resolution<'a> {
         match self.types.get(name) {
             Some(&id) => Resolution::Local(id),
             None if name == "Self" || name.contains('.') => Resolution::Unknown,
-            None => (self.model().global(name)).map_or(Resolution::Missing, Resolution::Global),
+            None => self
+                .global(name)
+                .map_or(Resolution::Missing, Resolution::Global),
         }
     }
 

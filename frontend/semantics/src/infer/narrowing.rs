@@ -12,7 +12,7 @@ const MOST_FACTS: usize = 256;
 const MOST_STEPS: usize = 4;
 
 /// A variable, and the fields and indices that follow it.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Place<'a> {
     root: Root<'a>,
     depth: usize,
@@ -51,6 +51,13 @@ impl<'a> Place<'a> {
 
     fn contains(&self, other: &Place<'a>) -> bool {
         self.root == other.root && other.steps[..other.depth].starts_with(&self.steps[..self.depth])
+    }
+}
+
+// Not derived: the unused steps are empty, and comparing those is slow where `memcmp` masks its loads.
+impl PartialEq for Place<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.depth == other.depth && self.contains(other)
     }
 }
 

@@ -222,6 +222,17 @@ impl Hook {
 }
 
 impl<'a> Item<'a> {
+    /// Of a function, a test or each method.
+    pub fn bodies(&self) -> impl Iterator<Item = &'a Block<'a>> + use<'a> {
+        let (functions, test) = match self.kind {
+            ItemKind::Function(it) => (std::slice::from_ref(it), None),
+            ItemKind::Struct(it) => (it.methods, None),
+            ItemKind::Test(it) => (&[][..], Some(&it.body)),
+            _ => (&[][..], None),
+        };
+        functions.iter().map(|it| &it.body).chain(test)
+    }
+
     /// The name that the item declares; imports and export lists have none, and it may be missing.
     pub fn name(&self) -> Option<Ident<'a>> {
         let name = match self.kind {

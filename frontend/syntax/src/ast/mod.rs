@@ -33,9 +33,18 @@ pub struct Module<'a> {
     pub expression_count: u32,
     /// The stretches that syntax errors have spoilt: in order, apart and never empty.
     pub(crate) recovered: &'a [Span],
+    /// The bodies that [`parse_around`](crate::parse_around) has left empty, in order.
+    pub(crate) unread: &'a [Span],
 }
 
 impl Module<'_> {
+    /// Whether a body in `span` was left unread. What its declaration lacks then proves nothing.
+    #[inline]
+    pub fn has_unread_body(&self, span: Span) -> bool {
+        let next = self.unread.partition_point(|it| it.end <= span.start);
+        self.unread.get(next).is_some_and(|it| it.start < span.end)
+    }
+
     /// Whether a syntax error has spoilt any part of the node at `span`. If so, what the node lacks
     /// (a `return`, an argument, the use of a name) proves nothing.
     #[inline]

@@ -26,6 +26,12 @@ impl OutlineSpans {
     }
 }
 
+impl Declaration {
+    pub fn heap_size(&self) -> usize {
+        declaration(self)
+    }
+}
+
 fn list<T>(items: &[T], each: impl Fn(&T) -> usize) -> usize {
     size_of_val(items) + items.iter().map(each).sum::<usize>()
 }

@@ -6,7 +6,7 @@ mod token;
 mod word;
 
 pub(crate) use interpolation::interpolations;
-pub(crate) use skip::{block_comment_end, line_end};
+pub(crate) use skip::{block_comment_end, closing_brace, line_end};
 pub(crate) use token::{KindSet, kinds};
 pub use token::{Token, TokenKind};
 

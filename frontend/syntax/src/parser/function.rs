@@ -106,8 +106,8 @@ impl<'a> Parser<'a> {
             }
         }
         match self.bodies {
-            Bodies::Parse => self.inside(Context::Body, Self::braces),
-            Bodies::Skip => {
+            Bodies::Parse if !self.at_unread_body() => self.inside(Context::Body, Self::braces),
+            _ => {
                 let ending = if self.skip_braces() {
                     Ending::Closed
                 } else {
@@ -122,6 +122,17 @@ impl<'a> Parser<'a> {
                 )
             }
         }
+    }
+
+    /// Taken into another declaration, or read by its layout, a body may have errors after all.
+    fn at_unread_body(&self) -> bool {
+        let start = self.span().start;
+        self.depth == 0
+            && !self.is_recovering()
+            && self
+                .unread
+                .binary_search_by_key(&start, |it| it.start)
+                .is_ok()
     }
 
     /// The body of a method, a test or a hook, which the end of the file may close.

@@ -51,6 +51,20 @@ pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Pars
     })
 }
 
+pub(crate) fn parse_around<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    unread: &[Span],
+) -> Option<Parsed<'a>> {
+    u32::try_from(text.len()).ok()?;
+    let mut parser = Parser::new(arena, text, Bodies::Parse, Lexer::all);
+    parser.unread = arena.nodes.alloc_slice_copy(unread);
+    // What it spends here and what the unread bodies took are then within the fuel of any text.
+    parser.fuel = region::fuel_for(0) / 2;
+    let items = parser.items();
+    parser.gave_up_at.is_none().then(|| parser.finish(items))
+}
+
 pub(crate) fn parse_tokens<'a>(
     arena: &'a Arena,
     text: &'a str,
@@ -67,32 +81,7 @@ pub(crate) fn parse_tokens<'a>(
             ..Parsed::default()
         };
     }
-    let mut lexer = Lexer::new(text, 0);
-    let mut tokens = Vec::new();
-    lex(&mut lexer, &mut tokens);
-    let mut parser = Parser {
-        arena,
-        text,
-        bodies,
-        fuel: region::fuel_for(text.len()),
-        tokens,
-        position: 0,
-        half_of_shift_taken: false,
-        depth: 0,
-        height: 0,
-        context: Context::TopLevel,
-        recovery: Recovery::Off,
-        next_declaration: 0,
-        failure: None,
-        gave_up_at: None,
-        errors: Vec::new(),
-        recovered: Vec::new(),
-        skipped: Vec::new(),
-        split_shifts: Vec::new(),
-        open_comment: lexer.open_comment,
-        expression_count: 0,
-        type_names: Vec::new(),
-    };
+    let mut parser = Parser::new(arena, text, bodies, lex);
     let items = parser.items();
     parser.finish(items)
 }
@@ -104,6 +93,8 @@ struct Parser<'a> {
     tokens: Vec<Token>,
     /// Never moves past a token of the kind `End`.
     position: usize,
+    /// The bodies that are passed over.
+    unread: &'a [Span],
     /// The current token is a `>>` whose first half has closed a list of type arguments.
     half_of_shift_taken: bool,
     /// How many nested constructs are open.
@@ -143,6 +134,41 @@ type ParseResult<T> = Result<T, Failed>;
 type List<'a, T> = bumpalo::collections::Vec<'a, T>;
 
 impl<'a> Parser<'a> {
+    fn new(
+        arena: &'a Arena,
+        text: &'a str,
+        bodies: Bodies,
+        lex: impl FnOnce(&mut Lexer<'a>, &mut Vec<Token>),
+    ) -> Self {
+        let mut lexer = Lexer::new(text, 0);
+        let mut tokens = Vec::new();
+        lex(&mut lexer, &mut tokens);
+        Parser {
+            arena,
+            text,
+            bodies,
+            fuel: region::fuel_for(text.len()),
+            tokens,
+            position: 0,
+            unread: &[],
+            half_of_shift_taken: false,
+            depth: 0,
+            height: 0,
+            context: Context::TopLevel,
+            recovery: Recovery::Off,
+            next_declaration: 0,
+            failure: None,
+            gave_up_at: None,
+            errors: Vec::new(),
+            recovered: Vec::new(),
+            skipped: Vec::new(),
+            split_shifts: Vec::new(),
+            open_comment: lexer.open_comment,
+            expression_count: 0,
+            type_names: Vec::new(),
+        }
+    }
+
     fn finish(mut self, items: &'a [Item<'a>]) -> Parsed<'a> {
         if let Some(at) = self.gave_up_at {
             self.errors.retain(|earlier| earlier.span.end <= at.start);
@@ -176,6 +202,7 @@ impl<'a> Parser<'a> {
                 items,
                 expression_count: self.expression_count,
                 recovered: self.arena.nodes.alloc_slice_copy(&self.recovered),
+                unread: self.unread,
             },
             errors: self.errors,
             tokens: self.tokens,

@@ -1,12 +1,12 @@
 //! Checks one file, unless an earlier result rests on nothing that has changed.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 use sfnd_profile::{Consequence, Settings};
-use sfnd_program::ModuleContext;
+use sfnd_program::{Baseline, ModuleContext, Reads};
 use sfnd_protocol as wire;
 use sfnd_resolve::{Digest, Node, NodeId, Prelude};
 use sfnd_syntax::Name;
@@ -40,7 +40,15 @@ pub struct Finding {
     pub misbehaves: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+/// A whole check of some unsaved text of a file, which spares the next keystroke most of the file.
+pub struct KeptBaseline {
+    baseline: Baseline,
+    dependencies: Dependencies,
+    /// As that of a result, but for the text, which the baseline compares itself.
+    fingerprint: Digest,
+}
+
+#[derive(Default, Serialize, Deserialize)]
 struct Dependencies {
     /// By their handles.
     modules: Box<[u64]>,
@@ -69,7 +77,18 @@ impl<'a> Checker<'a> {
         let path = graph[node].path.as_shared();
         let text = graph[node].source.as_ref().ok()?.digest;
         let context = self.survey.module_context(node);
-        let fingerprint = |it: &Dependencies| self.fingerprint(&context, text, settings, it);
+        if store.is_for_one_query {
+            store.counters.files_checked.add();
+            let source = view.take_text(path)?;
+            let found = sfnd_program::check(&context, &source, settings);
+            return Some(Arc::new(Checked {
+                findings: encode(path, &source, found)?,
+                text,
+                dependencies: Dependencies::default(),
+                fingerprint: text,
+            }));
+        }
+        let fingerprint = |it: &Dependencies| self.fingerprint(&context, Some(text), settings, it);
 
         let cell = store.checks.get_or_default(path, store.tick());
         let mut results = lock(&cell);
@@ -84,22 +103,10 @@ impl<'a> Checker<'a> {
             return None;
         }
         store.counters.files_checked.add();
-        let findings = analyse(&context, &view.take_text(path)?, settings);
-        let reads = context.reads.take();
-        let dependencies = Dependencies {
-            modules: reads
-                .modules
-                .into_iter()
-                .map(|module| handle(&graph[module]))
-                .collect(),
-            declared: reads.declared.into_iter().collect(),
-            mentioned: reads.mentioned.into_iter().collect(),
-        };
+        let source = view.take_text(path)?;
+        let (found, dependencies) = self.analyse(&context, &source, settings)?;
         let checked = Arc::new(Checked {
-            findings: match findings.is_empty() {
-                true => Arc::default(),
-                false => postcard::to_stdvec(&findings).ok()?.into(),
-            },
+            findings: encode(path, &source, found)?,
             text,
             fingerprint: fingerprint(&dependencies)?,
             dependencies,
@@ -119,10 +126,47 @@ impl<'a> Checker<'a> {
         Some(checked)
     }
 
+    /// The baseline may be of another client's text. It only tells which bodies need no second look.
+    fn analyse(
+        &self,
+        context: &ModuleContext,
+        text: &str,
+        settings: &Settings,
+    ) -> Option<(Vec<sfnd_program::Finding>, Dependencies)> {
+        let (store, path) = (
+            self.survey.view.store,
+            context.graph[context.node].path.as_shared(),
+        );
+        let fingerprint = |it: &Dependencies| self.fingerprint(context, None, settings, it);
+        if let Some(kept) = store.baselines.get(path, store.tick())
+            && fingerprint(&kept.dependencies) == Some(kept.fingerprint)
+            && let Some(found) = kept.baseline.check_edited(context, text, settings)
+        {
+            store.counters.files_checked_in_part.add();
+            return Some((found, kept.dependencies.with(context)));
+        }
+        let (found, baseline) = match self.survey.view.unsaved_text(path) {
+            Some(_) => Baseline::check(context, text, settings),
+            None => (sfnd_program::check(context, text, settings), None),
+        };
+        let dependencies = || Dependencies::default().with(context);
+        if let Some(baseline) = baseline {
+            let dependencies = dependencies();
+            let weight = baseline.heap_size() + dependencies.heap_size() + path.len();
+            let kept = KeptBaseline {
+                baseline,
+                fingerprint: fingerprint(&dependencies)?,
+                dependencies,
+            };
+            (store.baselines).insert(path.clone(), Arc::new(kept), weight, store.tick());
+        }
+        Some((found, dependencies()))
+    }
+
     fn fingerprint(
         &self,
         context: &ModuleContext,
-        text: Digest,
+        text: Option<Digest>,
         settings: &Settings,
         dependencies: &Dependencies,
     ) -> Option<Digest> {
@@ -178,15 +222,37 @@ impl Checked {
     }
 
     pub fn weight(&self) -> usize {
-        let Dependencies {
+        size_of::<Self>() + self.dependencies.heap_size() + self.findings.len()
+    }
+}
+
+impl Dependencies {
+    /// These, and all that has been read through `context`.
+    fn with(&self, context: &ModuleContext) -> Self {
+        fn union<T: Clone + Eq + Hash>(kept: &[T], new: impl Iterator<Item = T>) -> Box<[T]> {
+            let known = FxHashSet::from_iter(kept);
+            kept.iter()
+                .cloned()
+                .chain(new.filter(|it| !known.contains(it)))
+                .collect()
+        }
+        let Reads {
             modules,
             declared,
             mentioned,
-        } = &self.dependencies;
-        size_of::<Self>()
-            + size_of_val(&**modules)
-            + size_of::<Name>() * (declared.len() + mentioned.len())
-            + self.findings.len()
+        } = &*context.reads.borrow();
+        Self {
+            modules: union(
+                &self.modules,
+                modules.iter().map(|it| handle(&context.graph[*it])),
+            ),
+            declared: union(&self.declared, declared.iter().cloned()),
+            mentioned: union(&self.mentioned, mentioned.iter().cloned()),
+        }
+    }
+
+    fn heap_size(&self) -> usize {
+        size_of_val(&*self.modules) + size_of_val(&*self.declared) + size_of_val(&*self.mentioned)
     }
 }
 
@@ -204,17 +270,16 @@ impl Dependency {
     }
 }
 
-fn analyse(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Finding> {
-    let ModuleContext { graph, node, .. } = *context;
-    let found = sfnd_program::check(context, text, settings);
+fn encode(path: &str, text: &str, found: Vec<sfnd_program::Finding>) -> Option<Arc<[u8]>> {
     if found.is_empty() {
-        return Vec::new();
+        return Some(Arc::default());
     }
-    let renderer = Renderer::new(&graph[node].path, text);
+    let renderer = Renderer::new(path, text);
     let finding = |it: sfnd_program::Finding| Finding {
         diagnostic: renderer.render(it.diagnostic),
         stops_a_build: it.affects_importers,
         misbehaves: it.consequence == Consequence::Misbehaves,
     };
-    found.into_iter().map(finding).collect()
+    let findings = Vec::from_iter(found.into_iter().map(finding));
+    Some(postcard::to_stdvec(&findings).ok()?.into())
 }

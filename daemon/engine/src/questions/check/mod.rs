@@ -17,7 +17,7 @@ use sfnd_resolve::{EntryId, Fault, NodeId, Workspace};
 use effects::Audit;
 pub use effects::audit_envelope;
 pub use errors::errors_of_build;
-pub use file::Checked;
+pub use file::{Checked, KeptBaseline};
 pub use of_build::findings_of_build;
 use results::Results;
 pub use update::{DetachedCheck, Work};
@@ -98,20 +98,34 @@ impl<'a> Check<'a> {
     }
 
     pub fn report(&self) -> CheckReport {
-        let Parts {
-            projects, results, ..
-        } = &self.parts;
+        let mut report = self.report_of_setup();
+        self.parts.results.for_each_diagnostic(&self.survey, |it| {
+            report.diagnostics.extend(postcard::from_bytes(it));
+        });
+        report
+    }
+
+    /// The [`report`](Self::report) as an encoded [`Answer`](sfnd_protocol::Answer).
+    pub fn encoded_report(&self) -> Arc<[u8]> {
+        let (mut count, mut encoded) = (0, Vec::new());
+        self.parts.results.for_each_diagnostic(&self.survey, |it| {
+            count += 1;
+            encoded.extend_from_slice(it);
+        });
+        self.report_of_setup().encode_with(count, &encoded).into()
+    }
+
+    fn report_of_setup(&self) -> CheckReport {
+        let projects = &self.parts.projects;
         let linking = (self.parts.provider_clashes.iter()).chain(&self.parts.collisions);
         let of_setup = projects.faults.iter().chain(linking);
         let mut seen = FxHashSet::default();
         let faults = (of_setup.clone().chain(&projects.unknown_languages))
             .chain(self.parts.envelope.faults())
             .filter(|fault| seen.insert(*fault));
-        let mut diagnostics = render::faults(self.survey.view, faults.cloned());
-        diagnostics.extend(results.diagnostics(&self.survey));
         CheckReport {
             files_checked: projects.entries.len() as u32,
-            diagnostics,
+            diagnostics: render::faults(self.survey.view, faults.cloned()),
             setup_failed: { of_setup }.any(Fault::is_error),
             roots: projects.roots.clone(),
         }

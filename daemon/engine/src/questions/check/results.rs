@@ -1,18 +1,17 @@
 //! The result of each file that a check covers, and which of them a change touches.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sfnd_program::CoveredFile;
-use sfnd_protocol as wire;
 use sfnd_resolve::{Graph, NodeId, Revision};
 
 use super::file::{Checked, Checker, Dependency};
 use crate::questions::handles::Handles;
 use crate::questions::survey::Survey;
-use crate::{parallel, render};
+use crate::{encode, parallel, render};
 
 #[derive(Default)]
 pub struct Results {
@@ -21,23 +20,31 @@ pub struct Results {
     /// By node. `None` for one that is not covered.
     slots: Vec<Option<Slot>>,
     with_findings: FxHashSet<NodeId>,
+    reported_bytes: usize,
     handles: Handles,
     /// Built when an interface first changes, and kept up to date from then on.
     dependents: Option<BTreeSet<(Dependency, NodeId)>>,
 }
 
+#[derive(Default)]
 struct Slot {
     /// In `files`.
     position: u32,
     /// `None` if the file cannot be read, or is yet to be checked.
     checked: Option<Arc<Checked>>,
+    /// Those of its findings that this check reports, so that a new report only has to copy them.
+    reported: Box<[Encoded]>,
 }
+
+/// One diagnostic, as the wire has it.
+type Encoded = Arc<[u8]>;
 
 impl Results {
     pub fn weight(&self) -> usize {
         let dependents = self.dependents.as_ref().map_or(0, BTreeSet::len);
         size_of_val(&*self.files)
             + size_of_val(&*self.slots)
+            + self.reported_bytes
             + self.handles.weight()
             + dependents * size_of::<(Dependency, NodeId)>() * 3 / 2
     }
@@ -54,18 +61,16 @@ impl Results {
         for (position, file) in (0..).zip(&files) {
             let old = self.slots.get_mut(file.node.index());
             let is_same = |old: &mut Slot| self.files[old.position as usize] == *file;
-            let checked = match old.and_then(|old| old.take_if(is_same)) {
-                Some(old) => old.checked,
-                None => {
-                    new.push(file.node);
-                    None
-                }
-            };
-            slots[file.node.index()] = Some(Slot { position, checked });
+            let slot = old.and_then(|old| old.take_if(is_same)).unwrap_or_else(|| {
+                new.push(file.node);
+                Slot::default()
+            });
+            slots[file.node.index()] = Some(Slot { position, ..slot });
         }
         for file in std::mem::replace(&mut self.files, files) {
             if self.slots[file.node.index()].is_some() {
-                self.set(file.node, None, false);
+                self.set(file.node, None, Box::default());
+                self.with_findings.remove(&file.node);
             }
         }
         self.slots = slots;
@@ -106,53 +111,60 @@ impl Results {
         let results = parallel::map(&positions, |position| {
             let file = &self.files[*position as usize];
             let checked = checker.check(file.node, &file.settings);
-            let has_findings = (checked.as_ref())
-                .is_none_or(|it| reported(&survey.graph, file, it).next().is_some());
-            (file.node, checked, has_findings)
+            let findings = checked.iter().flat_map(|it| it.findings());
+            let reported = findings
+                .filter(|it| file.reports(&survey.graph, &it.diagnostic.code, it.stops_a_build));
+            let reported = Box::from_iter(reported.map(|it| encode(&it.diagnostic)));
+            (file.node, checked, reported)
         });
         let mut are_others = false;
-        for (node, checked, has_findings) in results {
+        for (node, checked, reported) in results {
             let old = self.slot(node).and_then(|slot| slot.checked.as_ref());
             let are_same = old
                 .zip(checked.as_ref())
                 .is_some_and(|(old, new)| old.finds_same_as(new));
-            are_others |= !are_same && (has_findings || self.with_findings.contains(&node));
-            self.set(node, checked, has_findings);
+            let has_findings = checked.is_none() || !reported.is_empty();
+            let had_findings = match has_findings {
+                true => !self.with_findings.insert(node),
+                false => self.with_findings.remove(&node),
+            };
+            are_others |= !are_same && (has_findings || had_findings);
+            self.set(node, checked, reported);
         }
         are_others
     }
 
-    pub fn diagnostics(&self, survey: &Survey) -> Vec<wire::Diagnostic> {
-        let graph = &survey.graph;
+    /// Calls `take` with each diagnostic, in the order of the report.
+    pub fn for_each_diagnostic(&self, survey: &Survey, mut take: impl FnMut(&[u8])) {
         let mut slots = Vec::from_iter(self.with_findings.iter().filter_map(|it| self.slot(*it)));
         slots.sort_unstable_by_key(|slot| slot.position);
-        let findings = parallel::map(&slots, |slot| {
-            let file = &self.files[slot.position as usize];
-            let found = match &slot.checked {
-                Some(checked) => reported(graph, file, checked).collect(),
-                None => render::faults(survey.view, graph[file.node].fault()),
-            };
-            (&graph[file.node].path, found)
-        });
-        let mut diagnostics = Vec::new();
-        let mut earlier = FxHashMap::<_, Vec<Range<usize>>>::default();
-        for (path, mut found) in findings {
-            // A file may be checked in several scopes, and mostly with the same result.
-            let earlier = earlier.entry(path).or_default();
-            let known =
-                FxHashSet::from_iter(earlier.iter().flat_map(|it| &diagnostics[it.clone()]));
-            found.retain(|diagnostic| known.is_empty() || !known.contains(diagnostic));
-            earlier.push(diagnostics.len()..diagnostics.len() + found.len());
-            diagnostics.extend(found);
+        let node = |slot: &Slot| &survey.graph[self.files[slot.position as usize].node];
+        let found = Vec::from_iter(slots.iter().map(|slot| {
+            match slot.checked {
+                Some(_) => Cow::Borrowed(&*slot.reported),
+                None => (render::faults(survey.view, node(slot).fault())
+                    .iter()
+                    .map(encode))
+                .collect(),
+            }
+        }));
+        // A file may be checked in several scopes, and mostly with the same result.
+        let mut latest = FxHashMap::with_capacity_and_hasher(slots.len(), FxBuildHasher);
+        let mut previous = Vec::with_capacity(slots.len());
+        for (index, slot) in slots.iter().enumerate() {
+            previous.push(latest.insert(&node(slot).path, index));
+            let earlier = std::iter::successors(previous[index], |it| previous[*it]);
+            let known = FxHashSet::from_iter(earlier.flat_map(|it| &*found[it]));
+            let new = found[index].iter().filter(|it| !known.contains(it));
+            new.for_each(|it| take(it));
         }
-        diagnostics
     }
 
     fn slot(&self, node: NodeId) -> Option<&Slot> {
         self.slots.get(node.index())?.as_ref()
     }
 
-    fn set(&mut self, node: NodeId, checked: Option<Arc<Checked>>, has_findings: bool) {
+    fn set(&mut self, node: NodeId, checked: Option<Arc<Checked>>, reported: Box<[Encoded]>) {
         let Some(slot) = &mut self.slots[node.index()] else {
             return;
         };
@@ -166,20 +178,8 @@ impl Results {
                     .map(|on| (on, node)),
             );
         }
-        slot.checked = checked;
-        match has_findings {
-            true => self.with_findings.insert(node),
-            false => self.with_findings.remove(&node),
-        };
+        let bytes = |all: &[Encoded]| all.iter().map(|it| it.len()).sum::<usize>();
+        self.reported_bytes = self.reported_bytes + bytes(&reported) - bytes(&slot.reported);
+        (slot.checked, slot.reported) = (checked, reported);
     }
-}
-
-fn reported(
-    graph: &Graph,
-    file: &CoveredFile,
-    checked: &Checked,
-) -> impl Iterator<Item = wire::Diagnostic> {
-    let findings = checked.findings().into_iter();
-    let reported = findings.filter(|it| file.reports(graph, &it.diagnostic.code, it.stops_a_build));
-    reported.map(|finding| finding.diagnostic)
 }
