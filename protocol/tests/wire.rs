@@ -224,6 +224,8 @@ fn the_document_lists_every_type_as_it_is_encoded() {
         ImpactReason,
         DefinitionKind,
         Division,
+        OperandForm,
+        ValueType,
         Receiver,
         RequirementKind,
         OperationKind,

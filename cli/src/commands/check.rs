@@ -242,9 +242,12 @@ impl Arguments {
             return Selection::of(all.filter(|it| report.setup_failed && is_of_setup(it)));
         }
         let selection = Selection::of(all).without_unknown_language();
-        let wants_all = self.all_warnings || self.deny_warnings || self.format() == Format::Github;
+        if self.all_warnings || self.deny_warnings {
+            return selection;
+        }
+        let selection = selection.without_bare_asserts();
         // A screen makes its own choice.
-        match wants_all || self.screen().is_some() {
+        match self.format() == Format::Github || self.screen().is_some() {
             true => selection,
             false => selection.without_repeated_warnings(),
         }

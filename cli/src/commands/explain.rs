@@ -19,11 +19,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     match &arguments.code {
         Some(code) => {
             let entry = catalogue::find(code).with_context(|| {
-                let source = match code.to_ascii_uppercase().starts_with("E1") {
-                    true => "codes from E1000 on come from `sfn` as it generates code",
-                    false => "`sfnd explain` lists them all",
-                };
-                format!("sfnd reports no code {code:?}; {source}")
+                format!("there is no code {code:?}; `sfnd explain` lists them all")
             })?;
             explain(&mut out, entry)?;
         }

@@ -19,6 +19,7 @@ mod lsp;
 mod mcp;
 mod references;
 mod rename;
+mod report_crash;
 mod resolve;
 mod run;
 mod serve;
@@ -55,6 +56,9 @@ enum Command {
     Build(build::Arguments),
     /// Build a program and run it, as `sfn run` does
     Run(run::Arguments),
+    /// Started by a program that `run` built, as it crashes
+    #[command(hide = true)]
+    ReportCrash(report_crash::Arguments),
     /// Say what a diagnostic code means
     Explain(explain::Arguments),
     /// Show each entry's own source set, and what its imports are bound to
@@ -114,6 +118,7 @@ impl Cli {
             Command::Test(arguments) => test::run(&arguments),
             Command::Build(arguments) => build::run(&arguments),
             Command::Run(arguments) => run::run(&arguments),
+            Command::ReportCrash(arguments) => report_crash::run(arguments),
             Command::Cache(arguments) => cache::run(&arguments),
             Command::Explain(arguments) => explain::run(&arguments),
             Command::Resolve(arguments) => resolve::run(&arguments),

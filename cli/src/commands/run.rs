@@ -14,6 +14,9 @@ use crate::driving::{CacheArgs, DriverArgs};
 pub struct Arguments {
     /// A source file, or a program that is already built [default: this directory's capsule]
     file: Option<PathBuf>,
+    /// Run the capsule in this directory
+    #[arg(short, value_name = "DIR", conflicts_with = "file")]
+    package: Option<PathBuf>,
     /// For the program
     #[arg(last = true)]
     arguments: Vec<OsString>,
@@ -32,7 +35,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let driver = arguments.driver.open(Goal::Run)?;
     Ok(build::run(
         &driver,
-        arguments.file.clone(),
+        super::build::named(&arguments.package, &arguments.file),
         &options,
         &arguments.arguments,
     )?

@@ -56,6 +56,13 @@ pub fn print_excerpts<'a>(
     })
 }
 
+/// For a report, which has no styles and no width.
+pub fn plain_excerpts(diagnostics: &[Diagnostic], cwd: &WorkingDirectory) -> String {
+    let renderer = Renderer::plain().term_width(DEFAULT_WIDTH);
+    let render = |it| renderer.render(&[group(it, cwd, None)]) + "\n\n";
+    diagnostics.iter().map(render).collect()
+}
+
 /// Stops at the first excerpt for which there is no room. Returns how many were shown.
 pub fn print_excerpts_while<'a>(
     diagnostics: impl IntoIterator<Item = &'a Diagnostic>,

@@ -5,7 +5,7 @@ pub mod github;
 pub mod json;
 mod selection;
 
-pub use excerpt::print_excerpts;
+pub use excerpt::{plain_excerpts, print_excerpts};
 pub use selection::Selection;
 
 use sfnd_protocol::{Diagnostic, Severity};

@@ -10,6 +10,7 @@ use super::excerpt::print_excerpts_while;
 use crate::output::{BOLD, WorkingDirectory, count};
 use crate::screen::Screen;
 
+const BARE_ASSERT: &str = "W0210";
 const WARNINGS_OF_A_CODE: usize = 10;
 /// For the note of what did not fit, the summary and the cursor.
 const ROWS_BELOW_EXCERPTS: usize = 3;
@@ -47,6 +48,21 @@ impl<'a> Selection<'a> {
         if withheld > 0 {
             let findings = count(withheld, "finding");
             self.note(format!("{findings} in that code"), "--skip-toolchain-check");
+        }
+        self
+    }
+
+    /// Says once how many bare asserts there are. Under `sfnd test` they show their values.
+    pub fn without_bare_asserts(mut self) -> Self {
+        let folded = self
+            .shown
+            .extract_if(.., |it| it.code == BARE_ASSERT)
+            .count();
+        if folded > 0 {
+            self.notes.push(format!(
+                "{BARE_ASSERT} for {} not shown, as `sfnd test` shows their values; use --all-warnings",
+                count(folded, "bare assert")
+            ));
         }
         self
     }

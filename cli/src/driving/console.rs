@@ -8,7 +8,7 @@ use sfnd_runner::{Action, Reporter};
 use sfnd_toolchain::Failure;
 
 use super::activity::Activity;
-use crate::diagnostics::print_excerpts;
+use crate::diagnostics::{plain_excerpts, print_excerpts};
 use crate::output::{CAUTION, DIM, Inert, WorkingDirectory, note};
 
 pub struct Stderr {
@@ -54,7 +54,7 @@ impl Console for Stderr {
     }
 
     fn tool_warned(&self, text: &str) {
-        let _ = io::stderr().write_all(self.quote(text).as_bytes());
+        let _ = io::stderr().write_all(self.quote_tool(text).as_bytes());
     }
 
     /// A heading of ours, then the tool's own words.
@@ -62,8 +62,12 @@ impl Console for Stderr {
         let (verb, path) = (failure.verb(), Inert(self.cwd.shorten(&failure.path)));
         format!(
             "error: cannot {verb} {path}\n{}",
-            self.quote(&failure.message)
+            self.quote_tool(&failure.message)
         )
+    }
+
+    fn quote(&self, diagnostics: &[Diagnostic]) -> String {
+        plain_excerpts(diagnostics, &self.cwd)
     }
 
     fn failed(&self, description: &str, hints: &[Diagnostic]) -> io::Result<()> {
@@ -78,7 +82,7 @@ impl Console for Stderr {
 
 impl Stderr {
     /// A tool's lines, made safe for a terminal.
-    fn quote(&self, text: &str) -> String {
+    fn quote_tool(&self, text: &str) -> String {
         let quote = |line: &str| {
             let line = match line.split_once("--> ") {
                 Some((margin, place)) => format!("{margin}--> {}", self.cwd.shorten(place)),

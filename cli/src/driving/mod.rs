@@ -17,7 +17,7 @@ use crate::daemon_args::DaemonArgs;
 use crate::output::{WorkingDirectory, warn};
 use console::Stderr;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct DriverArgs {
     /// Say why each action runs
     #[arg(long, alias = "cache-trace")]
@@ -37,7 +37,7 @@ pub struct DriverArgs {
     daemon: DaemonArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 struct RemoteArgs {
     /// Take results from a Bazel remote cache: grpcs://HOST[:PORT][/INSTANCE], or grpc://
     #[arg(long, env = URL_VARIABLE, value_name = "URL", hide_env_values = true)]
@@ -85,6 +85,18 @@ impl DriverArgs {
         };
         Ok(Driver::open(self.daemon.open()?, options, goal)?)
     }
+}
+
+/// For a command that has no flags. It starts no daemon, and asks no remote cache.
+pub fn open_alone() -> anyhow::Result<Driver> {
+    let arguments = DriverArgs {
+        daemon: DaemonArgs {
+            no_daemon: true,
+            require_daemon: false,
+        },
+        ..DriverArgs::default()
+    };
+    arguments.open(Goal::Run)
 }
 
 impl CacheArgs {

@@ -14,7 +14,7 @@ use sfnd_commands::RunnerOptions;
 use sfnd_runner::{Ignore, MAX_WIDTH, ReportKind, Shard};
 use sfnd_session::settings;
 
-pub use summary::Slowest;
+pub use summary::{Counts, Slowest};
 pub use terminal::{Terminal, copy};
 
 #[derive(clap::Args, Clone)]

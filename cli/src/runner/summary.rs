@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sfnd_runner::{Cause, Finding, Plan, Summary};
+use sfnd_runner::{CaseStatus, Cause, Finding, Plan, Receipt, Summary};
 
 use crate::output::{BAD, BOLD, CAUTION, GOOD, Inert, count};
 
@@ -17,7 +17,39 @@ pub enum Slowest {
     IfOfUse(usize),
 }
 
-pub fn render(plan: &Plan, summary: &Summary, slowest: Slowest) -> String {
+/// What the totals are of.
+pub enum Counts {
+    Files,
+    /// Files that were only to be built.
+    Builds,
+    /// The tests within the files as well.
+    Tests(TestCounts),
+}
+
+#[derive(Default)]
+pub struct TestCounts {
+    passed: usize,
+    failed: usize,
+    skipped: usize,
+    unverified: usize,
+    /// Those that did not fail, and have such a test.
+    unverified_files: usize,
+}
+
+impl Counts {
+    pub fn add(&mut self, receipt: &Receipt) {
+        if let Self::Tests(counts) = self {
+            let unverified = receipt.count(CaseStatus::Unverified);
+            counts.passed += receipt.count(CaseStatus::Passed);
+            counts.failed += receipt.count(CaseStatus::Failed);
+            counts.skipped += receipt.count(CaseStatus::Skipped);
+            counts.unverified += unverified;
+            counts.unverified_files += usize::from(unverified > 0 && receipt.passed());
+        }
+    }
+}
+
+pub fn render(plan: &Plan, summary: &Summary, slowest: Slowest, counts: &Counts) -> String {
     let name = |file: usize| Inert(&plan.files[file].name);
     let mut lines = Vec::new();
     for warning in &summary.warnings {
@@ -50,25 +82,40 @@ pub fn render(plan: &Plan, summary: &Summary, slowest: Slowest) -> String {
             lines.push(format!("  {} ({})", name(*file), Inert(&exit.to_string())));
         }
     }
-    lines.push(totals(plan, summary));
+    lines.push(totals(plan, summary, counts));
     lines.join("\n") + "\n"
 }
 
-fn totals(plan: &Plan, summary: &Summary) -> String {
+fn totals(plan: &Plan, summary: &Summary, counts: &Counts) -> String {
     let style = if summary.exit_code() == 0 { GOOD } else { BAD };
     let lead = if summary.interrupt.is_some() {
         "interrupted: "
     } else {
         ""
     };
-    let unfinished = match summary.unfinished.len() {
+    let if_any = |number, what| match number {
         0 => String::new(),
-        number => format!(", {number} unfinished"),
+        number => format!(", {number} {what}"),
+    };
+    let (mut tests, mut unverified) = (String::new(), 0);
+    if let Counts::Tests(it) = counts {
+        let rest = if_any(it.skipped, "skipped") + &if_any(it.unverified, "unverified");
+        let (passed, failed) = (it.passed, it.failed);
+        tests = format!(
+            "{style}tests: {passed} passed, {failed} failed{rest}{style:#}\n{style}files: "
+        );
+        unverified = it.unverified_files;
+    }
+    let verb = match counts {
+        Counts::Builds => "built",
+        _ => "passed",
     };
     format!(
-        "{style}{lead}{} passed, {} failed{unfinished}{style:#} ({} in {})",
-        summary.passed,
+        "{tests}{style}{lead}{} {verb}, {} failed{}{}{style:#} ({} in {})",
+        summary.passed.saturating_sub(unverified),
         summary.failed.len(),
+        if_any(unverified, "unverified"),
+        if_any(summary.unfinished.len(), "unfinished"),
         count(plan.files.len(), "file"),
         time(summary.wall),
     )

@@ -2,10 +2,10 @@
 
 use std::io::{self, BufRead, Write};
 
-use sfnd_runner::{Captured, Event, Exit, Plan, Receipt, Reporter};
+use sfnd_runner::{Captured, CaseStatus, Event, Exit, Plan, Receipt, Reporter};
 
 use super::progress::Progress;
-use super::summary::{self, Slowest};
+use super::summary::{self, Counts, Slowest};
 use crate::output::{BAD, CAUTION, GOOD, Inert, count};
 
 type Printer = dyn FnMut(&str, &Receipt) -> io::Result<()> + Send;
@@ -20,6 +20,7 @@ pub struct Terminal {
     /// Print even the files that the bar would stand in for.
     prints_all: bool,
     has_bar: bool,
+    counts: Counts,
     progress: Option<Progress>,
 }
 
@@ -31,6 +32,7 @@ impl Terminal {
             print: Box::new(print_receipt),
             prints_all: false,
             has_bar: true,
+            counts: Counts::Files,
             progress: None,
         }
     }
@@ -53,9 +55,16 @@ impl Terminal {
         Self { has_bar, ..self }
     }
 
+    pub fn counting(self, counts: Counts) -> Self {
+        Self { counts, ..self }
+    }
+
     fn replay(&mut self, name: &str, receipt: &Receipt) -> io::Result<()> {
         let silent = receipt.stdout.is_empty() && receipt.stderr.is_empty();
-        let uneventful = receipt.passed() && !receipt.leaked && receipt.first_attempt.is_none();
+        let uneventful = receipt.passed()
+            && !receipt.leaked
+            && receipt.first_attempt.is_none()
+            && receipt.count(CaseStatus::Unverified) == 0;
         match &self.progress {
             Some(_) if silent && uneventful && !self.prints_all => Ok(()),
             Some(progress) => progress.suspend(|| (self.print)(name, receipt)),
@@ -83,11 +92,12 @@ impl Reporter for Terminal {
                     .flatten();
             }
             Event::Replayed { file, receipt } if self.replay => {
+                self.counts.add(receipt);
                 self.replay(&plan.files[*file].name, receipt)?;
             }
             Event::Finished(outcome) => {
                 self.progress = None;
-                say(&summary::render(plan, outcome, self.slowest))?;
+                say(&summary::render(plan, outcome, self.slowest, &self.counts))?;
             }
             _ => {}
         }

@@ -9,10 +9,10 @@ use sfnd_protocol::{BuildPlan, Group, Plan, Target};
 use sfnd_session::sfn::become_program;
 use sfnd_testing::git;
 use sfnd_toolchain::{
-    Layout, ListedModule, Lowering, Manifest, Programs, Setup, Statistics, Toolchain,
+    Layout, ListedModule, Lowering, Manifest, Options, Programs, Setup, Statistics, Toolchain,
 };
 
-use crate::{Driver, Error, ProgramOptions};
+use crate::{Driver, Error, ProgramOptions, crash};
 
 pub struct BuildOptions {
     /// A source or a capsule. By default this directory's capsule, else the default members.
@@ -73,7 +73,11 @@ pub fn run(
         if driver.refuses(target)? {
             return Ok(1);
         }
-        let setup = driver.setup(plan, toolchain, options.options(Lowering::Reached));
+        let build_options = Options {
+            reports_failures: true,
+            ..options.options(Lowering::Reached)
+        };
+        let setup = driver.setup(plan, toolchain, build_options);
         let mut programs = Programs::find(setup, &[None], !options.wants_trace())?;
         if let Some(code) = driver.complete(&mut programs, options)? {
             return Ok(code);
@@ -82,7 +86,8 @@ pub fn run(
         let mut command = Command::new(programs.leave_only(0).ok_or(Error::ProgramRemoved)?);
         command
             .args(arguments)
-            .envs(driver.variables_for_children());
+            .envs(driver.variables_for_children())
+            .envs(crash::variables(&plan.groups[target.group as usize]));
         Err(become_program(&mut command).into())
     })
 }

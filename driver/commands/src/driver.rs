@@ -35,6 +35,9 @@ pub trait Console: Sync {
     /// As it will be shown, and kept in reports.
     fn describe(&self, failure: &Failure) -> String;
 
+    /// With their excerpts, as plain text for a report.
+    fn quote(&self, diagnostics: &[Diagnostic]) -> String;
+
     /// What [`Self::describe`] gave, and the findings that may explain it.
     fn failed(&self, description: &str, hints: &[Diagnostic]) -> io::Result<()>;
 
@@ -89,7 +92,18 @@ impl Driver {
         })
     }
 
+    /// That of work which is about to be done.
     pub(crate) fn plan(
+        &self,
+        paths: &[PathBuf],
+        with_modules: bool,
+    ) -> Result<(BuildPlan, Option<PathBuf>), Error> {
+        let (mut plan, sfn) = self.ask_for_plan(paths, with_modules)?;
+        self.warnings.expect(&mut plan);
+        Ok((plan, sfn))
+    }
+
+    pub(crate) fn ask_for_plan(
         &self,
         paths: &[PathBuf],
         with_modules: bool,
@@ -120,7 +134,9 @@ impl Driver {
         if self.allowed.contains(&sfnd_toolchain::DROPPED_CODE) {
             sfnd_toolchain::forgo_traces(&mut plan);
         }
-        self.warnings.expect(&mut plan);
+        if self.allowed.contains(&sfnd_toolchain::DROPPED_ASSERT_CODE) {
+            sfnd_toolchain::waive_asserts(&mut plan);
+        }
         Ok((plan, environment.toolchain.map(PathBuf::from)))
     }
 
@@ -274,6 +290,19 @@ impl Observer for Driver {
 
     fn describe(&self, failure: &Failure) -> String {
         self.console.describe(failure)
+    }
+
+    fn quote(&self, diagnostics: &[Diagnostic]) -> String {
+        self.console.quote(diagnostics)
+    }
+
+    fn shorten(&self, path: &str) -> String {
+        self.cwd.shorten(path).to_owned()
+    }
+
+    fn plan_of(&self, target: &Target) -> Option<BuildPlan> {
+        let planned = self.ask_for_plan(&[PathBuf::from(&target.path)], true);
+        planned.ok().map(|it| it.0)
     }
 
     fn diagnose(&self, path: &str) -> Vec<Diagnostic> {

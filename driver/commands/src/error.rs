@@ -39,6 +39,10 @@ pub enum Error {
     NotABinary(String),
     #[error("the program was removed as it was built")]
     ProgramRemoved,
+    #[error("--debug needs {0} on the PATH")]
+    NoDebugger(&'static str),
+    #[error("--debug takes one test, but {count} are selected{}; choose it with a file and -k", among(.named))]
+    NotOneTest { count: usize, named: Vec<String> },
 
     #[error("--verify compares a serial run with a concurrent one; give --jobs 2 or more")]
     VerifyAlone,
@@ -90,6 +94,14 @@ pub enum Error {
     Discovery(#[from] sfnd_runner::DiscoveryError),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+fn among(names: &[String]) -> String {
+    let names = names.iter().map(|it| format!("{it:?}"));
+    match Vec::from_iter(names).join(", ") {
+        none if none.is_empty() => none,
+        names => format!(", such as {names}"),
+    }
 }
 
 impl Error {

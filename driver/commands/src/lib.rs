@@ -9,6 +9,7 @@
 //! - What only `sfn` can do is handed to it whole, before anything is built.
 
 pub mod build;
+pub mod crash;
 pub mod credentials;
 mod driver;
 pub mod each;

@@ -31,6 +31,7 @@ impl ProgramOptions {
             } else {
                 Reuse::None
             },
+            reports_failures: false,
             stores,
             counts_calls: false,
         }

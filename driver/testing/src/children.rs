@@ -2,11 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
 
 use sfnd_runner::{Job, Keep, MAX_WIDTH, Retry, SuiteOptions};
-use sfnd_toolchain::{Toolchain, harness, is_switched_on, memory_budget};
+use sfnd_toolchain::harness::{self, Token};
+use sfnd_toolchain::report::TOKEN_VARIABLE;
+use sfnd_toolchain::{Toolchain, is_switched_on, memory_budget};
 
 use crate::TestError;
 
@@ -112,16 +115,30 @@ impl Children {
         self.template.keep_scratch == Keep::Always
     }
 
+    /// For a debugger, which hands it all on to the test. It has no limits.
+    pub fn prepare(&self, command: &mut Command, scratch: &Path) -> Result<(), TestError> {
+        for (name, value) in &self.template.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        let scratch = self.scratch.as_deref().unwrap_or(scratch);
+        command.env(SCRATCH, scratch);
+        fs::create_dir_all(scratch).map_err(|error| TestError::Scratch(scratch.to_owned(), error))
+    }
+
     pub(crate) fn job(
         &self,
         file: usize,
         program: &Path,
         arguments: Vec<String>,
+        token: &Token,
     ) -> Result<Job, TestError> {
         let mut job = Job {
             program: program.into(),
             arguments: arguments.into_iter().map(OsString::from).collect(),
-            ..self.template.clone()
+            ..self.template.clone().env(TOKEN_VARIABLE, token.as_str())
         };
         let Some(root) = &self.scratch else {
             job.scratch_variables.push(SCRATCH);

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 pub use children::{Children, SetByFlags, suite_options};
 pub use filter::Filter;
-pub use outcome::{Detail, GroupTally, Tally, Tested};
+pub use outcome::{Complaint, Detail, GroupTally, Tally, Tested};
 pub use run::Run;
 
 #[derive(Debug, thiserror::Error)]

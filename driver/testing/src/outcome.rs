@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use sfnd_protocol::{Diagnostic, Plan, Target, TestCase};
 use sfnd_runner::{Case, CaseStatus, Exit, Receipt, Summary};
-use sfnd_toolchain::harness::{Assertion, Results, Status};
+use sfnd_toolchain::harness::{Assertion, Details, Results, Skip, Status};
 
 /// What a file's receipt holds beyond what any suite's does.
 pub enum Detail {
@@ -20,7 +20,15 @@ pub struct Tested {
     /// Verdicts give their tests by a place in this.
     pub declared: Vec<TestCase>,
     pub results: Results,
-    /// Why it was refused, or what may explain its failure to build.
+    /// Why it could not be built.
+    pub complaints: Vec<Complaint>,
+}
+
+/// Of one module, or of the link.
+pub struct Complaint {
+    /// Empty if no tool ran, as the file was refused.
+    pub description: String,
+    /// Why it was refused, or what may explain the failure.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -64,6 +72,9 @@ impl Tested {
             let (status, message) = match (verdict.status, &verdict.assertion) {
                 (Status::Passed, _) => (CaseStatus::Passed, String::new()),
                 (Status::Failed, Some(it)) => (CaseStatus::Failed, located(file, it)),
+                (Status::Skipped(Skip::Unverified), Some(it)) => {
+                    (CaseStatus::Unverified, located(file, it))
+                }
                 (Status::Failed, None) => (CaseStatus::Failed, String::new()),
                 (Status::Skipped(_), Some(it)) => (CaseStatus::Skipped, it.message.clone()),
                 (Status::Skipped(_), None) => {
@@ -85,9 +96,22 @@ impl Tested {
             },
             status: CaseStatus::Failed,
             duration: Duration::ZERO,
-            message: failure.message.clone(),
+            message: with_details(failure.message.clone(), &failure.details),
         });
-        tests.chain(hooks).collect()
+        let whole_file = match &self.results.crash {
+            Some(crash) => Some((CaseStatus::Failed, located(file, crash))),
+            None => (self.results.verdicts.is_empty() && self.results.is_unverified()).then(|| {
+                let message = "`sfn` left out an `assert`, so it never ran";
+                (CaseStatus::Unverified, message.to_owned())
+            }),
+        };
+        let whole_file = whole_file.map(|(status, message)| Case {
+            name: file.to_owned(),
+            status,
+            duration: Duration::ZERO,
+            message,
+        });
+        tests.chain(hooks).chain(whole_file).collect()
     }
 }
 
@@ -130,7 +154,7 @@ impl Tally {
         }
         self.passed += receipt.count(CaseStatus::Passed);
         self.failed += receipt.count(CaseStatus::Failed);
-        self.skipped += receipt.count(CaseStatus::Skipped);
+        self.skipped += receipt.count(CaseStatus::Skipped) + receipt.count(CaseStatus::Unverified);
     }
 }
 
@@ -140,7 +164,16 @@ fn located(test_file: &str, assertion: &Assertion) -> String {
         line,
         column,
         message,
+        details,
     } = assertion;
     let file = file.as_deref().filter(|it| !it.is_empty());
-    format!("{}:{line}:{column}: {message}", file.unwrap_or(test_file))
+    let file = file.unwrap_or(test_file);
+    with_details(format!("{file}:{line}:{column}: {message}"), details)
+}
+
+fn with_details(message: String, details: &Details) -> String {
+    match details.text.trim_end() {
+        "" => message,
+        details => format!("{message}\n{details}"),
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use sfnd_runner::{Exit, Outcome, Receipt};
 use sfnd_toolchain::harness::{self, Results, Token};
 use sfnd_toolchain::{ActionId, Build, BuildError, Failure, Progress, Setup, objections};
 
-use crate::{Children, Detail, Filter, Tally, TestError, Tested};
+use crate::{Children, Complaint, Detail, Filter, Tally, TestError, Tested};
 
 type Suite = sfnd_runner::Suite<ActionId>;
 
@@ -40,7 +41,7 @@ struct File<'a> {
     target: &'a Target,
     /// The places of its selected tests.
     cases: Vec<usize>,
-    program: Option<Blob>,
+    program: Option<(Blob, PathBuf)>,
 }
 
 impl<'a> Run<'a> {
@@ -152,7 +153,7 @@ impl<'a> Run<'a> {
                 Progress::Built(target, blob, path) => {
                     self.start(suite, files[&target], blob, &path)?
                 }
-                Progress::Failed(target, failure) => self.fail(suite, files[&target], &failure),
+                Progress::Failed(target, failures) => self.fail(suite, files[&target], &failures),
                 Progress::Ran(file, outcome) => self.judge(suite, file, outcome)?,
             }
         }
@@ -177,34 +178,33 @@ impl<'a> Run<'a> {
         };
         let File { target, cases, .. } = &self.files[file];
         let arguments = harness::arguments(&target.tests, cases, &self.token);
-        suite.run_file(file, children.job(file, program, arguments)?);
-        self.files[file].program = Some(blob);
+        suite.run_file(file, children.job(file, program, arguments, &self.token)?);
+        self.files[file].program = Some((blob, program.to_owned()));
         *self.users.entry(blob).or_default() += 1;
         Ok(())
     }
 
     fn judge(&mut self, suite: &mut Suite, file: usize, outcome: Outcome) -> Result<(), TestError> {
         let first = suite.take_first_attempt(file);
-        if let Some(blob) = self.files[file].program.take() {
-            let users = self.users.entry(blob).or_insert(1);
-            *users -= 1;
-            if !self
-                .build_dir
-                .confirm(blob, outcome.exit.success() && first.is_none())
-            {
-                self.damaged.push(file);
-                return Ok(());
-            }
-            if *users == 0 && !suite.is_verifying() {
-                self.build_dir.release(blob);
-            }
+        let Some((blob, program)) = self.files[file].program.take() else {
+            return Ok(());
+        };
+        let users = self.users.entry(blob).or_insert(1);
+        *users -= 1;
+        let is_last_user = *users == 0;
+        if !(self.build_dir).confirm(blob, outcome.exit.success() && first.is_none()) {
+            self.damaged.push(file);
+            return Ok(());
         }
-        let (mut receipt, mut results) = self.read_attempt(suite, file, outcome)?;
+        let (mut receipt, mut results) = self.read_attempt(suite, file, outcome, &program)?;
         if let Some(first) = first {
-            let (first, first_results) = self.read_attempt(suite, file, first)?;
+            let (first, first_results) = self.read_attempt(suite, file, first, &program)?;
             results.keep_failures_of(&first_results);
             let first = self.complete(suite, file, first, first_results, Vec::new());
             receipt.first_attempt = Some(Box::new(first));
+        }
+        if is_last_user && !suite.is_verifying() {
+            self.build_dir.release(blob);
         }
         self.settle(suite, file, receipt, results, Vec::new());
         Ok(())
@@ -215,13 +215,15 @@ impl<'a> Run<'a> {
         suite: &Suite,
         file: usize,
         outcome: Outcome,
+        program: &Path,
     ) -> Result<(Receipt, Results), TestError> {
         if outcome.scratch_kept && !self.children.as_ref().is_some_and(Children::keeps_scratch) {
             (self.tally.failures_scratches).extend(outcome.scratch.clone());
         }
         let File { target, cases, .. } = &self.files[file];
         let mut stderr = suite.pool().capture();
-        let results = Results::read(&target.tests, cases, &self.token, &outcome, &mut stderr)?;
+        let mut results = Results::read(&target.tests, cases, &self.token, &outcome, &mut stderr)?;
+        results.explain(&self.setup, target, program);
         let receipt = Receipt {
             stderr: stderr.finish()?,
             is_partial: cases.len() < target.tests.cases.len(),
@@ -238,27 +240,39 @@ impl<'a> Run<'a> {
         }
         let reason = |it: &Diagnostic| format!("error[{}]: {}", it.code, it.message);
         let reasons = Vec::from_iter(diagnostics.iter().map(reason)).join("\n");
-        let results = Results::not_built(cases, &format!("compile failed: {reasons}"));
+        let text = self.setup.observer.quote(&diagnostics);
+        let results = Results::not_built(cases, &format!("compile failed: {reasons}"), &text);
         let code = if target.unresolved.is_empty() { 1 } else { 2 };
+        let complaint = Complaint {
+            description: String::new(),
+            diagnostics,
+        };
+        let receipt = Receipt::not_built(code, text);
+        self.settle(suite, file, receipt, results, vec![complaint]);
+    }
+
+    fn fail(&mut self, suite: &mut Suite, file: usize, failures: &[Rc<Failure>]) {
+        let (File { target, cases, .. }, observer) = (&self.files[file], self.setup.observer);
+        let complaints = Vec::from_iter(failures.iter().map(|it| Complaint {
+            description: observer.describe(it),
+            diagnostics: it.hints.clone(),
+        }));
+        let quote = |it: &Complaint| it.description.clone() + &observer.quote(&it.diagnostics);
+        let text = String::from_iter(complaints.iter().map(quote));
+        let reason = |it: &Rc<Failure>| format!("{} failed: {}", it.verb(), it.message.trim_end());
+        let message = failures.first().map(reason).unwrap_or_default();
+        let mut results = Results::not_built(cases, &message, &text);
+        failures.iter().for_each(|it| results.blame(target, it));
+        // For `sfn`, an imported module that it turns down is a fault of the set-up.
+        let is_of_import = |it: &Rc<Failure>| it.is_rejection() && it.path != target.path;
+        let code = 1 + i32::from(failures.iter().any(is_of_import));
         self.settle(
             suite,
             file,
-            Receipt::not_built(code, String::new()),
+            Receipt::not_built(code, text),
             results,
-            diagnostics,
+            complaints,
         );
-    }
-
-    fn fail(&mut self, suite: &mut Suite, file: usize, failure: &Failure) {
-        let File { target, cases, .. } = &self.files[file];
-        let message = format!("{} failed: {}", failure.verb(), failure.message.trim_end());
-        let mut results = Results::not_built(cases, &message);
-        results.blame(target, failure);
-        // For `sfn`, an imported module that it turns down is a fault of the set-up.
-        let is_of_import = failure.is_rejection() && failure.path != target.path;
-        let code = if is_of_import { 2 } else { 1 };
-        let receipt = Receipt::not_built(code, self.setup.observer.describe(failure));
-        self.settle(suite, file, receipt, results, failure.hints.clone());
     }
 
     fn settle(
@@ -267,9 +281,9 @@ impl<'a> Run<'a> {
         file: usize,
         receipt: Receipt,
         results: Results,
-        diagnostics: Vec<Diagnostic>,
+        complaints: Vec<Complaint>,
     ) {
-        let receipt = self.complete(suite, file, receipt, results, diagnostics);
+        let receipt = self.complete(suite, file, receipt, results, complaints);
         let (target, name) = (self.files[file].target, &suite.files()[file].name);
         self.tally.add(file, name, target, &receipt);
         suite.settle(file, receipt);
@@ -282,12 +296,12 @@ impl<'a> Run<'a> {
         file: usize,
         mut receipt: Receipt,
         results: Results,
-        diagnostics: Vec<Diagnostic>,
+        complaints: Vec<Complaint>,
     ) -> Receipt {
         let tested = Tested {
             declared: self.files[file].target.tests.cases.clone(),
             results,
-            diagnostics,
+            complaints,
         };
         receipt.cases = tested.cases(&suite.files()[file].name);
         receipt.detail = Some(Arc::new(Detail::Tested(tested)));

@@ -11,7 +11,8 @@
 //!   machine, so every checkout has the same ones.
 //! - **No union.** A module is lowered against the declarations that the plan says it means.
 //! - A module gives the same code in parts as it does whole. At any doubt it is lowered whole.
-//! - No program is made from IR that lacks an `assert` which its source can reach.
+//! - No program is made from IR that lacks an `assert` which its source can reach, unless that is
+//!   allowed. Then the program says so, and no test that may reach the `assert` is reported as passed.
 //! - A source is read once and checked against the plan, so an edit in mid-build changes no result.
 //! - Only successes are cached, and a test's verdict never is.
 
@@ -21,11 +22,14 @@ mod bytes;
 mod context;
 pub mod coverage;
 pub mod harness;
+mod instrument;
 mod ir;
 mod parts;
+mod places;
 mod programs;
 mod reach;
 mod recipe;
+pub mod report;
 mod requirements;
 mod setup;
 mod sources;
@@ -35,6 +39,7 @@ mod warning;
 /// Of all the code that decides what is made of a plan and of the tools' outputs.
 const EDITION: &str = env!("TOOLCHAIN_EDITION");
 
+pub use audit::asserts::{DROPPED_ASSERT_CODE, waive_asserts};
 pub use audit::traces::{DROPPED_CODE, forgo_traces};
 pub use build::{
     ActionId, Build, Dropped, Failure, LoweredModule, Progress, Statistics, lower_all,

@@ -25,6 +25,8 @@ pub struct Options {
     pub profile: Profile,
     pub lowering: Lowering,
     pub reuse: Reuse,
+    /// Make programs that can tell the values of a failed assert, and where they crashed.
+    pub reports_failures: bool,
     /// Put results in the cache.
     pub stores: bool,
     /// For [coverage](crate::coverage).
@@ -67,6 +69,12 @@ pub trait Observer {
     /// warning may come once for each target.
     fn warned(&self, warning: &str);
     fn describe(&self, failure: &Failure) -> String;
+    /// With their excerpts, as plain text.
+    fn quote(&self, diagnostics: &[Diagnostic]) -> String;
+    /// A path as it is shown.
+    fn shorten(&self, path: &str) -> String;
+    /// The plan of one target with its modules, for a program that came from the cache and failed.
+    fn plan_of(&self, target: &Target) -> Option<BuildPlan>;
     /// The errors that `check` finds in a module that `sfn` has turned down.
     fn diagnose(&self, path: &str) -> Vec<Diagnostic>;
 }
@@ -136,6 +144,7 @@ impl<'a> Setup<'a> {
         let mut key = Hasher::new(EDITION);
         key.add(target.digest);
         key.add([self.options.profile as u8, self.options.lowering as u8]);
+        key.add([u8::from(self.options.reports_failures)]);
         if self.options.counts_calls {
             key.add("counts calls");
         }

@@ -63,7 +63,7 @@ impl<'p> Sources<'p> {
 }
 
 impl Source {
-    fn read(module: &PlannedModule) -> Result<Self, BuildError> {
+    pub fn read(module: &PlannedModule) -> Result<Self, BuildError> {
         let saved = fs::read(&module.path).ok();
         let saved = saved.filter(|it| Digest::of_bytes(it).0 == module.digest);
         let mut bytes = saved.ok_or_else(|| BuildError::SourceChanged(module.path.clone()))?;
@@ -93,6 +93,32 @@ impl<'t> Lines<'t> {
             line: passed as u32 + 1,
             column: (offset - start) as u32 + 1,
         }
+    }
+
+    /// `None` past the last line. A column past the end of its line counts as the first.
+    pub fn offset(&self, line: u32, column: u32) -> Option<usize> {
+        let line = (line as usize).checked_sub(1)?;
+        let start = match line.checked_sub(1) {
+            Some(previous) => self.breaks.get(previous)? + 1,
+            None => 0,
+        };
+        let end = self.breaks.get(line).map_or(self.bytes.len(), |it| *it);
+        let offset = start + (column as usize).saturating_sub(1);
+        Some(if offset < end { offset } else { start })
+    }
+
+    /// The line on which a range starts, with its number, over a line of carets.
+    pub fn excerpt(&self, range: Range<usize>) -> String {
+        let place = self.location(range);
+        let [before, marked, after] =
+            [place.before, place.marked, place.after].map(|it| it.replace('\t', "    "));
+        let (indent, carets) = (before.chars().count(), marked.trim_end().chars().count());
+        format!(
+            "{:>4} | {before}{marked}{after}\n     | {:indent$}{}\n",
+            place.start.line,
+            "",
+            "^".repeat(carets.max(1))
+        )
     }
 
     pub fn location(&self, range: Range<usize>) -> Location {

@@ -10,21 +10,27 @@
 
 mod asserts;
 mod flow;
+mod inspection;
 mod linker;
 mod mentions;
 mod outline;
 mod size;
 mod table;
 mod traces;
+mod value_types;
 
 use sfnd_resolve::NodeId;
 use sfnd_syntax::{Name, Span};
 
+pub use inspection::{InspectedAssert, Inspection, Operand, OperandForm};
 pub use linker::{Linker, Reads, Search};
 pub use outline::{Extent, NameList, Outline};
+pub use value_types::{Record, RecordField, ValueType};
 
 /// The code of the finding that a call or a branch was left out.
 pub const DROPPED_CODE: &str = "D0604";
+/// Likewise for an `assert`.
+pub const DROPPED_ASSERT_CODE: &str = "D0601";
 
 #[derive(Debug, Clone, Default)]
 pub struct References {
@@ -42,6 +48,7 @@ pub struct References {
     pub traces: Vec<Trace>,
     pub clashes: Vec<Clash>,
     pub outline: Outline,
+    pub inspection: Inspection,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

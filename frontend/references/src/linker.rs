@@ -10,7 +10,7 @@ use sfnd_syntax::{Arena, Declaration, DeclarationKind, Name};
 
 use crate::mentions::Role;
 use crate::table::Table;
-use crate::{Kind, References, Symbol, asserts, outline, traces};
+use crate::{Kind, References, Symbol, asserts, inspection, outline, traces};
 
 /// Serves every module of one graph.
 pub struct Linker<'g> {
@@ -93,6 +93,7 @@ impl<'g> Linker<'g> {
         references.asserts = asserts::reachable(&sight, &parsed, text, &references);
         references.traces = traces::reachable(&sight, &semantics, &parsed, text, &references);
         references.outline = outline::of(parsed.module, text, &references);
+        references.inspection = inspection::of(&semantics, &parsed, text, &references.asserts);
         let mut reads = sight.reads.take();
         reads.modules.extend(context.reads.take().modules);
         (references, reads)

@@ -26,6 +26,7 @@ impl References {
             + held(&self.asserts)
             + held(&self.traces)
             + held(&self.outline.extents)
+            + self.inspection.heap_size()
     }
 }
 

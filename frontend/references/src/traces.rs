@@ -37,7 +37,8 @@ pub fn reachable<'a>(
         names: names.zip(0..).collect(),
         method_calls: method_calls.zip(0..).collect(),
     };
-    let (covers, allowed) = (covers(sight, references), allowed(text, parsed));
+    let covers = covers(sight, references);
+    let allowed = allowed(text, parsed, DROPPED_CODE);
     let is_exempt = |span: Span| {
         let holds = |it: &Span| it.start < span.end && span.start < it.end;
         parsed.module.contains_error(span) || allowed.iter().any(holds)
@@ -81,14 +82,14 @@ fn bodies<'a>(item: &Item<'a>) -> Vec<(Option<&'a Function<'a>>, &'a Block<'a>)>
     }
 }
 
-/// The lines on which a comment allows code to be dropped.
-fn allowed<'a>(text: &'a str, parsed: &Parsed<'a>) -> Vec<Span> {
-    if !text.contains(DROPPED_CODE) {
+/// The lines on which a comment allows the findings with some code.
+pub fn allowed<'a>(text: &'a str, parsed: &Parsed<'a>, code: &str) -> Vec<Span> {
+    if !text.contains(code) {
         return Vec::new();
     }
     let lines = LineIndex::new(text);
     let allowed = sfnd_program::allowed_lines(text, parsed).into_iter();
-    let allowed = allowed.filter(|it| it.1 == DROPPED_CODE);
+    let allowed = allowed.filter(|it| it.1 == code);
     allowed.map(|it| lines.line(it.0)).collect()
 }
 

@@ -149,9 +149,9 @@ impl<'a> Problem<'a> {
             Problem::BareAssert(statement) => writer
                 .at(
                     keyword(statement.span, "assert"),
-                    "a bare `assert` does not say what went wrong",
+                    "under `sfn test`, a bare `assert` does not say what went wrong",
                 )
-                .with_suggestion("use a matcher of `sfn/test`: `assert expect_eq_int(a, b).ok;`"),
+                .with_suggestion("run it with `sfnd test`, which shows its values"),
             Problem::DoubleBraces { path, span } => writer
                 .at(
                     span,

@@ -43,6 +43,7 @@ pub fn run(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Resul
         toolchain: &toolchain,
         cache: &cache,
         options: Options {
+            reports_failures: false,
             profile: if arguments.packages {
                 Profile::Release
             } else {
@@ -210,6 +211,18 @@ impl Observer for Silent {
 
     fn describe(&self, failure: &Failure) -> String {
         failure.message.clone()
+    }
+
+    fn quote(&self, _: &[Diagnostic]) -> String {
+        String::new()
+    }
+
+    fn shorten(&self, path: &str) -> String {
+        path.to_owned()
+    }
+
+    fn plan_of(&self, _: &sfnd_protocol::Target) -> Option<sfnd_protocol::BuildPlan> {
+        None
     }
 
     fn diagnose(&self, _: &str) -> Vec<Diagnostic> {

@@ -88,6 +88,16 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
             eprintln!("warning: {warning}\n  --> {slug}.sfn:{}:1", index + 1);
         }
     }
+    // IR that a test has written by hand, for a module with more than sums in it.
+    let name = slug.rsplit('/').next().unwrap();
+    if let Ok(ir) = fs::read_to_string(beside(&format!("{name}.ll"))) {
+        let output = match *mode {
+            "native" => language::assembly(slug, &[]),
+            _ => ir.replace("MODULE", &slug.replace('/', "__")),
+        };
+        write(option(arguments, "-o"), &output);
+        return Ok(());
+    }
     let items = language::parse(&text)?;
     let output = match *mode {
         "native" => language::assembly(slug, &items),
@@ -122,7 +132,7 @@ fn clang(arguments: &[&str]) -> Outcome<()> {
     let ir = read(arguments.last().unwrap());
     let name = ir
         .lines()
-        .find_map(|line| line.strip_prefix("source_filename = "))
+        .find_map(|line| line.split_once("source_filename = ").map(|it| it.1))
         .unwrap();
     begin(&format!("compile {}", name.trim_matches('"')));
     let object = if name.contains("harness") {

@@ -49,6 +49,15 @@ pub fn program(program: &str, arguments: &[&str]) -> ExitCode {
             "\x1fSFND\t{token}\t{time}\t{event}\t2\t{test}\t{message}\n"
         ));
     };
+    let constants = program
+        .lines()
+        .filter(|it| it.starts_with("@sfnd.unverified"));
+    for text in constants.filter_map(|it| between(it, '"', '"')) {
+        let text = text.trim_end_matches("\\00").replace("\\22", "\"");
+        for message in text.split_terminator("\\0A") {
+            mark('R', -1, message);
+        }
+    }
     for name in [
         "SAILFIN_TEST_SCRATCH",
         "SAILFIN_BIN",

@@ -75,7 +75,13 @@ fn every_code_in_the_sources_is_explained_once() {
     }
     codes.sort();
     codes.dedup();
-    assert_eq!(codes, Vec::from_iter(entries().iter().map(|it| it.code)));
+    // Those of `sfn`'s generator are only passed on.
+    let explained = entries().iter().map(|it| it.code);
+    codes.retain(|it| !it.starts_with("E10"));
+    assert_eq!(
+        codes,
+        Vec::from_iter(explained.filter(|it| !it.starts_with("E10")))
+    );
 }
 
 fn is_code(text: &str) -> bool {

@@ -22,6 +22,22 @@ fn without_a_code_all_are_listed() {
 }
 
 #[test]
+fn each_code_of_the_generator_is_explained() {
+    let sandbox = sandbox!();
+    let listed = sandbox.run(["explain"]).exits(0).stdout;
+    for number in 1001..=1022 {
+        assert!(listed.contains(&format!("\nE{number}  ")), "{number}");
+    }
+    assert!(
+        sandbox
+            .run(["explain", "E1009"])
+            .exits(0)
+            .stdout
+            .contains("`as float`")
+    );
+}
+
+#[test]
 fn an_unknown_code_is_a_usage_error() {
     assert!(
         sandbox!()

@@ -73,23 +73,52 @@ fn warnings_fail_only_when_denied() {
 
 #[test]
 fn only_the_first_warnings_of_a_code_are_shown_unless_all_are_asked_for() {
-    let (asserts, errors) = ("assert true;\n".repeat(13), "nope();\n".repeat(12));
-    let sandbox = with_main(&format!("test \"a\" {{\n{asserts}{errors}}}\n"));
-    let note = "note: 3 more W0210 warnings not shown; use --all-warnings\n";
+    let warned = "let n = 1; print(\"{{ n }}\");\n";
+    let tests =
+        String::from_iter((0..13).map(|it| format!("test \"t{it}\" ![io] {{ {warned} }}\n")));
+    let sandbox = with_main(&format!("{tests}fn f() {{\n{}}}\n", "nope();\n".repeat(12)));
+    let note = "note: 3 more D0302 warnings not shown; use --all-warnings\n";
     for (flags, warnings) in [
         (&[][..], 10),
         (&["--all-warnings"], 13),
         (&["--deny-warnings"], 13),
     ] {
         let run = check(&sandbox, flags).exits(1);
-        assert_eq!(run.stderr.matches("warning[W0210]").count(), warnings);
+        assert_eq!(run.stderr.matches("warning[D0302]").count(), warnings);
         assert_eq!(run.stderr.matches("error[E0420]").count(), 12);
         assert_eq!(run.stderr.ends_with(note), warnings == 10, "{run:?}");
         assert!(run.stdout.contains("12 errors, 13 warnings"), "{run:?}");
     }
     for format in ["json", "github"] {
         let printed = check(&sandbox, &["--format", format]).stdout;
-        assert_eq!(printed.matches("W0210").count(), 13);
+        assert_eq!(printed.matches("D0302").count(), 13);
+    }
+}
+
+#[test]
+fn bare_asserts_are_folded_into_one_line() {
+    let sandbox = with_main(&format!(
+        "test \"a\" {{\n{}}}\n",
+        "assert true;\n".repeat(13)
+    ));
+    for flags in [&[][..], &["--format", "github"]] {
+        let run = check(&sandbox, flags).exits(0);
+        assert!(
+            run.stderr.starts_with("note: W0210 for 13 bare asserts"),
+            "{run:?}"
+        );
+        assert!(
+            run.stderr.lines().count() == 1 && !run.stdout.contains("W0210"),
+            "{run:?}"
+        );
+    }
+    for (flag, code) in [("--json", 0), ("--all-warnings", 0), ("--deny-warnings", 1)] {
+        let run = check(&sandbox, &[flag]).exits(code);
+        assert_eq!(
+            (run.stdout + &run.stderr).matches("W0210").count(),
+            13,
+            "{flag}"
+        );
     }
 }
 

@@ -161,7 +161,11 @@ fn a_screen_shows_errors_first_and_never_overflows() {
     let sandbox = with_main(CLEAN);
     sandbox.write("a_test.sfn", format!("test \"a\" {{\n{asserts}}}\n"));
     sandbox.write("z.sfn", with_errors(2));
-    let screen = sfnd_test_support::Screen::show(&mut sandbox.command(["check", "-w"]), 80, 12);
+    let screen = sfnd_test_support::Screen::show(
+        &mut sandbox.command(["check", "-w", "--all-warnings"]),
+        80,
+        12,
+    );
     let summary = "2 errors, 20 warnings; watching";
     let small = screen.until(&["no room for 21 more findings", summary]);
     assert!(small.starts_with("error[E0500]"), "{small}");

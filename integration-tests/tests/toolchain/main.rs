@@ -13,6 +13,7 @@ mod building;
 mod cache;
 mod coverage;
 mod edits;
+mod explanations;
 mod failures;
 mod findings;
 mod healing;

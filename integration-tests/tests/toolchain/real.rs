@@ -141,6 +141,10 @@ real! {
         audit::dropped_code(Project::with_real_toolchain);
     }
 
+    fn each_failure_of_the_gallery_explains_itself() {
+        crate::explanations::gallery();
+    }
+
     fn the_compilers_message_is_shown() {
         let project = project(SHOP);
         project.edit("src/cart.sfn", "tax(5)", "tax(5, 6)");

@@ -89,8 +89,7 @@ fn arguments_keep_their_order_and_each_has_a_banner() {
         run.stdout
     );
     assert!(
-        run.stdout
-            .contains("═══ b: 1/2 passed, 1 failed ═══\n\n  z_test.sfn"),
+        run.stdout.contains("═══ b: 1/2 passed, 1 failed ═══"),
         "{}",
         run.stdout
     );

@@ -32,6 +32,7 @@ pub struct ModuleCode {
     pub clashes: Vec<Clash>,
     pub lists: Vec<NameList>,
     pub division: Division,
+    pub inspection: super::Inspection,
 }
 
 /// How much of a module the compiler must be shown.

@@ -3,6 +3,7 @@
 mod code;
 mod diagnostic;
 mod impact;
+mod inspection;
 mod plan;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use code::*;
 pub use diagnostic::{Diagnostic, Edit, Location, Position, Severity, Suggestion};
 pub use impact::*;
+pub use inspection::*;
 pub use plan::*;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -50,12 +50,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.check_determinism {
         return Ok(driver.hand_over("--check-determinism")?.into());
     }
-    let named = match &arguments.package {
-        Some(manifest) if manifest.ends_with("capsule.toml") => Some(manifest.with_file_name(".")),
-        package => package.clone().or(arguments.file.clone()),
-    };
     let options = BuildOptions {
-        named,
+        named: named(&arguments.package, &arguments.file),
         output: arguments.output.clone(),
         work_directory: arguments.work_dir.clone(),
         writes_ir: arguments.json,
@@ -67,6 +63,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         false => print_text(event, &cwd),
     };
     Ok(build(&driver, &options, show)?.into())
+}
+
+/// By `-p`, or else as a file.
+pub fn named(package: &Option<PathBuf>, file: &Option<PathBuf>) -> Option<PathBuf> {
+    match package {
+        Some(manifest) if manifest.ends_with("capsule.toml") => Some(manifest.with_file_name(".")),
+        package => package.clone().or(file.clone()),
+    }
 }
 
 fn print_text(event: BuildEvent, cwd: &WorkingDirectory) -> io::Result<()> {

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use sfnd_commands::test::{Coverage, NoTests, TestConsole};
-use sfnd_protocol::{ImpactedTest, Plan};
+use sfnd_protocol::{ImpactedTest, Plan, TestCase};
 use sfnd_runner::Reporter;
 use sfnd_testing::Tally;
 
 use super::report::{FilePrinter, Format};
 use crate::impact::describe;
 use crate::output::{Inert, WorkingDirectory, count};
-use crate::runner::{Slowest, Terminal};
+use crate::runner::{Counts, Slowest, Terminal};
 
 pub struct TestOutput {
     pub format: Format,
@@ -19,6 +19,7 @@ pub struct TestOutput {
     /// If so, no file is left to the progress bar.
     pub is_for_programs: bool,
     pub has_bar: bool,
+    pub only_builds: bool,
     pub has_banners: bool,
     pub cwd: WorkingDirectory,
 }
@@ -29,6 +30,10 @@ impl TestConsole for TestOutput {
         writeln!(io::stderr(), "select {}: {}", Inert(name), Inert(&why))
     }
 
+    fn listed(&self, file: &str, test: &TestCase) -> io::Result<()> {
+        self.format.list(file, test)
+    }
+
     fn started(&self, tests: usize) -> io::Result<Box<dyn Reporter>> {
         self.format.start(tests)?;
         let mut printer = FilePrinter::new(self.format);
@@ -37,7 +42,11 @@ impl TestConsole for TestOutput {
                 move |name, receipt| printer.print(name, receipt),
                 self.is_for_programs,
             )
-            .with_bar(self.has_bar);
+            .with_bar(self.has_bar)
+            .counting(match self.only_builds {
+                true => Counts::Builds,
+                false => Counts::Tests(Default::default()),
+            });
         Ok(Box::new(terminal))
     }
 

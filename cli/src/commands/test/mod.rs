@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::thread;
 
-use sfnd_commands::test::{TestOptions, Watch, WatchEvent, test};
+use sfnd_commands::test::{Debugger, TestOptions, Watch, WatchEvent, debug, test};
 use sfnd_protocol::Goal;
 use sfnd_session::ChangeWatcher;
 use sfnd_testing::Filter;
@@ -59,6 +59,15 @@ pub struct Arguments {
     /// With --coverage: where to write it [default: build/coverage/lcov.info]
     #[arg(long, value_name = "FILE", requires = "coverage")]
     lcov: Option<PathBuf>,
+    /// Name the tests that would run, and build nothing
+    #[arg(long, conflicts_with_all = ["watch", "verify", "no_run", "coverage", "junit", "trace"])]
+    list: bool,
+    /// Start a debugger on the one test that is selected [default: gdb, else lldb]
+    #[arg(
+        long, value_name = "DEBUGGER", require_equals = true, value_parser = ["gdb", "lldb"],
+        conflicts_with_all = ["watch", "verify", "no_run", "list", "json", "affected", "coverage", "junit", "trace"]
+    )]
+    debug: Option<Option<String>>,
     /// Print events as JSON Lines
     #[arg(long)]
     json: bool,
@@ -92,6 +101,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         only_builds: arguments.no_run,
         coverage: (arguments.coverage)
             .then(|| arguments.lcov.as_deref().unwrap_or(Path::new(DEFAULT_LCOV))),
+        only_lists: arguments.list,
         updates_snapshots: arguments.update_snapshots,
         reuse: match (arguments.clean, arguments.no_test_cache) {
             (true, _) => Reuse::None,
@@ -100,6 +110,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         },
     };
     let driver = arguments.driver.open(Goal::Test)?;
+    if let Some(named) = &arguments.debug {
+        let wanted = named.as_deref().map(|name| match name {
+            "lldb" => Debugger::Lldb,
+            _ => Debugger::Gdb,
+        });
+        return Ok(debug(&driver, &options, wanted)?.into());
+    }
     let is_one_file =
         matches!(&arguments.paths[..], [path] if path.extension() == Some("sfn".as_ref()));
     let output = TestOutput {
@@ -112,6 +129,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             .map_or(Slowest::IfOfUse(DEFAULT_SLOWEST), Slowest::Always),
         is_for_programs: arguments.json || arguments.no_run || !io::stdout().is_terminal(),
         has_bar: !driver.explains(),
+        only_builds: arguments.no_run,
         has_banners: !is_one_file && !arguments.no_run,
         cwd: WorkingDirectory::current(),
     };

@@ -1,6 +1,7 @@
 //! What `sfn test` does, with each module compiled once and each child only a test.
 
 mod coverage;
+mod debug;
 mod fingerprints;
 mod run;
 mod watch;
@@ -10,13 +11,14 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use sfnd_protocol::{ImpactedTest, Plan, Target, question};
+use sfnd_protocol::{ImpactedTest, Plan, Target, TestCase, question};
 use sfnd_runner::{History, Reporter, Stopper, Suite, SuiteFile};
 use sfnd_session::{absolute, query};
 use sfnd_testing::{Filter, Tally, git};
 
 use coverage::Measurement;
 pub use coverage::{Coverage, ModuleCoverage};
+pub use debug::{Debugger, debug};
 use sfnd_toolchain::Reuse;
 pub use watch::{RunAll, Watch, WatchEvent};
 
@@ -33,6 +35,8 @@ pub struct TestOptions<'a> {
     pub only_builds: bool,
     /// Count the calls of each function, and write them to this file as LCOV.
     pub coverage: Option<&'a Path>,
+    /// Name the tests, but build nothing.
+    pub only_lists: bool,
     pub updates_snapshots: bool,
     pub reuse: Reuse,
     pub runner: RunnerOptions,
@@ -42,6 +46,9 @@ pub struct TestOptions<'a> {
 pub trait TestConsole: Sync {
     /// Only if the user asked why.
     fn selected(&self, test: &ImpactedTest) -> io::Result<()>;
+
+    /// One that would run, in place of all that follows.
+    fn listed(&self, file: &str, test: &TestCase) -> io::Result<()>;
 
     /// This many tests are about to run. Gives what will show each file.
     fn started(&self, tests: usize) -> io::Result<Box<dyn Reporter>>;
@@ -113,6 +120,9 @@ fn once(
                 .map(|_| Measurement::begin(driver, plan))
                 .transpose()?;
             selection.variable = measurement.as_ref().map(|it| it.directory.variable());
+            if options.only_lists {
+                return list(options, console, plan, &selection);
+            }
             if selection.files.is_empty() {
                 ending.code = nothing_to_run(options, console, plan)?;
             } else {
@@ -201,6 +211,25 @@ fn select(
         history,
         variable: None,
     })
+}
+
+/// A filter that matches nothing fails, as it does in a run.
+fn list(
+    options: &TestOptions,
+    console: &dyn TestConsole,
+    plan: &Plan,
+    selection: &Selection,
+) -> Result<u8, Error> {
+    for (file, target) in selection.files.iter().zip(&selection.targets) {
+        let target = &plan.targets[*target];
+        for case in options.filter.cases(target) {
+            console.listed(&file.name, &target.tests.cases[case])?;
+        }
+    }
+    let is_ruled_out = |it| options.filter.rules_out(it);
+    Ok(u8::from(
+        !plan.targets.is_empty() && plan.targets.iter().all(is_ruled_out),
+    ))
 }
 
 fn nothing_to_run(

@@ -76,17 +76,18 @@ pub(super) fn run(
     })
 }
 
-fn build_options(options: &TestOptions) -> Options {
+pub(super) fn build_options(options: &TestOptions) -> Options {
     Options {
         profile: Profile::Test,
         lowering: sfnd_toolchain::Lowering::Reached,
         reuse: options.reuse,
+        reports_failures: true,
         stores: true,
         counts_calls: options.coverage.is_some(),
     }
 }
 
-fn children(
+pub(super) fn children(
     options: &TestOptions,
     driver: &Driver,
     toolchain: &Toolchain,

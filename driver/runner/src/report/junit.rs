@@ -224,7 +224,7 @@ impl<'a> TestSuite<'a> {
                 let tag = match case.status {
                     CaseStatus::Passed => None,
                     CaseStatus::Failed => Some("failure"),
-                    CaseStatus::Skipped => Some("skipped"),
+                    CaseStatus::Skipped | CaseStatus::Unverified => Some("skipped"),
                 };
                 if let Some(tag) = tag {
                     xml.create_element(tag)
@@ -276,7 +276,10 @@ fn totals<'a>(
         ("tests", cases.clone().count().to_string()),
         ("failures", count(CaseStatus::Failed).to_string()),
         ("errors", "0".to_owned()),
-        ("skipped", count(CaseStatus::Skipped).to_string()),
+        (
+            "skipped",
+            (count(CaseStatus::Skipped) + count(CaseStatus::Unverified)).to_string(),
+        ),
         ("time", seconds(time)),
     ]
 }

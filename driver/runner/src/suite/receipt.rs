@@ -34,7 +34,7 @@ pub struct Case {
     pub name: String,
     pub status: CaseStatus,
     pub duration: Duration,
-    /// Why it failed or was skipped.
+    /// Why it failed or was skipped. Any lines after the first give details.
     pub message: String,
 }
 
@@ -43,6 +43,8 @@ pub enum CaseStatus {
     Passed,
     Failed,
     Skipped,
+    /// It ran and did not fail, but some of its checks were never made.
+    Unverified,
 }
 
 /// Files are given by their place in the list, and in that order.

@@ -6,14 +6,17 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use sfnd_cache::Hasher;
 use sfnd_protocol::{
-    ByteRange, GenericCode, ModuleCode, PlannedDefinition, Position, Requirement, RequirementKind,
+    BuildPlan, ByteRange, GenericCode, ModuleCode, PlannedDefinition, Position, Requirement,
+    RequirementKind,
 };
 
 use crate::ir::{self, Function};
 
 /// A failed `assert` calls this with a file, a line, a column and a message.
 pub const ASSERT_FAILURE: &str = "runtime_assert_fail_fn";
+pub const DROPPED_ASSERT_CODE: &str = "D0601";
 
 type Marks = FxHashSet<(RequirementKind, Position)>;
 
@@ -26,6 +29,29 @@ pub enum Finding<'p> {
     },
     /// The IR does not mark this kind in any way that we know.
     Unmarked(&'p Requirement),
+}
+
+impl Finding<'_> {
+    /// The place of its requirement, if that was dropped and may be.
+    pub fn waived(&self, code: &ModuleCode) -> Option<usize> {
+        let Self::Dropped { requirement, .. } = self else {
+            return None;
+        };
+        let all = &code.requirements;
+        let place = all.partition_point(|it| it.range < requirement.range);
+        let assert = code.inspection.asserts.get(place)?;
+        assert.is_waived.then_some(place)
+    }
+}
+
+/// Allows every assert to be dropped. Its programs are kept apart from those that had to have them.
+pub fn waive_asserts(plan: &mut BuildPlan) {
+    let inspections = plan.code.iter_mut().map(|it| &mut it.inspection);
+    (inspections.flat_map(|it| &mut it.asserts)).for_each(|it| it.is_waived = true);
+    for target in &mut plan.plan.targets {
+        let mut hasher = Hasher::new(DROPPED_ASSERT_CODE);
+        target.digest = hasher.add(target.digest).finish().0;
+    }
 }
 
 /// `position` gives the place in `sfn`'s input at which a range of the source starts.
@@ -80,7 +106,7 @@ fn marks(function: &Function) -> Marks {
     asserts.map(|it| (RequirementKind::Assert, it)).collect()
 }
 
-fn assert_mark(instruction: &str) -> Option<Position> {
+pub fn assert_mark(instruction: &str) -> Option<Position> {
     let mut numbers = ir::arguments(instruction, ASSERT_FAILURE)?.filter_map(|argument| {
         let number = argument.rsplit(' ').next()?.parse::<f64>().ok()?;
         Some(number as u32)
@@ -140,6 +166,7 @@ mod tests {
                 body: Vec::new(),
                 methods: vec!["get".to_owned(), "forget".to_owned()],
                 defaults: Vec::new(),
+                extent: Default::default(),
             }],
             ..ModuleCode::default()
         };

@@ -104,7 +104,10 @@ impl Build<'_> {
                 let kept = records.keep(build_dir, &running.sandbox, printed(outcome));
                 kept.map_err(|error| (None, error.to_string()))
             }
-            false => Err((Some(outcome.exit.code()), self.complaint(id, outcome))),
+            false => Err((
+                Some(outcome.exit.code()),
+                self.complaint(id, outcome, &running.sandbox),
+            )),
         };
         match outputs {
             Ok(outputs) => {

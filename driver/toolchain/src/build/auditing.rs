@@ -38,26 +38,40 @@ struct Fault {
 }
 
 impl Build<'_> {
-    pub(super) fn audit(&self, unit: Unit, build_dir: &BuildDir) -> Result<(), StepError> {
+    pub(super) fn audit(&mut self, unit: Unit, build_dir: &BuildDir) -> Result<(), StepError> {
         let members = self.lowered.get(&unit).and_then(|it| it.members.as_ref());
-        self.audit_ir(unit, self.output(Step::Lower(unit))?, members, build_dir)
+        let waived = self.audit_ir(unit, self.output(Step::Lower(unit))?, members, build_dir)?;
+        self.instrumenting.waived.insert(unit, waived);
+        Ok(())
     }
 
-    /// `members` are those that the IR has, unless it is of the whole.
-    pub(super) fn audit_ir(
+    /// Whether some IR lacks nothing, not even what it is allowed to.
+    pub(super) fn is_complete(
         &self,
         unit: Unit,
         blob: Blob,
         members: Option<&Members>,
         build_dir: &BuildDir,
-    ) -> Result<(), StepError> {
+    ) -> bool {
+        (self.audit_ir(unit, blob, members, build_dir)).is_ok_and(|waived| waived.is_empty())
+    }
+
+    /// `members` are those that the IR has, unless it is of the whole. Gives the places of the asserts
+    /// that it lacks, and is allowed to.
+    fn audit_ir(
+        &self,
+        unit: Unit,
+        blob: Blob,
+        members: Option<&Members>,
+        build_dir: &BuildDir,
+    ) -> Result<Vec<usize>, StepError> {
         let (plan, selection) = (self.steps.plan, self.selections.of(unit.module));
         let (code, module) = (
             &plan.code[unit.module as usize],
             self.steps.module(unit.module),
         );
         if code.requirements.is_empty() && code.traces.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let is_lowered = |range: ByteRange| {
             members.is_none_or(|members| {
@@ -76,30 +90,37 @@ impl Build<'_> {
         let asked = (blob, module.digest, &requirements, &expected, &corrections);
         let key = Hasher::new(EDITION).add(Digest::of_value(&asked)).finish();
         if self.setup.cache.note::<()>(key).is_some() {
-            return Ok(());
+            return Ok(Vec::new());
         }
 
         let ir = build_dir.read(blob).ok_or(StepError::Lost(blob))?;
         let (ir, source) = (bytes::to_text(&ir), self.sources.get(unit.module)?);
-        let mut faults = Vec::new();
+        let (mut faults, mut waived) = (Vec::new(), Vec::new());
         if !requirements.is_empty() {
             let to_qualify = &Methods::of(plan, selection).to_qualify;
             let given = Rewritten::of(plan, unit.module, &source, to_qualify);
             let lines = Lines::of(&given.bytes);
             let position = |it| lines.position(given.offset(source.range(it).start));
-            faults.extend(asserts::audit(code, &ir, position).iter().map(of_assert));
+            for finding in asserts::audit(code, &ir, position) {
+                match finding.waived(code) {
+                    Some(place) => waived.push(place),
+                    None => faults.push(of_assert(&finding)),
+                }
+            }
+            waived.retain(|it| is_lowered(code.requirements[*it].range));
             faults.retain(|it| !it.is_dropped || is_lowered(it.range));
         }
         // One statement that is dropped is one fault, whatever it holds.
         if faults.is_empty() {
-            let missing = traces::audit(&expected, &ir, &corrections);
+            let mut missing = traces::audit(&expected, &ir, &corrections);
+            missing.retain(|it| !is_among(code, it, &waived));
             faults.extend(missing.iter().map(|it| of_operation(code, it)));
         }
         if faults.is_empty() {
-            if self.setup.options.stores {
+            if self.setup.options.stores && waived.is_empty() {
                 self.setup.cache.set_note(key, &());
             }
-            return Ok(());
+            return Ok(waived);
         }
 
         let (mut dropped, mut diagnostics) = (Vec::new(), Vec::new());
@@ -152,7 +173,7 @@ fn of_assert(finding: &Finding) -> Fault {
             );
             let help = "`sfn` cannot compile its condition, or that of a statement around it; check the \
                         types, or compute the condition in a `let` to get its error";
-            (requirement, "D0601", message, help)
+            (requirement, asserts::DROPPED_ASSERT_CODE, message, help)
         }
         Finding::Unmarked(requirement) => {
             let message = "this `sfn` marks an `assert` in a way that sfnd does not know, so nothing \
@@ -170,6 +191,14 @@ fn of_assert(finding: &Finding) -> Fault {
         message,
         help,
     }
+}
+
+/// Whether an operation may have gone with one of some asserts, given by their places.
+fn is_among(code: &ModuleCode, missing: &Missing, asserts: &[usize]) -> bool {
+    let last = missing.operation.range;
+    let first = missing.alternative.unwrap_or(last);
+    let mut ranges = asserts.iter().map(|it| code.requirements[*it].range);
+    ranges.any(|it| it.start < last.end && first.start < it.end)
 }
 
 fn of_operation(code: &ModuleCode, missing: &Missing) -> Fault {

@@ -1,5 +1,6 @@
 //! What a user is told when a target cannot be built.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use sfnd_cache::Blob;
@@ -136,15 +137,16 @@ impl Build<'_> {
         modules.flat_map(|it| it.broken_imports.clone()).collect()
     }
 
-    pub(super) fn complaint(&self, id: ActionId, outcome: &Outcome) -> String {
+    pub(super) fn complaint(&self, id: ActionId, outcome: &Outcome, sandbox: &Path) -> String {
         let mut said = self.in_users_terms(id, &printed(outcome));
         if outcome.exit.code() != 1 || said.trim().is_empty() {
             return format!("{said}the tool ended: {}\n", outcome.exit);
         }
-        if let Some(note) = self.note(self.graph.get(id).step, &said) {
+        let step = self.graph.get(id).step;
+        if let Some(note) = self.note(step, &said) {
             said = format!("{}\nnote: {note}\n", said.trim_end());
         }
-        said
+        self.with_excerpts(step, said, sandbox)
     }
 
     /// For messages that make no sense to someone who has only written Sailfin.

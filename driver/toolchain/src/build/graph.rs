@@ -1,7 +1,7 @@
 //! Which step waits for which, and which goes next.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -209,6 +209,25 @@ impl<S: Copy + Eq + Hash> Graph<S> {
             }
         }
         failed
+    }
+
+    /// It is done, or dropped.
+    pub fn is_settled(&self, id: ActionId) -> bool {
+        !matches!(self.get(id).state, State::Pending | State::Running)
+    }
+
+    /// A step and all that it needs, however far down, that are not done. In the order added.
+    pub fn undone_from(&self, step: S) -> Vec<ActionId> {
+        let (mut found, mut pending) = (
+            BTreeSet::new(),
+            Vec::from_iter(self.ids.get(&step).copied()),
+        );
+        while let Some(id) = pending.pop() {
+            if !matches!(self.get(id).state, State::Done(_)) && found.insert(id) {
+                pending.extend(&self.get(id).needs);
+            }
+        }
+        Vec::from_iter(found)
     }
 
     fn schedule(&mut self, id: ActionId) {

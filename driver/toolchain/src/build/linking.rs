@@ -5,7 +5,7 @@ use sfnd_runner::Outcome;
 use super::failure::printed;
 use super::steps::{Step, Unit};
 use super::{ActionId, Build, StepError};
-use crate::{Lowering, Profile, harness, ir, parts};
+use crate::{Lowering, Profile, harness, ir, parts, report};
 
 impl Build<'_> {
     /// Makes a link wait until it has its objects, and notes them.
@@ -25,6 +25,9 @@ impl Build<'_> {
         );
         if self.steps.profile == Profile::Test {
             roots.extend(parts::mentions(harness::MAIN));
+        }
+        if self.steps.reports_failures {
+            roots.extend(report::NEEDED);
         }
         let closure = (self.reach).closure(program, &roots, |it| self.lowered.get(&unit_of(it)));
         let mut lacking = Vec::from_iter(closure.lacking);

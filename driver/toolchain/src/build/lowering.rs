@@ -48,7 +48,7 @@ impl Build<'_> {
         }
         if self.is_divisible(unit) {
             match self.lower_in_parts(id, unit, reuses, build_dir)? {
-                Ok((ir, members)) if self.audit_ir(unit, ir, Some(&members), build_dir).is_ok() => {
+                Ok((ir, members)) if self.is_complete(unit, ir, Some(&members), build_dir) => {
                     return self.keep(id, unit, (ir, Some(members)), true, build_dir);
                 }
                 Ok(_) => self.attempt(unit).unproven = Some(Unproven::Dropped),
@@ -62,7 +62,7 @@ impl Build<'_> {
         let ir = self.output(whole)?;
         // Warnings are kept with the process that gave them.
         let is_clean =
-            !self.warnings.contains_key(&whole) && self.audit_ir(unit, ir, None, build_dir).is_ok();
+            !self.warnings.contains_key(&whole) && self.is_complete(unit, ir, None, build_dir);
         self.keep(id, unit, (ir, None), is_clean, build_dir)
     }
 

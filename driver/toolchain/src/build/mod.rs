@@ -3,10 +3,13 @@
 mod actions;
 mod auditing;
 mod counting;
+mod doomed;
 mod emitting;
+mod excerpts;
 mod explain;
 mod failure;
 mod graph;
+mod instrumenting;
 mod linking;
 mod lowering;
 mod recipes;
@@ -27,11 +30,13 @@ use sfnd_runner::{Outcome, Suite};
 
 use actions::Running;
 pub use auditing::Dropped;
+use doomed::Doomed;
 pub use failure::Failure;
 use failure::StepError;
 pub use graph::ActionId;
 use graph::Graph;
 use lowering::Attempt;
+pub(crate) use steps::TEST_PREFIX;
 use steps::{Step, Steps, Unit};
 pub use survey::{LoweredModule, lower_all};
 
@@ -46,7 +51,8 @@ use crate::{BuildError, Lowering, Options, Setup, is_library};
 pub enum Progress {
     /// A target's program, and where the build directory has it.
     Built(usize, Blob, PathBuf),
-    Failed(usize, Rc<Failure>),
+    /// With each failure of a step that it needs.
+    Failed(usize, Vec<Rc<Failure>>),
     /// One of the suite's own files, which share its pool, has run.
     Ran(usize, Outcome),
 }
@@ -83,6 +89,8 @@ pub struct Build<'p> {
     keys: FxHashMap<Step, Digest>,
     /// Of the steps that have any, as the user was shown them.
     warnings: FxHashMap<Step, String>,
+    doomed: Doomed,
+    instrumenting: instrumenting::State,
 }
 
 impl<'p> Build<'p> {
@@ -107,6 +115,7 @@ impl<'p> Build<'p> {
             plan,
             profile,
             lowering,
+            reports_failures: setup.options.reports_failures,
         };
         let (mut reach, mut read) = (Reach::new(plan), FxHashSet::default());
         for &(target, _) in wanted {
@@ -157,6 +166,8 @@ impl<'p> Build<'p> {
             statistics: Statistics::default(),
             keys: FxHashMap::default(),
             warnings: FxHashMap::default(),
+            doomed: Doomed::default(),
+            instrumenting: instrumenting::State::default(),
         })
     }
 
@@ -168,6 +179,8 @@ impl<'p> Build<'p> {
     ) -> Option<Progress> {
         loop {
             self.fill_pool(build_dir, suite);
+            let is_over = suite.pool().is_stopped() || self.running.is_empty();
+            (self.progress).extend(self.doomed.take_ready(&self.graph, &self.failures, is_over));
             if let Some(progress) = self.progress.pop_front() {
                 return Some(progress);
             }
@@ -270,6 +283,9 @@ impl<'p> Build<'p> {
     }
 
     fn fail(&mut self, id: ActionId, code: Option<i32>, message: String) {
+        if code.is_some() && self.forgo_instrumenting(self.graph.get(id).step) {
+            return self.graph.retry(id);
+        }
         match self.graph.get(id).step.is_tentative() {
             true => self.graph.complete(id, Vec::new()),
             false => self.drop_users(id, Rc::new(self.failure(id, code, message))),
@@ -280,8 +296,7 @@ impl<'p> Build<'p> {
         for step in self.graph.fail(id) {
             self.failures.insert(step, failure.clone());
             if let Step::Deliver(target) = step {
-                self.progress
-                    .push_back(Progress::Failed(target, failure.clone()));
+                self.doomed.add(target);
             }
         }
     }

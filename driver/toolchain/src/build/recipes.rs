@@ -34,6 +34,7 @@ impl<'p> Build<'p> {
                 self.compile(unit, build_dir)
             }
             Step::Harness => Ok(self.clang(Input::text("its source", IR, harness::MAIN))),
+            Step::Reporter => Ok(self.compile_reporter()),
             Step::Link(target) => self.link(target, build_dir),
             Step::Lower(_) | Step::Audit(_) | Step::Deliver(_) => {
                 Err(StepError::Failed("it runs no tool".to_owned()))
@@ -54,12 +55,17 @@ impl<'p> Build<'p> {
             }
         };
         let corrections = symbols::corrections(plan, self.selections.of(unit.module));
-        if let Some(counting) = self.counting_ir(unit, (ir, &corrections, &table), build_dir)? {
+        let reporting = self.instrumented(unit, ir, &corrections, build_dir)?;
+        let lowered = (ir, &corrections, table.as_str());
+        if let Some(counting) = self.counting_ir(unit, lowered, reporting.as_deref(), build_dir)? {
             return Ok(self.clang(counting));
         }
         Ok(self.clang(Input {
             label: "its IR".to_owned(),
-            content: Content::Ir(IR.to_owned(), ir, corrections, table),
+            content: match reporting {
+                Some(text) => Content::Text(IR.to_owned(), (text + &table).into()),
+                None => Content::Ir(IR.to_owned(), ir, corrections, table),
+            },
         }))
     }
 
@@ -91,6 +97,7 @@ impl<'p> Build<'p> {
         }
         let mut arguments = vec![format!("@{OBJECTS}")];
         arguments.extend(harness::link_argument(&self.steps.target(target).tests));
+        arguments.extend(self.reporter_link_arguments());
         // An object may hold functions that only other programs reach, without what those call.
         if self.steps.profile == Profile::Release || self.steps.lowering == Lowering::Reached {
             arguments.push("--gc-sections".to_owned());

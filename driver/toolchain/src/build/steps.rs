@@ -27,6 +27,8 @@ pub enum Step {
     Audit(Unit),
     Compile(Unit),
     Harness,
+    /// Compiles what tells of failed asserts and crashes from inside a program.
+    Reporter,
     Link(usize),
     /// Runs nothing: it records a target's program under the target's own key.
     Deliver(usize),
@@ -46,6 +48,7 @@ pub struct Steps<'p> {
     pub plan: &'p BuildPlan,
     pub profile: Profile,
     pub lowering: Lowering,
+    pub reports_failures: bool,
 }
 
 impl Step {
@@ -120,7 +123,9 @@ impl<'p> Steps<'p> {
                 .chain(has_requirements.then_some(Step::Audit(unit)))
         };
         match step {
-            Step::Stage(..) | Step::Emit(..) | Step::Lower(_) | Step::Harness => Vec::new(),
+            Step::Stage(..) | Step::Emit(..) | Step::Lower(_) | Step::Harness | Step::Reporter => {
+                Vec::new()
+            }
             Step::Audit(unit) => vec![Step::Lower(unit)],
             Step::Compile(unit) => audited(unit).collect(),
             Step::Link(target) if self.lowering == Lowering::Reached => {
@@ -166,6 +171,7 @@ impl<'p> Steps<'p> {
         if self.profile == Profile::Test && harness::is_used_by(&self.target(target).tests) {
             objects.push(Step::Harness);
         }
+        objects.extend(self.reports_failures.then_some(Step::Reporter));
         objects
     }
 
@@ -176,19 +182,21 @@ impl<'p> Steps<'p> {
                 Some(unit.module)
             }
             Step::Link(target) | Step::Deliver(target) => Some(self.program(target).entry),
-            Step::Harness => None,
+            Step::Harness | Step::Reporter => None,
         }
     }
 
     pub fn describe(self, step: Step) -> Action {
-        let name = self
-            .module_of(step)
-            .map_or("the test harness", |it| &self.module(it).slug);
+        let name = match self.module_of(step) {
+            Some(module) => &self.module(module).slug,
+            None if step == Step::Reporter => "the failure reporter",
+            None => "the test harness",
+        };
         let category = match step {
             Step::Stage(..) => "stage",
             Step::Emit(..) | Step::Lower(_) => "lower",
             Step::Audit(_) => "audit",
-            Step::Compile(_) | Step::Harness => "compile",
+            Step::Compile(_) | Step::Harness | Step::Reporter => "compile",
             Step::Link(_) | Step::Deliver(_) => "link",
         };
         let name = name.to_owned();
@@ -207,7 +215,7 @@ impl<'p> Steps<'p> {
             Step::Stage(_, None) => (10_000, 15, 8_000),
             Step::Emit(..) | Step::Lower(_) => (20_000, 40, 10_000),
             Step::Compile(_) if self.profile == Profile::Release => (50_000, 50, 2_000),
-            Step::Compile(_) | Step::Harness => (50_000, 5, 1_000),
+            Step::Compile(_) | Step::Harness | Step::Reporter => (50_000, 5, 1_000),
             Step::Link(_) => (100_000, 0, 0),
             Step::Audit(_) | Step::Deliver(_) => (0, 0, 0),
         };

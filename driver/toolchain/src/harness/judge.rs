@@ -8,7 +8,8 @@ use std::time::Duration;
 use sfnd_runner::Exit;
 
 use super::marks::{Event, Mark, Phase, Report};
-use super::{Assertion, HookFailure, Results, Skip, Status};
+use super::{Assertion, Details, HookFailure, Results, Skip, Status};
+use crate::report::{Evidence, Message};
 
 const NOT_REACHED: Status = Status::Skipped(Skip::AfterFailure);
 /// What the runtime throws for a skip with no reason.
@@ -23,6 +24,7 @@ pub(super) struct Judge {
     /// What the runtime has said of the running routine.
     failed_assert: Option<Assertion>,
     skip_reason: Option<String>,
+    evidence: Evidence,
 }
 
 /// A test or a hook.
@@ -43,6 +45,7 @@ impl Judge {
             last_mark: Duration::ZERO,
             failed_assert: None,
             skip_reason: None,
+            evidence: Evidence::default(),
         }
     }
 
@@ -51,6 +54,27 @@ impl Judge {
             Report::Mark(mark) => self.mark(&mark),
             Report::FailedAssert(assertion) => self.failed_assert = Some(assertion),
             Report::SkipReason(reason) => self.skip_reason = Some(reason.to_owned()),
+            Report::Message(Message::Unverified(it)) => self.results.left_out.push(it),
+            Report::Message(message) => self.evidence.add(message),
+        }
+    }
+
+    /// For a file that is a program, whose exit code is its verdict.
+    pub fn finish_program(mut self, exit: &Exit) -> Results {
+        if let Some(cause) = self.cause(exit) {
+            self.results.crash = Some(Box::new(Assertion {
+                details: Details::of(self.evidence),
+                ..Assertion::saying(&cause)
+            }));
+        }
+        self.results
+    }
+
+    fn cause(&self, exit: &Exit) -> Option<String> {
+        match *exit {
+            Exit::Signal(signal) => self.evidence.cause(Some(signal)),
+            Exit::TimedOut => Some("timed out".to_owned()),
+            _ => None,
         }
     }
 
@@ -66,7 +90,10 @@ impl Judge {
         let message = match (exit, exit.code()) {
             (Exit::TimedOut, code) => format!("test process timed out and exited with code {code}"),
             (_, 0) => "test process exited with code 0 before its tests had ended".to_owned(),
-            (_, code) => format!("test process exited with code {code}"),
+            (_, code) => {
+                let cause = self.cause(exit).map(|it| it + "; ").unwrap_or_default();
+                format!("{cause}test process exited with code {code}")
+            }
         };
         // Outside any routine it was on its way to the next test, or else tearing down.
         let routine = self.running.unwrap_or(Routine {
@@ -93,9 +120,7 @@ impl Judge {
             self.fail(unended, "its verdict was lost", false);
         }
         match mark.event {
-            Event::Returned if mark.phase == Phase::Test => {
-                self.give(routine, Status::Passed, None)
-            }
+            Event::Returned if mark.phase == Phase::Test => self.pass(routine, mark.case),
             Event::Began | Event::Returned => {}
             Event::Skipped => self.skip(routine, mark.message),
             Event::Threw => self.fail(routine, mark.message, false),
@@ -103,6 +128,18 @@ impl Judge {
         }
         self.running = (mark.event == Event::Began).then_some(routine);
         (self.failed_assert, self.skip_reason) = (None, None);
+        self.evidence = Evidence::default();
+    }
+
+    fn pass(&mut self, routine: Routine, case: Option<usize>) {
+        let mut left_out = self.results.left_out.iter();
+        match left_out.find(|it| it.case.is_none() || it.case == case) {
+            Some(assert) => {
+                let reason = Some(Assertion::unverified(assert));
+                self.give(routine, Status::Skipped(Skip::Unverified), reason);
+            }
+            None => self.give(routine, Status::Passed, None),
+        }
     }
 
     fn charge_time(&mut self, time: Duration) {
@@ -124,6 +161,11 @@ impl Judge {
     }
 
     fn fail(&mut self, routine: Routine, message: &str, was_cut_short: bool) {
+        let asserted = self.failed_assert.take().filter(|it| it.message == message);
+        let details = Details::of(match std::mem::take(&mut self.evidence) {
+            evidence if was_cut_short => evidence,
+            evidence => evidence.of_throw(asserted.as_ref().map(|it| it.line)),
+        });
         let verdicts = &mut self.results.verdicts;
         let hook = match routine.phase {
             Phase::BeforeAll => "before_all",
@@ -133,18 +175,22 @@ impl Judge {
                 if let Some(verdict) = routine.verdict {
                     verdicts[verdict].was_cut_short = was_cut_short;
                 }
-                let asserted = self.failed_assert.take().filter(|it| it.message == message);
                 let reason = match routine.phase {
                     Phase::Test => asserted.unwrap_or_else(|| Assertion::saying(message)),
                     _ => Assertion::saying(&format!("hook before_each failed: {message}")),
                 };
-                return self.give(routine, Status::Failed, Some(reason));
+                return self.give(
+                    routine,
+                    Status::Failed,
+                    Some(Assertion { details, ..reason }),
+                );
             }
         };
         self.results.hook_failures.push(HookFailure {
             hook,
             case: routine.verdict.map(|it| verdicts[it].case),
             message: message.to_owned(),
+            details,
             was_cut_short,
         });
         if routine.phase == Phase::BeforeAll && !was_cut_short {

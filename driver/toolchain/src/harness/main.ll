@@ -2,7 +2,8 @@
 ;
 ; The first argument selects tests: one character for each, `0` to leave it out. With none, all run.
 ; The second is a token. Before and after each test and hook this writes a mark that holds the token
-; to standard error, as `marks.rs` describes. Verdicts come from those marks alone.
+; to standard error, as `marks.rs` describes. Verdicts come from those marks alone. With no token,
+; as in a debugger, it writes none.
 
 source_filename = "sfnd-harness"
 
@@ -31,6 +32,8 @@ declare i8* @strdup(i8*)
 declare i64 @strlen(i8*)
 declare i8* @strpbrk(i8*, i8*)
 
+declare void @sfnd_report_thrown()
+
 declare void @sfn_exception_push_frame(i8*)
 declare void @sfn_exception_reset_head()
 declare i8* @sfn_take_exception(i8*)
@@ -41,6 +44,12 @@ declare void @sfn_test_set_phase(i32)
 ; -1 stands for no test.
 define internal void @mark(i8 %event, i32 %phase, i64 %test, i8* %message) {
   %time = alloca [2 x i64]
+  %token = load i8*, i8** @token
+  %is_unheard = icmp eq i8* %token, @empty
+  br i1 %is_unheard, label %unheard, label %write
+unheard:
+  ret void
+write:
   call i32 @clock_gettime(i32 1, [2 x i64]* %time)
   %now = load [2 x i64], [2 x i64]* %time
   %seconds = extractvalue [2 x i64] %now, 0
@@ -49,7 +58,6 @@ define internal void @mark(i8 %event, i32 %phase, i64 %test, i8* %message) {
   %nanoseconds = add i64 %whole, %fraction
   %format = getelementptr [27 x i8], [27 x i8]* @mark_format, i64 0, i64 0
   %descriptor = load i32, i32* @marks_descriptor
-  %token = load i8*, i8** @token
   %letter = zext i8 %event to i32
   call i32 (i32, i8*, ...) @dprintf(i32 %descriptor, i8* %format, i8* %token, i64 %nanoseconds, i32 %letter, i32 %phase, i64 %test, i8* %message)
   ret void
@@ -136,6 +144,7 @@ caught:
   %thrown = call i8* @sfn_take_exception(i8* %thrown_to)
   call void @sfn_exception_reset_head()
   call void @end_if_forked(i32 1)
+  call void @sfnd_report_thrown()
   call void @report_thrown(i32 %phase, i64 %test, i8* %thrown)
   ret i1 false
 }

@@ -9,6 +9,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::time::Duration;
 
 use super::Assertion;
+use crate::report::{Message, Pieces};
 
 const SEPARATOR: u8 = 0x1f;
 /// Then the token, the time, the event, the phase, the test's place and a message.
@@ -59,12 +60,37 @@ pub(super) enum Report<'a> {
     FailedAssert(Assertion),
     /// Likewise.
     SkipReason(&'a str),
+    /// From the reporter, which signs as the harness does.
+    Message(Message),
 }
 
 impl Token {
     pub fn random() -> Self {
         Self(format!("{:016x}", RandomState::new().hash_one(())))
     }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Token {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+/// Of a program that has no harness.
+pub fn read_messages(
+    input: impl BufRead,
+    token: &Token,
+    mut hear: impl FnMut(Message),
+) -> io::Result<()> {
+    read(input, token, &mut io::sink(), |report| {
+        if let Report::Message(message) = report {
+            hear(message);
+        }
+    })
 }
 
 /// What the program printed for people goes on to `printed`.
@@ -74,7 +100,7 @@ pub(super) fn read(
     printed: &mut impl Write,
     mut hear: impl FnMut(Report),
 ) -> io::Result<()> {
-    let mut pending = Vec::new();
+    let (mut pending, mut pieces) = (Vec::new(), Pieces::default());
     loop {
         let held = pending.len();
         let mut piece = (&mut stderr).take(PIECE as u64);
@@ -94,7 +120,7 @@ pub(super) fn read(
             match is_report(part) {
                 true => {
                     let text = String::from_utf8_lossy(part);
-                    parse(text.trim_end_matches('\n'), token).map_or((), &mut hear)
+                    parse(text.trim_end_matches('\n'), token, &mut pieces).map_or((), &mut hear)
                 }
                 false => printed.write_all(part)?,
             }
@@ -108,26 +134,30 @@ fn is_report(bytes: &[u8]) -> bool {
     bytes.starts_with(MARK) || bytes.starts_with(RECORD)
 }
 
-fn parse<'a>(text: &'a str, token: &Token) -> Option<Report<'a>> {
+fn parse<'a>(text: &'a str, token: &Token, pieces: &mut Pieces) -> Option<Report<'a>> {
     if text.as_bytes().starts_with(MARK) {
-        return parse_mark(&text[MARK.len()..], token).map(Report::Mark);
+        return match fields::<6>(&text[MARK.len()..])? {
+            [signed, ..] if signed != token.0 => None,
+            [_, _, event @ ("r" | "R"), _, _, piece] => {
+                pieces.add(piece, event == "R").map(Report::Message)
+            }
+            mark => parse_mark(mark).map(Report::Mark),
+        };
     }
     match fields(&text[RECORD.len()..])? {
         ["assert", _, _, _, file, line, column, message] => Some(Report::FailedAssert(Assertion {
             file: Some(file.to_owned()),
             line: line.parse().ok()?,
             column: column.parse().ok()?,
-            message: message.to_owned(),
+            ..Assertion::saying(message)
         })),
         ["test", "skip", .., reason] => Some(Report::SkipReason(reason)),
         _ => None,
     }
 }
 
-fn parse_mark<'a>(text: &'a str, token: &Token) -> Option<Mark<'a>> {
+fn parse_mark([_, time, event, phase, case, message]: [&str; 6]) -> Option<Mark<'_>> {
     use Phase::{AfterAll, AfterEach, BeforeAll, BeforeEach, Test};
-    let [signed, time, event, phase, case, message] = fields(text)?;
-    (signed == token.0).then_some(())?;
     Some(Mark {
         time: Duration::from_nanos(time.parse().ok()?),
         event: match event {

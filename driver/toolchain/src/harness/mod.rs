@@ -3,6 +3,7 @@
 //! `sfn emit` lowers tests and hooks to plain functions. The file's IR gains a table of them, and
 //! `main.ll`, compiled once, runs the table. Filters act at run time, so they need no other binary.
 
+mod explaining;
 mod judge;
 mod marks;
 mod results;
@@ -10,15 +11,16 @@ mod results;
 use rustc_hash::FxHashSet;
 use sfnd_protocol::{ModuleCode, TestFile};
 
+pub(crate) use marks::read_messages;
 pub use marks::{CLOCK_PATTERN, Token};
-pub use results::{Assertion, HookFailure, Results, Skip, Status, Verdict};
+pub use results::{Assertion, Details, HookFailure, Results, Skip, Status, Verdict};
 
 use crate::context::symbols;
 use crate::ir;
 
 pub(crate) const MAIN: &str = include_str!("main.ll");
 
-const HOOKS: [&str; 4] = ["before_all", "before_each", "after_each", "after_all"];
+pub(crate) const HOOKS: [&str; 4] = ["before_all", "before_each", "after_each", "after_all"];
 /// Starts the name of the function that gives a module's variables their values.
 const INITIALISER: &str = "@sailfin_module_init__";
 
@@ -37,11 +39,21 @@ pub fn arguments(file: &TestFile, selected: &[usize], token: &Token) -> Vec<Stri
     if !is_used_by(file) {
         return Vec::new();
     }
+    vec![selection(file, selected), token.0.clone()]
+}
+
+/// The first of those arguments. With that alone, it reports nothing.
+pub fn selection(file: &TestFile, selected: &[usize]) -> String {
     let flag = |test| match selected.binary_search(&test) {
         Ok(_) => '1',
         Err(_) => '0',
     };
-    vec![(0..file.cases.len()).map(flag).collect(), token.0.clone()]
+    (0..file.cases.len()).map(flag).collect()
+}
+
+/// Matches a test's symbol, also where gdb takes that for Ada's and shows `__` as a dot.
+pub fn symbol_pattern(name: &str) -> String {
+    format!("^test{}", symbol_name(name).replace("__", ".*"))
 }
 
 /// The IR to add to a test file's `ir`.

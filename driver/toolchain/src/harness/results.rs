@@ -10,12 +10,16 @@ use sfnd_runner::Outcome;
 use super::judge::Judge;
 use super::{Token, is_used_by, marks};
 use crate::Failure;
+use crate::report::{Evidence, Unverified};
 
 #[derive(Debug, Default)]
 pub struct Results {
     /// One for each test that was selected.
     pub verdicts: Vec<Verdict>,
     pub hook_failures: Vec<HookFailure>,
+    /// Of a file that is a program, and has no tests to blame.
+    pub crash: Option<Box<Assertion>>,
+    pub(super) left_out: Vec<Unverified>,
 }
 
 #[derive(Debug, Clone)]
@@ -42,34 +46,53 @@ pub enum Skip {
     Declared,
     AfterFailure,
     SetupFailed,
+    /// It ran and did not fail, but `sfn` left out an assert that it may need.
+    Unverified,
 }
 
 /// Why a test failed or was skipped.
 #[derive(Debug, Clone, Default)]
 pub struct Assertion {
-    /// `None` if it did not come from an `assert`. The compiler may leave it empty.
+    /// `None` or empty for the test's own file.
     pub file: Option<String>,
     pub line: u32,
     pub column: u32,
     pub message: String,
+    pub details: Details,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// What there is to say of a failure beyond one line.
+#[derive(Debug, Clone, Default)]
+pub struct Details {
+    /// Whole lines. Empty until the results are [explained](Results::explain).
+    pub text: String,
+    pub(super) evidence: Option<Box<Evidence>>,
+    /// The slug of the module that the failure's position is in, if that is known already.
+    pub(super) module: Option<String>,
+}
+
+#[derive(Debug, Clone)]
 pub struct HookFailure {
     pub hook: &'static str,
     pub case: Option<usize>,
     pub message: String,
+    pub details: Details,
     /// As for a [`Verdict`].
     pub was_cut_short: bool,
 }
 
 impl Results {
-    pub fn not_built(selected: &[usize], message: &str) -> Self {
-        Self::skipping(
-            selected,
-            Skip::SetupFailed,
-            Some(Assertion::saying(message)),
-        )
+    pub fn not_built(selected: &[usize], message: &str, details: &str) -> Self {
+        let mut reason = Assertion::saying(message);
+        reason.details.text = details.to_owned();
+        Self::skipping(selected, Skip::SetupFailed, Some(reason))
+    }
+
+    /// Whether it may pass only because `sfn` left out an assert.
+    pub fn is_unverified(&self) -> bool {
+        let is_unverified = |it: &Verdict| it.status == Status::Skipped(Skip::Unverified);
+        self.verdicts.iter().any(is_unverified)
+            || (self.verdicts.is_empty() && !self.left_out.is_empty())
     }
 
     /// Fails each test that holds some of the code that `sfn` dropped, or that may call it.
@@ -90,6 +113,7 @@ impl Results {
                     line: dropped.position.line,
                     column: dropped.position.column,
                     message: dropped.message.clone(),
+                    details: verdict.assertion.take().unwrap_or_default().details,
                 });
             }
         }
@@ -109,7 +133,7 @@ impl Results {
         })?;
         Ok(match is_used_by(file) {
             true => judge.finish(&outcome.exit, outcome.duration),
-            false => Self::default(),
+            false => judge.finish_program(&outcome.exit),
         })
     }
 
@@ -122,7 +146,9 @@ impl Results {
             }
         }
         let mut hooks = first.hook_failures.clone();
-        hooks.retain(|it| !it.was_cut_short && !self.hook_failures.contains(it));
+        let essence = |it: &HookFailure| (it.hook, it.case, it.message.clone());
+        let again = Vec::from_iter(self.hook_failures.iter().map(essence));
+        hooks.retain(|it| !it.was_cut_short && !again.contains(&essence(it)));
         self.hook_failures.splice(..0, hooks);
     }
 
@@ -136,12 +162,28 @@ impl Results {
         };
         Self {
             verdicts: selected.iter().map(verdict).collect(),
-            hook_failures: Vec::new(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Details {
+    pub(super) fn of(evidence: Evidence) -> Self {
+        Self {
+            evidence: (evidence != Evidence::default()).then(|| evidence.into()),
+            ..Self::default()
         }
     }
 }
 
 impl Assertion {
+    pub(super) fn unverified(assert: &Unverified) -> Self {
+        let mut reason = Self::saying("`sfn` left this `assert` out, so it never ran");
+        (reason.line, reason.column) = (assert.position.line, assert.position.column);
+        reason.details.module = assert.case.is_none().then(|| assert.module.clone());
+        reason
+    }
+
     pub(super) fn saying(message: &str) -> Self {
         Self {
             message: message.to_owned(),

@@ -77,7 +77,9 @@ impl<'a> Programs<'a> {
         {
             match progress {
                 Progress::Built(target, blob, _) => self.blobs[target] = Some(blob),
-                Progress::Failed(target, failure) => failures.push((target, failure)),
+                Progress::Failed(target, causes) => {
+                    failures.extend(causes.into_iter().map(|it| (target, it)))
+                }
                 Progress::Ran(..) => {}
             }
         }

@@ -1,4 +1,4 @@
-//! Every code that sfnd reports, from any stage, with an explanation and an example.
+//! Every code that sfnd reports or passes on, from any stage, with an explanation and an example.
 //!
 //! In the text files, `== CODE Title` opens an entry and `-- path --` a file of its example.
 //! `-- instead --` opens the first file as it should be written.
@@ -17,6 +17,7 @@ const PAGES: &[&str] = &[
     include_str!("ownership.txt"),
     include_str!("limits.txt"),
     include_str!("build.txt"),
+    include_str!("generator.txt"),
 ];
 
 #[derive(Debug)]

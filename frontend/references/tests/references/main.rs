@@ -1,5 +1,6 @@
 //! The references and the reachable asserts of `main.sfn`, in projects that are held in memory.
 
+mod inspection;
 mod project;
 
 use project::Project;

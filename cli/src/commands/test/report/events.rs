@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::value::RawValue;
+use sfnd_protocol::TestCase;
 use sfnd_runner::Receipt;
 use sfnd_testing::{Tally, Tested};
 use sfnd_toolchain::harness::{Skip, Status};
@@ -38,6 +39,16 @@ enum Event<'a> {
         test: &'a str,
         status: &'a str,
         message: &'a str,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        details: &'a str,
+    },
+    /// Ours alone: a test that would run.
+    Listed {
+        name: &'a str,
+        file: &'a str,
+        line: u32,
+        effects: &'a [String],
+        tags: &'a [String],
     },
     /// Ours alone: the first attempt of a file that ran twice.
     Retry {
@@ -62,6 +73,9 @@ struct Place<'a> {
     line: u32,
     col: u32,
     message: &'a str,
+    /// Ours alone.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    details: &'a str,
 }
 
 #[derive(Serialize)]
@@ -93,6 +107,7 @@ pub fn file(file: &str, tested: &Tested) -> io::Result<()> {
             Status::Skipped(Skip::Declared) => ("skip", Some("declared")),
             Status::Skipped(Skip::AfterFailure) => ("skip", Some("after_failure")),
             Status::Skipped(Skip::SetupFailed) => ("skip", Some("setup_failed")),
+            Status::Skipped(Skip::Unverified) => ("skip", Some("unverified")),
         };
         Event::Test {
             name: &declared.name,
@@ -107,6 +122,7 @@ pub fn file(file: &str, tested: &Tested) -> io::Result<()> {
                 line: it.line,
                 col: it.column,
                 message: &it.message,
+                details: &it.details.text,
             }),
         }
     });
@@ -119,8 +135,19 @@ pub fn file(file: &str, tested: &Tested) -> io::Result<()> {
             test: failure.case.map_or("", |case| &tested.declared[case].name),
             status: "fail",
             message: &failure.message,
+            details: &failure.details.text,
         });
     print(tests.chain(hooks))
+}
+
+pub fn listed(file: &str, case: &TestCase) -> io::Result<()> {
+    print([Event::Listed {
+        name: &case.name,
+        file,
+        line: case.line,
+        effects: &case.effects,
+        tags: &case.tags,
+    }])
 }
 
 pub fn retry(file: &str, first: &Receipt) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, Write};
 
-use sfnd_protocol::Plan;
+use sfnd_protocol::{Plan, TestCase};
 use sfnd_runner::{Captured, Receipt};
 use sfnd_testing::{Detail, Tally, Tested};
 
@@ -32,6 +32,14 @@ impl Format {
         match self {
             Self::Json => events::start(tests),
             Self::Text => Ok(()),
+        }
+    }
+
+    pub fn list(self, file: &str, test: &TestCase) -> io::Result<()> {
+        let (line, name) = (test.line, Inert(&test.name));
+        match self {
+            Self::Json => events::listed(file, test),
+            Self::Text => writeln!(io::stdout(), "{}:{line}: {name}", Inert(file)),
         }
     }
 
@@ -100,19 +108,22 @@ impl FilePrinter {
     }
 
     fn print_errors(&mut self, receipt: &Receipt, tested: &Tested) -> io::Result<()> {
-        if receipt.duration.is_none() {
-            let explanation = receipt.stderr.excerpt(u64::MAX)?;
-            if let Some(heading) = explanation.lines().next()
-                && !self.explained.insert(explanation.clone())
-            {
-                return writeln!(io::stderr(), "{heading} (see above)");
+        if tested.complaints.is_empty() {
+            return copy_lines(&receipt.stderr, io::stderr().lock());
+        }
+        for complaint in &tested.complaints {
+            let description = &complaint.description;
+            match description.lines().next() {
+                Some(heading) if !self.explained.insert(description.clone()) => {
+                    writeln!(io::stderr(), "{heading} (see above)")?
+                }
+                _ => {
+                    io::stderr().write_all(description.as_bytes())?;
+                    print_excerpts(&complaint.diagnostics, &WorkingDirectory::current())?;
+                }
             }
         }
-        copy_lines(&receipt.stderr, io::stderr().lock())?;
-        match tested.diagnostics.is_empty() {
-            true => Ok(()),
-            false => print_excerpts(&tested.diagnostics, &WorkingDirectory::current()),
-        }
+        Ok(())
     }
 }
 

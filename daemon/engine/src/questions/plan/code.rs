@@ -92,6 +92,7 @@ pub fn numbered(
                 (false, true) => wire::Division::Indivisible,
                 (false, false) => wire::Division::Free,
             },
+            inspection: super::inspection::of(references.inspection),
         });
     }
     for (code, definitions) in code.iter_mut().zip(definitions) {
@@ -229,6 +230,6 @@ fn call(call: Call) -> wire::Call {
     }
 }
 
-fn range(Span { start, end }: Span) -> ByteRange {
+pub fn range(Span { start, end }: Span) -> ByteRange {
     ByteRange { start, end }
 }

@@ -2,6 +2,7 @@
 
 mod code;
 mod findings;
+mod inspection;
 mod linked;
 mod table;
 mod test_file;

@@ -28,7 +28,7 @@ struct Row {
     base: AbsolutePath,
     slug: Slug,
     prelude: u32,
-    is_traced: bool,
+    audits: Audits,
     digest: Digest,
 }
 
@@ -56,12 +56,12 @@ impl<'a> Table<'a> {
         let mut number = |&node: &NodeId| {
             *numbers.entry(node).or_insert_with(|| {
                 let slug = graph.slug(set, node);
-                let is_traced = is_traced(self.survey, entry, node);
+                let audits = audits(self.survey, entry, node);
                 self.rows.push(Row {
                     node,
                     base: set.slug_base.clone(),
-                    digest: digest(self.survey, set, node, &slug, is_traced),
-                    is_traced,
+                    digest: digest(self.survey, set, node, &slug, audits),
+                    audits,
                     slug,
                     prelude,
                 });
@@ -103,8 +103,11 @@ impl<'a> Table<'a> {
         let linker = CachingLinker::new(self.survey);
         let linked = parallel::map(&self.rows, |row| {
             let (mut references, renumbering) = linker.references(row.node);
-            if !row.is_traced {
+            if !row.audits.operations {
                 references.traces.clear();
+            }
+            for assert in &mut references.inspection.asserts {
+                assert.is_waived |= !row.audits.asserts;
             }
             (references, renumbering)
         });
@@ -213,24 +216,36 @@ fn providers<'a>(survey: &'a Survey, node: NodeId) -> &'a [NodeId] {
     }
 }
 
-/// Whether its calls and branches are audited. The runtime is the toolchain's own.
-fn is_traced(survey: &Survey, entry: EntryId, node: NodeId) -> bool {
+/// What the compiler may not leave out of a module.
+#[derive(Clone, Copy)]
+struct Audits {
+    /// Calls and branches.
+    operations: bool,
+    asserts: bool,
+}
+
+/// The runtime's operations are the toolchain's own affair.
+fn audits(survey: &Survey, entry: EntryId, node: NodeId) -> Audits {
     let capsule = survey.graph[node].capsule.as_ref();
     // A test, for one, lies outside its capsule's source root.
     let own = capsule.map_or(&survey.graph[entry].project.manifest, |it| &it.manifest);
     let manifests = [own, &survey.graph.scope(node).workspace.manifest].into_iter();
-    let mut allowed = manifests.flat_map(|it| &it.tool.sfnd.allow);
-    !capsule.is_some_and(|it| it.is_runtime())
-        && !allowed.any(|it| it == sfnd_references::DROPPED_CODE)
+    let allowed = manifests.flat_map(|it| &it.tool.sfnd.allow);
+    let allows = |code| allowed.clone().any(|it| it == code);
+    Audits {
+        operations: !capsule.is_some_and(|it| it.is_runtime())
+            && !allows(sfnd_references::DROPPED_CODE),
+        asserts: !allows(sfnd_references::DROPPED_ASSERT_CODE),
+    }
 }
 
 /// Unlike `Digest::of_value`, the same in every build of sfnd.
-fn digest(survey: &Survey, set: &SourceSet, node: NodeId, slug: &str, is_traced: bool) -> Digest {
+fn digest(survey: &Survey, set: &SourceSet, node: NodeId, slug: &str, audits: Audits) -> Digest {
     let graph = &survey.graph;
     let slug_of = |node| graph.slug(set, node);
     let fields = (
         slug,
-        is_traced,
+        (audits.operations, audits.asserts),
         graph[node].source.as_ref().ok().map(|it| it.digest),
         Vec::from_iter(graph[node].edges.iter().map(|it| it.target().map(slug_of))),
         Vec::from_iter(providers(survey, node).iter().copied().map(slug_of)),
