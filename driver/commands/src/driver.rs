@@ -247,7 +247,8 @@ impl Driver {
         if is_switched_on("SAILFIN_NO_CACHE") {
             (options.reuse, options.stores) = (Reuse::None, false);
         }
-        if self.lowers_whole_modules {
+        // Only a version that was compared both ways is known to give the same in parts.
+        if self.lowers_whole_modules || !toolchain.is_tested() {
             options.lowering = sfnd_toolchain::Lowering::Whole;
         }
         Setup {

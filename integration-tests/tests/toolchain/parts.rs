@@ -67,6 +67,18 @@ fn only_build_lowers_what_nothing_reaches() {
 }
 
 #[test]
+fn another_version_of_sfn_is_shown_whole_modules() {
+    let project = Project::new(SHOP);
+    std::fs::write(project.tool("version"), "0.11.0").unwrap();
+    let actions = lowered(&project, "run");
+    assert!(
+        actions.contains(&"lower runtime/sfn/io".to_owned()),
+        "{actions:?}"
+    );
+    assert!(actions.iter().all(|it| !it.contains('(')), "{actions:?}");
+}
+
+#[test]
 fn a_second_target_adds_to_a_module_and_takes_nothing_from_the_first() {
     let project = Project::new(SHOP);
     let test =

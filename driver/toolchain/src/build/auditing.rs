@@ -5,7 +5,8 @@
 
 use sfnd_cache::{Blob, BuildDir, Digest, Hasher};
 use sfnd_protocol::{
-    ByteRange, DefinitionKind, Diagnostic, Location, ModuleCode, OperationKind, Position, Severity,
+    ByteRange, DefinitionId, DefinitionKind, Diagnostic, Location, ModuleCode, OperationKind,
+    Position, Severity,
 };
 
 use super::steps::{Step, Unit};
@@ -77,8 +78,9 @@ impl Build<'_> {
             members.is_none_or(|members| {
                 let next =
                     (code.definitions).partition_point(|it| it.extent.range.end <= range.start);
-                let id = plan.definitions_of(unit.module).nth(next);
-                id.is_none_or(|it| members.contains(&Member::of(plan, it)))
+                let (module, index) = (unit.module, next as u32);
+                next == code.definitions.len()
+                    || members.contains(&Member::of(plan, DefinitionId { module, index }))
             })
         };
         let requirements =

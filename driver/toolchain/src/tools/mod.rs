@@ -94,6 +94,10 @@ impl Toolchain {
         &self.version
     }
 
+    pub fn is_tested(&self) -> bool {
+        (self.parsed_version()).is_some_and(|it| (it.major, it.minor) == TESTED)
+    }
+
     /// What its user should know before a build.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let tools = [&self.sfn, &self.clang]
@@ -121,10 +125,7 @@ impl Toolchain {
     /// What to tell the user, if this `sfn` is not one that sfnd has been tested with.
     fn untested(&self) -> Option<String> {
         let (major, minor) = TESTED;
-        let is_tested = self
-            .parsed_version()
-            .is_some_and(|it| (it.major, it.minor) == TESTED);
-        (!is_tested).then(|| {
+        (!self.is_tested()).then(|| {
             format!(
                 "sfnd is tested with sfn {major}.{minor}, and this is {}; if a build fails here but \
                  not with `sfn` itself, update sfnd or set SFND_TOOLCHAIN to an sfn {major}.{minor}",
