@@ -124,6 +124,7 @@ fn difference(whole: &str, parts: &str) -> Result<usize, String> {
             return Err(name.clone());
         }
     }
+    let named = BTreeSet::from_iter(parts.values().flat_map(|it| words(it)));
     for (name, text) in whole.iter().filter(|it| !parts.contains_key(it.0)) {
         let is_public = (text.starts_with("define ") || text.starts_with('@'))
             && !["internal ", "private ", "external "]
@@ -132,7 +133,7 @@ fn difference(whole: &str, parts: &str) -> Result<usize, String> {
         let is_relay = text.starts_with("define ")
             && text.lines().count() <= 5
             && !text.contains("block.entry");
-        let is_named = parts.values().any(|it| words(it).any(|word| word == name));
+        let is_named = named.contains(name.as_str());
         if (is_public && !is_relay) || (is_named && !text.ends_with("= type opaque")) {
             return Err(name.clone());
         }
@@ -196,10 +197,12 @@ fn entities(ir: &str) -> BTreeMap<String, String> {
         .collect()
 }
 
-/// Each name with its sigil.
+/// Each name with its sigil, outside strings.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let is_part = |it: char| it.is_ascii_alphanumeric() || "@%!_$.-".contains(it);
-    (text.split(move |it| !is_part(it))).filter(|it| it.starts_with(['@', '%', '!']))
+    let code = text.lines().flat_map(|line| line.split('"').step_by(2));
+    let words = code.flat_map(move |it| it.split(move |it| !is_part(it)));
+    words.filter(|it| it.starts_with(['@', '%', '!']))
 }
 
 impl Observer for Silent {

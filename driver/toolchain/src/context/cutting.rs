@@ -98,7 +98,8 @@ impl<'p> Excerpt<'p> {
                 }
             });
             let (entries, specifier) = (Vec::from_iter(entries), list.specifier.as_deref());
-            if !entries.is_empty() || (specifier.is_some() && specifier == leader) {
+            let leads = specifier.is_some() && (self.has_every_import || specifier == leader);
+            if leads || !entries.is_empty() {
                 specifiers.extend(specifier);
                 text.extend(statement(list, &entries));
             }

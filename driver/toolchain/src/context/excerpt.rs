@@ -30,6 +30,8 @@ pub struct Excerpt<'p> {
     pub(super) foreign: FxHashSet<DefinitionId>,
     /// Indices into the module's names.
     pub(super) names: FxHashSet<u32>,
+    /// Types are registered in the order of the imports that lead to them.
+    pub(super) has_every_import: bool,
     pending: Vec<DefinitionId>,
 }
 
@@ -85,6 +87,7 @@ impl<'p> Excerpt<'p> {
     ) -> Self {
         let module = selection.module;
         let mut excerpt = Self::new(plan, module);
+        excerpt.has_every_import = members.contains(&Member::Shared);
         for id in members.iter().flat_map(|it| it.definitions(plan, module)) {
             excerpt.kept.insert(id.index);
             excerpt.show(id);
@@ -190,6 +193,7 @@ impl<'p> Excerpt<'p> {
             assumed: BTreeSet::new(),
             foreign: FxHashSet::default(),
             names: FxHashSet::default(),
+            has_every_import: false,
             pending: Vec::new(),
         }
     }
