@@ -58,5 +58,5 @@ fn a_spared_file_that_changes_its_outcome_is_reported_for_a_mutant_and_for_a_com
         "{printed}"
     );
     let (code, changed, printed) = run("other");
-    assert_eq!((code, changed), (Some(1), 2), "{printed}");
+    assert_eq!((code, changed), (Some(1), 3), "{printed}");
 }

@@ -1,57 +1,114 @@
-//! Replays the newest commits that change a source: the spared files run before each, and after it.
+//! Replays the newest commits that change a source: the spared files run with each, and without it.
+//!
+//! A commit's data and manifests often select most files either way, which shows nothing. So each is
+//! replayed twice: whole, and as only its edits to sources.
 
-use super::{Experiment, changed};
+use super::checkout::{Checkout, Outcomes};
+use super::{Experiment, Selection, changed};
+
+const SOURCES: [&str; 3] = ["--", "*.sfn", ":!*_test.sfn"];
+
+#[derive(Debug, Clone, Copy)]
+enum Replay {
+    Whole,
+    SourcesAlone,
+}
 
 /// Gives how many outcomes changed.
-pub fn run(experiment: &Experiment, wanted: usize) -> anyhow::Result<usize> {
-    let Experiment {
-        checkout, journal, ..
-    } = experiment;
+pub fn run(experiment: &Experiment, count: usize) -> anyhow::Result<usize> {
+    let checkout = &experiment.checkout;
     let log = [
         "rev-list",
         "--first-parent",
         "--min-parents=1",
         &checkout.head,
     ];
-    let log = checkout.git(&[&log[..], &["--", "*.sfn", ":!*_test.sfn"]].concat())?;
-    let (mut selections, mut replayed, mut runs, mut faults) = (Vec::new(), 0, 0, 0);
-    for commit in log.lines() {
-        if replayed == wanted {
-            break;
-        }
-        let (parent, name) = (format!("{commit}^"), &commit[..8]);
-        let selection = journal.entry(&format!("select {commit}"), || {
-            checkout.switch(commit)?;
-            checkout.select(&parent)
-        })?;
-        let spared = Vec::from_iter(selection.spared().cloned());
-        let (by_module, by_declaration) =
-            (selection.by_module.len(), selection.by_declaration.len());
-        print!("{name}: {by_module} files by module, {by_declaration} by declaration");
-        selections.push(selection);
-        if spared.is_empty() {
-            println!();
-            continue;
-        }
-        let outcomes_at = |commit: &str| {
-            journal.entry(&format!("test {commit} {spared:?}"), || {
+    let log = checkout.git(&[&log[..], &SOURCES].concat())?;
+    let commits = Vec::from_iter(log.lines().take(count));
+    if commits.is_empty() {
+        return Ok(0);
+    }
+    let whole = Replay::Whole.run(experiment, &commits)?;
+    Ok(whole + Replay::SourcesAlone.run(experiment, &commits)?)
+}
+
+impl Replay {
+    fn run(self, experiment: &Experiment, commits: &[&str]) -> anyhow::Result<usize> {
+        let Experiment {
+            checkout, journal, ..
+        } = experiment;
+        let (mut selections, mut passed, mut faults) = (Vec::new(), 0, 0);
+        for commit in commits {
+            let selection = journal.entry(&format!("select {commit} {self:?}"), || {
+                self.select(checkout, commit)
+            })?;
+            let spared = Vec::from_iter(selection.spared().cloned());
+            let (by_module, by_declaration) =
+                (selection.by_module.len(), selection.by_declaration.len());
+            let name = &commit[..8];
+            println!("{name}: {by_module} files by module, {by_declaration} by declaration");
+            selections.push(selection);
+            if spared.is_empty() {
+                continue;
+            }
+            let with: Outcomes = journal.entry(&format!("test {commit} {spared:?}"), || {
                 checkout.switch(commit)?;
                 checkout.test(&spared)
-            })
+            })?;
+            let without = journal.entry(
+                &format!("test without {commit} {self:?} {spared:?}"),
+                || {
+                    self.undo(checkout, commit)?;
+                    checkout.test(&spared)
+                },
+            )?;
+            passed += with.values().filter(|it| it.has_passed()).count();
+            faults += changed(name, &spared, &without, &with);
+        }
+        let title = match self {
+            Self::Whole => format!("{} commits", commits.len()),
+            Self::SourcesAlone => "their edits to sources alone".to_owned(),
         };
-        let (after, before) = (outcomes_at(commit)?, outcomes_at(&parent)?);
-        let passed = after.values().filter(|it| it.has_passed()).count();
-        println!("; of the {} spared, {passed} pass", spared.len());
-        faults += changed(name, &spared, &before, &after);
-        // One that the toolchain cannot build shows nothing.
-        replayed += usize::from(passed > 0);
-        runs += spared.len();
-    }
-    if !selections.is_empty() {
+        let runs: usize = selections.iter().map(|it| it.spared().count()).sum();
         println!(
-            "{replayed} commits replayed: {runs} spared files run before and after, {faults} changed"
+            "{title}: {runs} spared files run with and without, of which {passed} pass; {faults} changed"
         );
-        experiment.print_shares(&format!("{} commits", selections.len()), selections.iter());
+        experiment.print_shares(&title, selections.iter());
+        Ok(faults)
     }
-    Ok(faults)
+
+    fn select(self, checkout: &Checkout, commit: &str) -> anyhow::Result<Selection> {
+        match self {
+            Self::Whole => {
+                checkout.switch(commit)?;
+                checkout.select(&format!("{commit}^"))
+            }
+            Self::SourcesAlone => {
+                self.undo(checkout, commit)?;
+                checkout.select(commit)
+            }
+        }
+    }
+
+    fn undo(self, checkout: &Checkout, commit: &str) -> anyhow::Result<()> {
+        let parent = format!("{commit}^");
+        if let Self::Whole = self {
+            return checkout.switch(&parent);
+        }
+        checkout.switch(commit)?;
+        let diff = [
+            "diff",
+            "--name-only",
+            "-z",
+            "--no-renames",
+            "--diff-filter=M",
+            &parent,
+            commit,
+        ];
+        let edited = checkout.git(&[&diff[..], &SOURCES].concat())?;
+        for file in edited.split_terminator('\0') {
+            checkout.git(&["--literal-pathspecs", "checkout", &parent, "--", file])?;
+        }
+        Ok(())
+    }
 }

@@ -20,7 +20,7 @@ pub struct Options {
     /// The directories of the tests, from the root [default: all]
     #[arg(default_value = ".")]
     paths: Vec<String>,
-    /// Go back through the history until this many commits have had files to run
+    /// How many of the newest commits that change a source to replay
     #[arg(long, default_value_t = 10)]
     commits: usize,
     #[arg(long, default_value_t = 100)]

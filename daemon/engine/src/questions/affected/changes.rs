@@ -75,6 +75,11 @@ impl<'a> Changes<'a> {
         &self.earlier_sources
     }
 
+    pub fn new_sources(&self) -> impl Iterator<Item = &str> {
+        let new = self.earlier_sources.iter().filter(|it| it.1 == NO_SOURCE);
+        new.map(|it| &*it.0)
+    }
+
     /// As if these files, which exist and are no links, had not changed.
     pub fn without(&self, files: &FxHashSet<&str>) -> Self {
         let mut rest = self.clone();

@@ -66,15 +66,28 @@ pub(super) fn impact<'c>(
         Purpose::Test => Extent::Reached,
         _ => Extent::SourceSet,
     };
+    let new_sources = FxHashSet::from_iter(changes.new_sources());
     let causes = parallel::map(&pairs, |&(place, now, then)| {
         let by_module = impact.entries[place].1.as_ref()?;
         let footprint = present.of(now, &survey.graph.source_set(now), extent);
-        let earlier_footprint = past.of(then, &earlier.graph.source_set(then), extent);
+        let earlier_set = earlier.graph.source_set(then);
+        // An import that led nowhere then, or to a file that this one now hides.
+        let mut held = earlier_set
+            .modules
+            .iter()
+            .map(|it| &*earlier.graph[*it].path);
+        if let Some(new) = held.find(|it| new_sources.contains(it)) {
+            return Some(Cause::new(new, Reason::Module));
+        }
+        let earlier_footprint = past.of(then, &earlier_set, extent);
         let of_part = |graph: &Graph, part: &Part| {
             let module = &graph[part.module].path;
             let changed = changes.touching(module).unwrap_or(&by_module.changed);
             let is_own = changed == path_of(&survey.graph, now) && changed == &**module;
-            Cause::new(changed, reason(part, module, is_own))
+            match is_own {
+                true => Cause::new(changed, Reason::Module),
+                false => Cause::new(changed, reason(part, module)),
+            }
         };
         Some(match footprint.difference(&earlier_footprint)? {
             Difference::Reaches(part) => of_part(&survey.graph, part),
@@ -108,11 +121,11 @@ fn without_comparable<'c>(survey: &Survey, changes: &Changes<'c>) -> Option<Chan
     (!comparable.is_empty()).then(|| changes.without(&comparable))
 }
 
-fn reason(part: &Part, module: &str, is_own: bool) -> Reason {
+fn reason(part: &Part, module: &str) -> Reason {
     let module = module.to_owned();
     match part.kind {
-        PartKind::Errors if !is_own => Reason::Errors { module },
-        _ if is_own || part.name.is_empty() => Reason::Module,
+        PartKind::Errors => Reason::Errors { module },
+        _ if part.name.is_empty() => Reason::Module,
         _ => Reason::Declaration {
             module,
             name: part.name.to_string(),

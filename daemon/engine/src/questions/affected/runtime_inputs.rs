@@ -64,7 +64,14 @@ pub(super) fn select<'c>(
     let is_outside = |held: &FxHashSet<&str>, (path, changed): &(&str, &str)| {
         !held.contains(changed) || files.has_directory(path)
     };
-    let unheld = Vec::from_iter(changes.paths().filter(|it| is_outside(&impact.held, it)));
+    // A test is no data of the others, whether or not it is among those that were asked about.
+    let is_test = |(path, changed): &(&str, &str)| {
+        path == changed && is_test_file(path) && files.has_file(path)
+    };
+    let unheld = changes
+        .paths()
+        .filter(|it| is_outside(&impact.held, it) && !is_test(it));
+    let unheld = Vec::from_iter(unheld);
     let data = Vec::from_iter(
         unheld
             .iter()
