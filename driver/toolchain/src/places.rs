@@ -31,22 +31,28 @@ pub struct SourceFunction {
     pub is_test: bool,
     definition: Option<u32>,
     method: Option<String>,
-    /// Which of its module's lambdas it is.
-    pub lambda: Option<usize>,
 }
 
 pub fn is_runtime(module: &PlannedModule) -> bool {
     module.slug.starts_with("runtime/")
 }
 
-/// Whether a symbol is that of a lambda of the same module as another's.
-pub fn is_sibling_lambda(symbol: &str, other: &str) -> bool {
-    let module = |it| {
-        str::strip_prefix(it, LAMBDA)?
-            .split_once("__")
-            .map(|it| it.1)
+/// Which of its module's lambdas a symbol is, and how many there are among `all`. `sfn` numbers them
+/// in the order of the source, with gaps.
+pub fn lambda_place<'a>(
+    symbol: &'a str,
+    all: impl Iterator<Item = &'a str>,
+) -> Option<(usize, usize)> {
+    let parse = |it: &'a str| {
+        let (number, module) = it.strip_prefix(LAMBDA)?.split_once("__")?;
+        Some((number.parse::<usize>().ok()?, module))
     };
-    module(symbol).is_some_and(|it| Some(it) == module(other))
+    let (own, module) = parse(symbol)?;
+    let siblings = Vec::from_iter(all.filter_map(parse).filter(|it| it.1 == module));
+    Some((
+        siblings.iter().filter(|it| it.0 < own).count(),
+        siblings.len(),
+    ))
 }
 
 impl<'p> Places<'p> {
@@ -92,11 +98,8 @@ impl<'p> Places<'p> {
             let mut modules = self.modules.iter().filter(|_| head.contains("__"));
             return modules.find_map(|it| self.declared(*it, head, arguments));
         };
-        if let Some(number) = stem.strip_prefix(LAMBDA) {
-            return Some(SourceFunction {
-                lambda: number.parse().ok(),
-                ..SourceFunction::unplaced(module, "a lambda")
-            });
+        if stem.starts_with(LAMBDA) {
+            return Some(SourceFunction::unplaced(module, "a lambda"));
         }
         if let Some((name, _)) = stem.strip_prefix(NESTED).and_then(|it| it.rsplit_once('_')) {
             let all = self.plan.code[module as usize].inspection.methods.iter();
@@ -185,7 +188,6 @@ impl SourceFunction {
             is_test: false,
             definition: None,
             method: None,
-            lambda: None,
         }
     }
 }

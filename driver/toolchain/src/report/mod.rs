@@ -140,12 +140,9 @@ impl<'a> Explainer<'a> {
             let is_wrapper = inner.as_ref().is_some_and(|it: &(&str, SourceFunction)| {
                 it.0 != frame.symbol && it.1 == function
             });
-            if let Some(number) = function.lambda {
+            if let Some((place, all)) = places::lambda_place(frame.symbol, symboliser.symbols()) {
                 let lambdas = &self.plan.code[function.module as usize].inspection.lambdas;
-                let siblings = symboliser.symbols();
-                let siblings = siblings.filter(|it| places::is_sibling_lambda(it, frame.symbol));
-                let is_sure = siblings.count() == lambdas.len();
-                function.range = lambdas.get(number).copied().filter(|_| is_sure);
+                function.range = lambdas.get(place).copied().filter(|_| all == lambdas.len());
             }
             let calls = inner.map(|it| self.places.calls(&function, &it.1));
             let call = calls.and_then(|calls| match frame.call {
