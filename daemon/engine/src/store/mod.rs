@@ -32,8 +32,8 @@ const ANSWER_SHARE: u64 = 16;
 const USUAL_ANSWER_BYTES: u64 = 16 << 20;
 /// Kept checks may always have this much, and else a third of what their files take.
 const USUAL_KEPT_CHECK_BYTES: u64 = 8 << 20;
-/// Enough for the few dozen files that were typed in last.
-const MOST_BASELINE_BYTES: u64 = 8 << 20;
+/// Enough for the dozen large files that were typed in last.
+const MOST_BASELINE_BYTES: u64 = 4 << 20;
 const MOST_WORKSPACES_LISTED: usize = 100;
 
 pub type ByPath<V> = LruMap<Arc<str>, V>;
