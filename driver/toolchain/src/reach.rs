@@ -13,6 +13,8 @@ use crate::parts::{Contents, Member, Members};
 
 /// It finds a type by its name, among those that every module has registered.
 const READS_REGISTRY: &str = "sfn_resolve_type";
+/// The C library has one too, and so a linker keeps the runtime's wherever an object has it.
+const INTERPOSED: &str = "sleep";
 
 pub struct Reach<'p> {
     plan: &'p BuildPlan,
@@ -153,7 +155,7 @@ impl<'p> Reach<'p> {
         let mut joining = Vec::from_iter(others().filter(|it| self.always_runs[*it as usize]));
         joining.push(program.entry);
         let (mut closure, mut seen) = (Closure::default(), FxHashSet::default());
-        let registry = self.number(READS_REGISTRY);
+        let (registry, interposed) = (self.number(READS_REGISTRY), self.number(INTERPOSED));
         loop {
             for module in joining.drain(..).filter(|it| closure.used.insert(*it)) {
                 self.wanted[module as usize].insert(Member::Shared);
@@ -163,7 +165,10 @@ impl<'p> Reach<'p> {
                 };
                 let is_open = module == program.entry
                     || self.plan.code[module as usize].division == Division::Doubted;
-                let all = needs.of_symbols.keys().filter(|_| is_open);
+                let all = needs
+                    .of_symbols
+                    .keys()
+                    .filter(|it| is_open || **it == interposed);
                 pending.extend(
                     needs
                         .of_initialisers

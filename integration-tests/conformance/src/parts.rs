@@ -22,6 +22,9 @@ pub struct Arguments {
     /// The paths are packages to build
     #[arg(long)]
     packages: bool,
+    /// Give each function a process of its own; the cache must hold no earlier parts
+    #[arg(long)]
+    apart: bool,
     /// Build with this cache [default: a temporary one]
     #[arg(long)]
     cache: Option<PathBuf>,
@@ -57,8 +60,8 @@ pub fn run(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Resul
         observer: &Silent,
     };
     let (whole, parts) = (
-        lower_all(setup(Lowering::Whole))?,
-        lower_all(setup(Lowering::Everything))?,
+        lower_all(setup(Lowering::Whole), false)?,
+        lower_all(setup(Lowering::Everything), arguments.apart)?,
     );
     let (mut totals, mut functions) = (BTreeMap::<&str, usize>::new(), 0);
     for (whole, parts) in whole.iter().zip(&parts) {
@@ -112,15 +115,12 @@ fn plan(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Result<B
 fn difference(whole: &str, parts: &str) -> Result<usize, String> {
     let (whole, parts) = (entities(whole), entities(parts));
     for (name, text) in &parts {
-        let is_implied = |it: &String| {
-            text.ends_with("= type opaque")
-                || text.starts_with("declare ") && it.starts_with("define ")
+        let is_same = match whole.get(name) {
+            Some(in_whole) => in_whole == text,
+            // `sfn` declares a type for whatever follows a `%` in a declaration.
+            None => text.ends_with("= type opaque"),
         };
-        if !whole
-            .get(name)
-            .is_none_or(|it| it == text || is_implied(it))
-            || !(whole.contains_key(name) || is_implied(text))
-        {
+        if !is_same {
             return Err(name.clone());
         }
     }

@@ -136,7 +136,7 @@ impl Build<'_> {
         }
         let mut parts = self.attempts[&unit].parts.clone().unwrap_or_default();
         let missing = self.reach.wanted(unit.module) - &self.members_of(&parts);
-        let groups = groupings.divide(missing);
+        let groups = groupings.divide(missing, self.most_tokens);
         if !self.stage_for(id, unit, &groups, build_dir)? {
             return Ok(Err(Unproven::Uncut));
         }

@@ -42,7 +42,7 @@ pub use survey::{LoweredModule, lower_all};
 
 use crate::context::{Interfaces, Selections, symbols};
 use crate::ir::Corrections;
-use crate::parts::Group;
+use crate::parts::{Group, MOST_TOKENS};
 use crate::reach::{Needs, Reach};
 use crate::sources::Sources;
 use crate::{BuildError, Lowering, Options, Setup, is_library};
@@ -73,6 +73,7 @@ pub struct Build<'p> {
     interfaces: Interfaces<'p>,
     reach: Reach<'p>,
     parts: Vec<Group>,
+    most_tokens: u32,
     attempts: FxHashMap<Unit, Attempt>,
     /// Of each unit whose lowering is done.
     lowered: FxHashMap<Unit, Needs>,
@@ -154,6 +155,7 @@ impl<'p> Build<'p> {
             selections: Selections::new(plan),
             reach,
             parts: Vec::new(),
+            most_tokens: MOST_TOKENS,
             attempts: FxHashMap::default(),
             lowered: FxHashMap::default(),
             compiled: FxHashMap::default(),

@@ -19,8 +19,9 @@ pub struct LoweredModule {
     pub reason: Option<String>,
 }
 
-/// In an order that depends only on the plan.
-pub fn lower_all(setup: Setup) -> Result<Vec<LoweredModule>, BuildError> {
+/// In an order that depends only on the plan. `apart` gives each function that the cache does not have
+/// a process of its own, as edits in time do.
+pub fn lower_all(setup: Setup, apart: bool) -> Result<Vec<LoweredModule>, BuildError> {
     let targets = Vec::from_iter((0..setup.plan.targets.len()).map(|it| (it, Duration::ZERO)));
     let units_of = |steps: Steps, target| {
         let program = steps.program(target);
@@ -30,6 +31,9 @@ pub fn lower_all(setup: Setup) -> Result<Vec<LoweredModule>, BuildError> {
     let goals =
         |steps: Steps, target| Vec::from_iter(units_of(steps, target).into_iter().map(Step::Lower));
     let mut build = Build::towards(setup, &targets, goals)?;
+    if apart {
+        build.most_tokens = 0;
+    }
     let options = SuiteOptions {
         pool: PoolOptions {
             width: default_width(),

@@ -13,7 +13,7 @@ use crate::sources::Source;
 
 /// Of a group, unless one member has more. Each process costs what some 200 do, and a change to one
 /// member costs its whole group once.
-const MOST_TOKENS: u32 = 2_400;
+pub const MOST_TOKENS: u32 = 2_400;
 /// With more changed than this, nobody is editing them one at a time.
 const MOST_ALONE: usize = 4;
 /// Groups that are no longer used, and may be again on another branch.
@@ -74,7 +74,7 @@ impl Groupings {
     }
 
     /// A member that was edited goes alone, since it will be again. The rest go in source order.
-    pub fn divide(&self, wanted: Members) -> Vec<Group> {
+    pub fn divide(&self, wanted: Members, most_tokens: u32) -> Vec<Group> {
         let mut latest = FxHashMap::default();
         for (place, stamps) in self.earlier.iter().enumerate() {
             for (name, text) in stamps {
@@ -93,8 +93,8 @@ impl Groupings {
         let alone = edited.into_iter().map(|it| [it].into());
         let mut groups = Vec::from_iter(alone.map(|it| self.group(it, Reason::Edited)));
         // Someone is waiting, and a core is free.
-        groups.extend(self.pack(mates, MOST_TOKENS / 3, Reason::Regrouped));
-        groups.extend(self.pack(rest, MOST_TOKENS, Reason::Other));
+        groups.extend(self.pack(mates, most_tokens / 3, Reason::Regrouped));
+        groups.extend(self.pack(rest, most_tokens, Reason::Other));
         groups
     }
 
@@ -163,7 +163,7 @@ fn an_edited_member_goes_alone_and_only_its_group_is_broken_up() {
         [(of(&[3, 4]), Reason::Other)]
     );
     assert_eq!(
-        summary(groupings.divide(of(&[0, 1, 2]))),
+        summary(groupings.divide(of(&[0, 1, 2]), MOST_TOKENS)),
         [(of(&[1]), Reason::Edited), (of(&[0, 2]), Reason::Regrouped)]
     );
 }

@@ -15,7 +15,7 @@ use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind};
 
 pub use contents::Contents;
 pub use entities::mentions;
-pub use grouping::{Group, Groupings, Reason};
+pub use grouping::{Group, Groupings, MOST_TOKENS, Reason};
 pub use merge::{LoweredPart, Unproven, merge};
 
 use crate::context::default_functions;
