@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The paths are packages to build
     #[arg(long)]
     packages: bool,
-    /// Give each function a process of its own; the cache must hold no earlier parts
+    /// Give each function a process of its own, and run all of those
     #[arg(long)]
     apart: bool,
     /// Build with this cache [default: a temporary one]
@@ -53,7 +53,10 @@ pub fn run(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Resul
                 Profile::Test
             },
             lowering,
-            reuse: Reuse::All,
+            reuse: match arguments.apart && lowering != Lowering::Whole {
+                true => Reuse::None,
+                false => Reuse::All,
+            },
             stores: true,
             counts_calls: false,
         },

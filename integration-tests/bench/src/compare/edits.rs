@@ -18,7 +18,8 @@ pub fn measure(
     let files = testbed.own_sources(test.paths())?;
     let mut times = Vec::new();
     for edit in BodyEdit::at_random(files, targets.edits, targets.seed)? {
-        times.push(testbed.race(1, &arguments, &|| edit.make())?);
+        let with_stock = targets.stock_edits.is_none_or(|it| times.len() < it);
+        times.push(testbed.race_some(1, &arguments, &|| edit.make(), with_stock)?);
     }
     for (name, percent) in [("median", 50), ("95th percentile", 95), ("worst", 100)] {
         let of = |time: fn(&Times) -> Option<Duration>| {

@@ -28,6 +28,9 @@ pub struct Targets {
     /// How many functions of the test's modules to edit
     #[arg(long, value_name = "N", default_value_t = 50)]
     pub edits: usize,
+    /// Time `sfn` on only the first so many of those
+    #[arg(long, value_name = "N")]
+    pub stock_edits: Option<usize>,
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
 }

@@ -94,6 +94,16 @@ impl Testbed {
         arguments: &[&str],
         change: &dyn Fn() -> anyhow::Result<()>,
     ) -> anyhow::Result<Times> {
+        self.race_some(rounds, arguments, change, true)
+    }
+
+    pub fn race_some(
+        &self,
+        rounds: usize,
+        arguments: &[&str],
+        change: &dyn Fn() -> anyhow::Result<()>,
+        with_stock: bool,
+    ) -> anyhow::Result<Times> {
         let run = |command: Option<Command>| match command {
             Some(mut command) => change().and_then(|()| succeed(&mut command)),
             None => Ok(()),
@@ -101,12 +111,12 @@ impl Testbed {
         let contenders: [Contender; 3] = [
             &mut || run(Some(self.ours(arguments))),
             &mut || run(self.earlier(arguments)),
-            &mut || run(self.stock(arguments)),
+            &mut || run(self.stock(arguments).filter(|_| with_stock)),
         ];
         let [ours, earlier, stock] = medians(rounds, contenders)?;
         Ok(Times {
             ours,
-            stock: self.has_stock.then_some(stock),
+            stock: (self.has_stock && with_stock).then_some(stock),
             earlier: self.earlier.as_ref().map(|_| earlier),
         })
     }
