@@ -6,5 +6,5 @@ fn main() -> std::io::Result<()> {
         &["src/recipe.rs", "src/tools/command.rs"],
     )?;
     sfnd_edition::of_files("IR_EDITION", &["src/ir.rs", "src/bytes.rs"])?;
-    sfnd_edition::of_crate("TOOLCHAIN_EDITION", &["sfnd-runner"])
+    sfnd_edition::of_crate("TOOLCHAIN_EDITION", &["sfnd-relay", "sfnd-runner"])
 }

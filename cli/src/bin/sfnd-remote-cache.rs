@@ -1,34 +1,14 @@
-//! The remote cache's half of a build. `sfnd` starts it, and talks to it through its standard streams.
+//! The half of a build that talks to servers. `sfnd` starts it, and gives it orders on standard input.
 
-use std::io::{self, Write};
-use std::time::Duration;
-use std::{env, process};
+use std::process::{self, ExitCode};
+use std::{env, panic};
 
-use anyhow::bail;
-use sfnd_cache::relay;
-use sfnd_remote::{Address, Tier};
-
-fn main() {
-    if let Err(error) = run() {
-        warn(&format!("the remote cache is not used: {error}"));
-        process::exit(2);
+fn main() -> ExitCode {
+    if !env::args_os().skip(1).eq([sfnd_relay::EDITION]) {
+        eprintln!("this program is started by `sfnd test --remote-cache URL`, and the like");
+        return ExitCode::from(2);
     }
-}
-
-fn run() -> anyhow::Result<()> {
-    let [_, url, milliseconds] = &Vec::from_iter(env::args_os())[..] else {
-        bail!("this program is started by `sfnd test --remote-cache URL`, and the like");
-    };
-    let headers = env::var_os(relay::HEADER_VARIABLE).unwrap_or_default();
-    let address = Address::parse(&url.to_string_lossy(), &headers.to_string_lossy())?;
-    let patience = Duration::from_millis(milliseconds.to_string_lossy().parse()?);
-    let tier = Tier::new(address, patience, warn)?;
-    // It fails only if `sfnd` has gone.
-    let _ = relay::serve(&tier, io::stdin().lock(), io::stdout().lock());
-    // Dropping the tier would wait for a name look-up that has hung.
-    process::exit(0)
-}
-
-fn warn(message: &str) {
-    let _ = io::stderr().write_all(format!("warning: {message}\n").as_bytes());
+    // `sfnd` would wait for a task that has died, but it goes on without a helper that has.
+    panic::set_hook(Box::new(|_| process::exit(2)));
+    sfnd_remote::serve().map_or(ExitCode::from(2), |()| ExitCode::SUCCESS)
 }

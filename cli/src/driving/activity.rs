@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sfnd_runner::{Event, Plan, Reporter, Task};
+use sfnd_runner::{Event, OffloadResult, Plan, Reporter, Task};
 
 use crate::output::Inert;
 
@@ -33,6 +33,10 @@ impl Reporter for Activity {
                 self.running.retain(|running| running != task);
                 bar.inc(1);
             }
+            Event::Offloaded(offload) => bar.inc(u64::from(matches!(
+                offload.result,
+                OffloadResult::Hit | OffloadResult::Executed
+            ))),
             _ => {}
         }
         let names = self.running.iter().take(4).filter_map(|task| match task {

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
-use sfnd_commands::{Driver, DriverOptions, ProgramOptions, RemoteOptions, URL_VARIABLE};
+use sfnd_commands::{CACHE_VARIABLE, EXECUTOR_VARIABLE, RemoteOptions, remote_width};
+use sfnd_commands::{Driver, DriverOptions, ProgramOptions};
 use sfnd_protocol::Goal;
 use sfnd_runner::{MAX_WIDTH, ReportKind};
 use sfnd_session::settings::duration;
@@ -40,14 +41,31 @@ pub struct DriverArgs {
 #[derive(Default, clap::Args)]
 struct RemoteArgs {
     /// Take results from a Bazel remote cache: grpcs://HOST[:PORT][/INSTANCE], or grpc://
-    #[arg(long, env = URL_VARIABLE, value_name = "URL", hide_env_values = true)]
+    #[arg(long, env = CACHE_VARIABLE, value_name = "URL", hide_env_values = true)]
     remote_cache: Option<String>,
     /// Send results to the remote cache too
     #[arg(long, env = "SFND_REMOTE_CACHE_WRITE", value_parser = FalseyValueParser::new(), hide_env_values = true)]
     remote_cache_write: bool,
-    /// Go on without a remote cache that has wasted this long [default: SFND_REMOTE_CACHE_TIMEOUT, else 10s]
+    /// Go on without a server that has been silent for this long [default: SFND_REMOTE_CACHE_TIMEOUT, else 10s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     remote_cache_timeout: Option<Duration>,
+    /// Compile on a Remote Execution API cluster: grpcs://HOST[:PORT][/INSTANCE], or grpc://
+    #[arg(long, env = EXECUTOR_VARIABLE, value_name = "URL", hide_env_values = true)]
+    remote_exec: Option<String>,
+    /// Ask for workers with this platform property; may be repeated
+    #[arg(
+        long,
+        env = "SFND_REMOTE_EXEC_PROPERTY",
+        value_name = "NAME=VALUE",
+        hide_env_values = true
+    )]
+    remote_exec_property: Vec<String>,
+    /// How many actions are with the executor at once [default: SFND_REMOTE_EXEC_JOBS, else 64]
+    #[arg(long, value_name = "N", value_parser = remote_width)]
+    remote_exec_jobs: Option<u16>,
+    /// Go on without an executor that has finished nothing for this long [default: SFND_REMOTE_EXEC_TIMEOUT, else 2m]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    remote_exec_timeout: Option<Duration>,
 }
 
 #[derive(clap::Args)]
@@ -74,9 +92,13 @@ impl DriverArgs {
             lowers_whole_modules: self.whole_modules,
             allowed: self.allow.clone(),
             remote: RemoteOptions {
-                url: self.remote.remote_cache.clone(),
+                cache: self.remote.remote_cache.clone(),
                 writes: self.remote.remote_cache_write,
-                timeout: self.remote.remote_cache_timeout,
+                patience: self.remote.remote_cache_timeout,
+                executor: self.remote.remote_exec.clone(),
+                properties: self.remote.remote_exec_property.clone(),
+                width: self.remote.remote_exec_jobs,
+                executor_timeout: self.remote.remote_exec_timeout,
             },
             console: Box::new(Stderr {
                 cwd: WorkingDirectory::current(),

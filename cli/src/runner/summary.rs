@@ -82,6 +82,7 @@ pub fn render(plan: &Plan, summary: &Summary, slowest: Slowest, counts: &Counts)
             lines.push(format!("  {} ({})", name(*file), Inert(&exit.to_string())));
         }
     }
+    lines.extend(summary.placement.map(|it| it.to_string()));
     lines.push(totals(plan, summary, counts));
     lines.join("\n") + "\n"
 }

@@ -55,9 +55,6 @@ impl Cache {
 
     /// Ends a command's use of the store. It costs nothing unless the command wrote to it.
     pub fn close(&self) {
-        if let Some(remote) = &self.remote {
-            remote.flush();
-        }
         let written = self.written.swap(0, Relaxed);
         if written == 0 {
             return;

@@ -16,10 +16,7 @@ mod entry;
 mod evict;
 mod identify;
 mod os;
-pub mod relay;
 mod store;
-
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -32,23 +29,16 @@ pub use store::Cache;
 /// How a command came by a result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
-    /// It has just been made, so it replaces whatever a tier has under its key.
+    /// It has just been made, so it replaces whatever a remote cache has under its key.
     Made,
     /// It was in the local store, and only fills a gap.
     Found,
 }
 
-/// A tier behind the local store, for records and their blobs.
-///
-/// Keys and outputs hold no path of any machine. A tier verifies what it fetches, bounds its own
-/// time, and treats each of its faults as a miss.
-pub trait Remote: Send + Sync {
-    /// Asked after a local miss. The outputs come in the order in which they were stored.
-    fn fetch(&self, key: Digest) -> Option<Vec<Vec<u8>>>;
-
-    /// Told of each result that was made or found here. The files are local entries, which eviction may remove.
-    fn store(&self, key: Digest, outputs: &[PathBuf], origin: Origin);
-
-    /// The command is about to end, or to become another program.
-    fn flush(&self) {}
+/// Which of a record's blobs must be at hand for it to be of use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Need {
+    All,
+    /// The first one's digest may be enough, as it is to find what was made from it.
+    AllButFirst,
 }

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use crate::evict::footprint;
-use crate::{Blob, Digest, Origin, Remote, entry, os};
+use crate::{Blob, Digest, Need, Origin, entry, os};
 
 /// Every blob has this modification time, so that a later write to one shows in a `stat`.
 const SEAL: Duration = Duration::from_secs(1_000_000_000);
@@ -21,10 +21,12 @@ pub(crate) const BLOBS: &str = "blobs";
 pub(crate) const RECORDS: &str = "records";
 pub(crate) const NOTES: &str = "notes";
 
+type Listener = Box<dyn Fn(Digest, Origin) + Send + Sync>;
+
 pub struct Cache {
     pub(crate) root: PathBuf,
     pub(crate) budget: u64,
-    pub(crate) remote: Option<Box<dyn Remote>>,
+    listener: Listener,
     /// Bytes added since they were last counted against the budget.
     pub(crate) written: AtomicU64,
     write_fault: OnceLock<io::Error>,
@@ -36,14 +38,18 @@ impl Cache {
         Self {
             root,
             budget,
-            remote: None,
+            listener: Box::new(|_, _| {}),
             written: AtomicU64::new(0),
             write_fault: OnceLock::new(),
         }
     }
 
-    pub fn with_remote(mut self, remote: Box<dyn Remote>) -> Self {
-        self.remote = Some(remote);
+    /// Tells of each record that is made or found. Keys and blobs hold no path of any machine.
+    pub fn with_listener(
+        mut self,
+        listener: impl Fn(Digest, Origin) + Send + Sync + 'static,
+    ) -> Self {
+        self.listener = Box::new(listener);
         self
     }
 
@@ -60,19 +66,23 @@ impl Cache {
         self.write_fault.get()
     }
 
-    /// What an action gave, if all of it is still here or the remote tier has it.
+    /// What an action gave, if all of it is still here.
     pub fn lookup(&self, key: Digest) -> Option<Vec<Blob>> {
-        let local = self.read_value::<Vec<Blob>>(RECORDS, key);
-        local
-            .filter(|blobs| blobs.iter().all(|blob| self.touch(*blob)))
-            .inspect(|blobs| self.offer(key, blobs, Origin::Found))
-            .or_else(|| self.fetch(key))
+        self.lookup_for(key, Need::All)
+    }
+
+    pub fn lookup_for(&self, key: Digest, need: Need) -> Option<Vec<Blob>> {
+        let blobs = self.read_value::<Vec<Blob>>(RECORDS, key)?;
+        let is_enough = |(index, blob)| self.holds(blob) || index == 0 && need == Need::AllButFirst;
+        let is_usable = blobs.iter().copied().enumerate().all(is_enough);
+        is_usable.then(|| (self.listener)(key, Origin::Found))?;
+        Some(blobs)
     }
 
     /// Whether all that an action gave is on this machine.
     pub fn has(&self, key: Digest) -> bool {
         let blobs = self.read_value::<Vec<Blob>>(RECORDS, key);
-        blobs.is_some_and(|blobs| blobs.iter().all(|blob| self.touch(*blob)))
+        blobs.is_some_and(|blobs| blobs.iter().all(|blob| self.holds(*blob)))
     }
 
     /// Keeps what an action gave: each blob, and a file that holds it.
@@ -81,9 +91,33 @@ impl Cache {
             self.add_blob(*blob, |out| io::copy(&mut File::open(file)?, out).map(drop))
         });
         let blobs = Vec::from_iter(outputs.iter().map(|(blob, _)| *blob));
-        if stored && self.write_value(RECORDS, key, &blobs) {
-            self.offer(key, &blobs, Origin::Made);
+        if stored && self.set_record(key, &blobs) {
+            (self.listener)(key, Origin::Made);
         }
+    }
+
+    /// Keeps a record that says only that it is there.
+    pub fn mark(&self, key: Digest) {
+        if let Some(nothing) = self.add(&[]) {
+            self.store_again(key, &[nothing]);
+        }
+    }
+
+    /// Keeps a record of blobs that have been stored already.
+    pub fn store_again(&self, key: Digest, blobs: &[Blob]) {
+        if self.set_record(key, blobs) {
+            (self.listener)(key, Origin::Made);
+        }
+    }
+
+    /// Keeps a blob that came from elsewhere. `None` if it cannot be written.
+    pub fn add(&self, bytes: &[u8]) -> Option<Blob> {
+        Some(Blob::of(bytes)).filter(|blob| self.add_blob(*blob, |out| out.write_all(bytes)))
+    }
+
+    /// The same for a record, whose blobs need not all be here.
+    pub fn set_record(&self, key: Digest, blobs: &[Blob]) -> bool {
+        self.write_value(RECORDS, key, &blobs)
     }
 
     /// The entry itself, just verified, for a person to use. Eviction may remove it at any time.
@@ -123,30 +157,8 @@ impl Cache {
         self.root.join(format!("{shelf}/{}/{name}", &name[..2]))
     }
 
-    fn offer(&self, key: Digest, blobs: &[Blob], origin: Origin) {
-        if let Some(remote) = &self.remote {
-            remote.store(
-                key,
-                &Vec::from_iter(blobs.iter().map(|it| self.path_of(*it))),
-                origin,
-            );
-        }
-    }
-
-    fn fetch(&self, key: Digest) -> Option<Vec<Blob>> {
-        let add = |bytes: &Vec<u8>| {
-            let blob = Blob::of(bytes);
-            self.add_blob(blob, |out| out.write_all(bytes))
-                .then_some(blob)
-        };
-        let outputs = self.remote.as_ref()?.fetch(key)?;
-        let blobs = outputs.iter().map(add).collect::<Option<Vec<_>>>()?;
-        self.write_value(RECORDS, key, &blobs);
-        Some(blobs)
-    }
-
     /// Whether the blob is here and unaltered. If so, it counts as used.
-    fn touch(&self, blob: Blob) -> bool {
+    pub fn holds(&self, blob: Blob) -> bool {
         let Ok(file) = File::open(self.path_of(blob)) else {
             return false;
         };
@@ -163,7 +175,7 @@ impl Cache {
     }
 
     fn add_blob(&self, blob: Blob, fill: impl FnOnce(&mut File) -> io::Result<()>) -> bool {
-        self.touch(blob)
+        self.holds(blob)
             || self.write(&self.path_of(blob), blob.size, |file| {
                 fill(file)?;
                 // Without a seal, as on FAT, it is only read more often.

@@ -105,7 +105,8 @@ fn build_plan(
     let paths = Vec::from_iter(plan.targets.iter().map(output));
     let homes = Vec::from_iter(paths.iter().map(|it| Some(it.as_path())));
     let everything = options.programs.options(Lowering::Everything);
-    let setup = driver.setup(plan, toolchain, everything);
+    let mut setup = driver.setup(plan, toolchain, everything);
+    setup.options.needs_ir = options.writes_ir;
     let recalls = !options.writes_ir && !options.programs.wants_trace();
     let mut programs = Programs::find(setup, &homes, recalls)?;
     let mut code = driver.complete(&mut programs, &options.programs)?;

@@ -1,4 +1,4 @@
-//! The remote cache's credentials, which only its helper may see.
+//! The credentials for remote servers, which only the helper that talks to them may see.
 //!
 //! They leave the environment as the process starts. So no child inherits them, however it is
 //! started, and no code that starts one has to know of them.
@@ -8,19 +8,24 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use sfnd_cache::relay::HEADER_VARIABLE;
-
-static HEADERS: OnceLock<OsString> = OnceLock::new();
+static WITHDRAWN: OnceLock<Vec<(&str, OsString)>> = OnceLock::new();
 
 /// Call this first, while the process has one thread.
-#[allow(unsafe_code)]
 pub fn withdraw() {
-    let Some(headers) = env::var_os(HEADER_VARIABLE) else {
-        return;
-    };
+    let taken = sfnd_relay::credentials::ALL.map(|name| Some((name, take(name)?)));
+    WITHDRAWN.get_or_init(|| taken.into_iter().flatten().collect());
+}
+
+pub(crate) fn grant(helper: &mut Command) {
+    helper.envs(WITHDRAWN.get().into_iter().flatten().cloned());
+}
+
+#[allow(unsafe_code)]
+fn take(variable: &str) -> Option<OsString> {
+    let taken = env::var_os(variable)?;
     // The kernel shows the bytes that we were started with to any child, as /proc/PID/environ.
     #[cfg(unix)]
-    if let Ok(name) = std::ffi::CString::new(HEADER_VARIABLE) {
+    if let Ok(name) = std::ffi::CString::new(variable) {
         // SAFETY: no other thread exists, and the value is a writable C string of that length.
         unsafe {
             let value = libc::getenv(name.as_ptr());
@@ -30,10 +35,6 @@ pub fn withdraw() {
         }
     }
     // SAFETY: no other thread exists to read the environment.
-    unsafe { env::remove_var(HEADER_VARIABLE) };
-    HEADERS.get_or_init(|| headers);
-}
-
-pub(crate) fn grant(helper: &mut Command) {
-    helper.envs(HEADERS.get().map(|it| (HEADER_VARIABLE, it)));
+    unsafe { env::remove_var(variable) };
+    Some(taken)
 }

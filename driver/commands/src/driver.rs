@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use sfnd_cache::Cache;
 use sfnd_protocol::{BuildPlan, Diagnostic, Goal, Plan, Target, question};
+use sfnd_relay::Relay;
 use sfnd_runner::{Action, Reporter};
 use sfnd_session::{Session, Warn, WorkingDirectory, absolute, all_absolute, query, settings, sfn};
 use sfnd_toolchain::{Failure, Observer, Options, Reuse, Setup, Toolchain, is_switched_on};
@@ -60,6 +61,7 @@ pub struct DriverOptions {
 pub struct Driver {
     pub(crate) session: Session,
     pub(crate) cache: Cache,
+    remote: Option<Arc<Relay>>,
     pub(crate) cwd: WorkingDirectory,
     pub(crate) console: Box<dyn Console>,
     pub(crate) warn: Warn,
@@ -76,9 +78,15 @@ pub struct Driver {
 impl Driver {
     pub fn open(session: Session, options: DriverOptions, goal: Goal) -> Result<Self, Error> {
         let skips = options.skips_toolchain_check || is_switched_on("SAILFIN_SKIP_TOOLCHAIN_CHECK");
+        let mut cache = build_cache()?;
+        let remote = options.remote.relay(&cache, options.warn)?.map(Arc::new);
+        if let Some(relay) = remote.clone() {
+            cache = cache.with_listener(move |key, origin| relay.offer(key, origin));
+        }
         Ok(Self {
             session,
-            cache: options.remote.attach(build_cache()?, options.warn)?,
+            cache,
+            remote,
             console: options.console,
             warn: options.warn,
             cwd: WorkingDirectory::current(),
@@ -225,6 +233,9 @@ impl Driver {
 
     /// Dropping does this, but a command that becomes another program drops nothing.
     pub(crate) fn close_cache(&self) {
+        if let Some(relay) = &self.remote {
+            relay.close();
+        }
         self.cache.close();
         if let Some(fault) = self.cache.write_fault() {
             let root = self.cache.root().display();
@@ -255,6 +266,7 @@ impl Driver {
             plan,
             toolchain,
             cache: &self.cache,
+            remote: self.remote.as_deref(),
             options,
             observer: self,
         }

@@ -4,8 +4,6 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
-use sfnd_cache::relay::HEADER_VARIABLE;
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}; set SFND_TOOLCHAIN to such a one, or pass --skip-toolchain-check")]
@@ -16,12 +14,17 @@ pub enum Error {
     )]
     NoRuntime,
     #[error(
-        "the remote cache's URL must be grpcs://HOST[:PORT][/INSTANCE], or the same with grpc://; \
-         credentials go in {HEADER_VARIABLE}"
+        "{server}'s URL must be grpcs://HOST[:PORT][/INSTANCE], or the same with grpc://; \
+         credentials go in {headers}"
     )]
-    RemoteUrl,
-    #[error("the remote cache's timeout must be between 1ms and 1h")]
+    RemoteUrl {
+        server: &'static str,
+        headers: &'static str,
+    },
+    #[error("a remote server's timeout must be between 1ms and 1h")]
     RemoteTimeout,
+    #[error("each platform property must be NAME=VALUE")]
+    RemoteProperty,
 
     #[error("there is no capsule or workspace here; name a .sfn file, or a capsule with -p")]
     NothingToBuild,

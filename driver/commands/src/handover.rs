@@ -41,7 +41,14 @@ const MARKER_FILES: [(&str, &str); 2] = [
 ];
 /// Flags that only say how sfnd gets its answers, and so mean nothing once it gets none.
 const OUR_OWN: [&str; 3] = ["--no-daemon", "--require-daemon", "--remote-cache-write"];
-const OUR_OWN_WITH_VALUES: [&str; 2] = ["--remote-cache", "--remote-cache-timeout"];
+const OUR_OWN_WITH_VALUES: [&str; 6] = [
+    "--remote-cache",
+    "--remote-cache-timeout",
+    "--remote-exec",
+    "--remote-exec-property",
+    "--remote-exec-jobs",
+    "--remote-exec-timeout",
+];
 
 pub fn needed_by_environment() -> Option<&'static str> {
     if !cfg!(target_os = "linux") {

@@ -24,7 +24,7 @@ mod warnings;
 pub use driver::{Console, Driver, DriverOptions, build_cache, is_sfn_newer};
 pub use error::Error;
 pub use programs::ProgramOptions;
-pub use remote::{RemoteOptions, URL_VARIABLE};
+pub use remote::{CACHE_VARIABLE, EXECUTOR_VARIABLE, RemoteOptions, remote_width};
 pub use suite::RunnerOptions;
 
 /// As a process that SIGPIPE killed.

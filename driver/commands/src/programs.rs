@@ -34,6 +34,7 @@ impl ProgramOptions {
             reports_failures: false,
             stores,
             counts_calls: false,
+            needs_ir: false,
         }
     }
 
@@ -92,7 +93,11 @@ impl Driver {
         }
         let mut suite = options.suite((!self.explains()).then(|| self.console.activity()))?;
         let failures = programs.build(&mut suite);
-        let interrupt = suite.finish()?.interrupt.map(|signal| 128 + signal as u8);
+        let summary = suite.finish()?;
+        let interrupt = summary.interrupt.map(|signal| 128 + signal as u8);
+        if let Some(placement) = summary.placement {
+            self.console.note(&placement.to_string())?;
+        }
         let mut shown = Vec::new();
         for failure in &failures {
             let text = self.console.describe(failure);

@@ -1,215 +1,186 @@
-//! When the server is asked, and when it is given up on.
+//! The remote cache: what is sent to it, and when it is given up on.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
-use std::{fs, io, mem};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 
-use bytes::Bytes;
-use sfnd_cache::{Digest as Key, Origin, Remote};
-use tokio::runtime::{self, Runtime};
-use tokio::sync::Semaphore;
-use tokio::task::{self, JoinSet};
-use tokio::time::timeout;
+use sfnd_cache::{Blob, Cache, Digest as Key, Origin};
+use sfnd_relay::{News, Query, Reply};
+use tokio::sync::{OnceCell, Semaphore};
+use tonic::Code;
 
-use crate::Address;
-use crate::grpc::{Channel, Fault, transfer_time};
-use crate::reapi::LARGEST_RESULT;
+use crate::cas::Cas;
+use crate::fault::Fault;
+use crate::helper::reply;
+use crate::lock;
+use crate::records::Records;
+use crate::server::Server;
 
-/// What each look-up adds to the time that look-ups may take: a long round trip for a miss, and
-/// about the work that it saved for a hit. So a server that is just within its deadlines is dropped.
-const EARNED_BY_MISS: Duration = Duration::from_millis(100);
-const EARNED_BY_HIT: Duration = Duration::from_secs(1);
-const UPLOADS_AT_ONCE: usize = 4;
-/// A command's end waits for uploads for this many times the patience.
-const PATIENCES_AT_END: u32 = 6;
+/// The API has no batch of look-ups, so they share the connection instead.
+const LOOK_UPS_AT_ONCE: usize = 1024;
+const UPLOADS_AT_ONCE: usize = 256;
+/// After so many calls in a row have failed, each with its retries, the rest would too.
+const MOST_FAILURES: u32 = 32;
 
 pub struct Tier {
-    runtime: Runtime,
-    shared: Arc<Shared>,
-    patience: Duration,
-    ledger: Mutex<Ledger>,
-}
-
-struct Shared {
-    channel: Channel,
-    upload_slots: Semaphore,
-    reads: AtomicBool,
-    writes: AtomicBool,
-    warn: fn(&str),
+    url: String,
+    server: Arc<Server>,
+    cache: Arc<Cache>,
+    cas: OnceCell<Cas>,
+    look_ups: Semaphore,
+    uploads: Semaphore,
+    state: Mutex<State>,
 }
 
 #[derive(Default)]
-struct Ledger {
-    allowance: Duration,
+struct State {
+    has_stopped_reading: bool,
+    has_stopped_writing: bool,
+    has_told_of_reading: bool,
+    has_told_of_writing: bool,
+    failures_in_a_row: u32,
     damaged: HashSet<Key>,
     /// Keys that the server has, or is being sent.
     settled: HashSet<Key>,
-    uploads: JoinSet<()>,
+    /// What was last sent under each key. A record may be replaced, so its uploads take turns.
+    sent: HashMap<Key, Arc<tokio::sync::Mutex<Vec<Blob>>>>,
 }
 
 impl Tier {
-    /// Connects to nothing until it is asked.
-    pub fn new(address: Address, patience: Duration, warn: fn(&str)) -> io::Result<Self> {
-        let mut runtime = runtime::Builder::new_multi_thread();
-        Ok(Self {
-            runtime: runtime.worker_threads(2).enable_all().build()?,
-            shared: Arc::new(Shared {
-                channel: Channel::new(address, patience),
-                upload_slots: Semaphore::new(UPLOADS_AT_ONCE),
-                reads: true.into(),
-                writes: true.into(),
-                warn,
-            }),
-            patience,
-            ledger: Mutex::new(Ledger {
-                allowance: patience,
-                ..Ledger::default()
-            }),
+    pub fn new(url: String, server: Server, cache: Arc<Cache>) -> Self {
+        Self {
+            url,
+            server: Arc::new(server),
+            cache,
+            cas: OnceCell::new(),
+            look_ups: Semaphore::new(LOOK_UPS_AT_ONCE),
+            uploads: Semaphore::new(UPLOADS_AT_ONCE),
+            state: Mutex::default(),
+        }
+    }
+
+    pub async fn look_up(&self, query: Query) {
+        let _slot = self.look_ups.acquire().await;
+        let Some(records) = self.records().await else {
+            return;
+        };
+        let fetched = records.fetch(query).await;
+        let mut state = lock(&self.state);
+        match &fetched {
+            Ok(true) => drop(state.settled.insert(query.key)),
+            Ok(false) => {}
+            // Its blobs were evicted.
+            Err(fault) if fault.code() == Some(Code::NotFound) => {}
+            Err(fault) if fault.is_general() || state.failures_in_a_row >= MOST_FAILURES => {
+                self.give_up(&mut state, fault);
+            }
+            Err(fault) => {
+                state.damaged.insert(query.key);
+                if !std::mem::replace(&mut state.has_told_of_reading, true) {
+                    self.tell(
+                        "has damaged entries or fails, so some are built here",
+                        fault,
+                    );
+                }
+            }
+        }
+        state.count(fetched.as_ref().err());
+        reply(&Reply::News(match fetched {
+            Ok(true) => News::Hit(query),
+            _ => News::Miss(query),
+        }));
+    }
+
+    pub async fn offer(&self, key: Key, origin: Origin) {
+        if !lock(&self.state).settled.insert(key) && origin == Origin::Found {
+            return;
+        }
+        let last_sent = Arc::clone(lock(&self.state).sent.entry(key).or_default());
+        let mut last_sent = last_sent.lock().await;
+        let _slot = self.uploads.acquire().await;
+        let records = self.records().await;
+        let Some(records) = records.filter(|_| !lock(&self.state).has_stopped_writing) else {
+            return;
+        };
+        let Some(blobs) = self.cache.lookup(key).filter(|it| *it != *last_sent) else {
+            return;
+        };
+        let repairs = lock(&self.state).damaged.contains(&key);
+        let sent = async {
+            if !records.cas.limits.accepts_results {
+                return Err(Fault::Unsuitable("it takes no results from us"));
+            }
+            if origin == Origin::Found && !repairs && records.is_there(key).await? {
+                return Ok(());
+            }
+            records.publish(key, &blobs, repairs).await
+        };
+        let sent = sent.await;
+        let mut state = lock(&self.state);
+        state.count(sent.as_ref().err());
+        match sent {
+            Ok(()) => *last_sent = blobs,
+            Err(fault) if fault.code() == Some(Code::Unavailable) => {
+                self.give_up(&mut state, &fault);
+            }
+            Err(fault) => {
+                let is_hopeless = fault.is_general() || state.failures_in_a_row > MOST_FAILURES;
+                state.has_stopped_writing |= is_hopeless;
+                self.tell_of_writing(&mut state, &fault);
+            }
+        }
+    }
+
+    /// The command is over. A quick one ends before the retries of its first call do.
+    pub fn end(&self, has_unsent: bool) {
+        let mut state = lock(&self.state);
+        if let Some(fault) = self.server.unreached() {
+            self.give_up(&mut state, &fault);
+        } else if has_unsent {
+            self.tell_of_writing(&mut state, &Fault::Other("it is too slow".to_owned()));
+        }
+    }
+
+    /// `None` once the server has been given up on.
+    async fn records(&self) -> Option<Records<'_>> {
+        let cas = self.cas.get_or_try_init(|| Cas::open(&self.server)).await;
+        let mut state = lock(&self.state);
+        let cas = cas.map_err(|it| self.give_up(&mut state, &it)).ok()?;
+        (!state.has_stopped_reading).then_some(Records {
+            server: &self.server,
+            cas,
+            cache: &self.cache,
         })
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    fn give_up(&self, state: &mut State, fault: &Fault) {
+        if !state.has_stopped_reading {
+            self.tell("is not used for the rest of this command", fault);
+            reply(&Reply::News(News::CacheLost));
+        }
+        state.has_stopped_reading = true;
+        (state.has_told_of_reading, state.has_told_of_writing) = (true, true);
+    }
+
+    fn tell_of_writing(&self, state: &mut State, fault: &Fault) {
+        if !std::mem::replace(&mut state.has_told_of_writing, true) {
+            self.tell("is not sent all of this command's results", fault);
+        }
+    }
+
+    fn tell(&self, news: &str, fault: &Fault) {
+        let (url, fault) = (&self.url, self.server.describe(fault));
+        reply(&Reply::Warning(format!(
+            "the remote cache at {url} {news}: {fault}"
+        )));
     }
 }
 
-impl Remote for Tier {
-    fn fetch(&self, key: Key) -> Option<Vec<Vec<u8>>> {
-        let (shared, mut ledger) = (&self.shared, self.ledger());
-        if !shared.reads.load(Relaxed) {
-            return None;
-        }
-        let began = Instant::now();
-        let fetched = self.runtime.block_on(async {
-            let mut outputs = Vec::new();
-            for digest in timeout(ledger.allowance, shared.channel.record(key)).await?? {
-                outputs.push(shared.channel.download(&digest).await?);
-            }
-            Ok(outputs)
-        });
-        let earned = fetched.as_ref().map_or(EARNED_BY_MISS, |outputs| {
-            EARNED_BY_HIT + transfer_time(outputs.iter().map(|it| it.len() as u64).sum())
-        });
-        ledger.allowance = (ledger.allowance + earned).saturating_sub(began.elapsed());
-        match fetched {
-            Ok(outputs) => {
-                ledger.settled.insert(key);
-                return Some(outputs);
-            }
-            Err(Fault::NotFound) => {}
-            Err(Fault::Damaged) => {
-                if ledger.damaged.is_empty() {
-                    shared.tell("has damaged entries, which are built here instead");
-                }
-                ledger.damaged.insert(key);
-            }
-            Err(fault) => {
-                shared.give_up(&fault);
-                ledger.uploads.abort_all();
-            }
-        }
-        None
-    }
-
-    fn store(&self, key: Key, outputs: &[PathBuf], origin: Origin) {
-        let mut ledger = self.ledger();
-        let is_news = ledger.settled.insert(key) || origin == Origin::Made;
-        if !self.shared.writes.load(Relaxed) || !is_news {
-            return;
-        }
-        let (shared, outputs) = (Arc::clone(&self.shared), outputs.to_vec());
-        let repairs = ledger.damaged.contains(&key);
-        let upload = async move {
-            let _slot = shared.upload_slots.acquire().await;
-            if shared.writes.load(Relaxed)
-                && let Err(fault) = shared.offer(key, outputs, origin, repairs).await
-            {
-                match fault {
-                    Fault::Connect(_) | Fault::Broken => shared.give_up(&fault),
-                    _ => shared.stop_writing(&fault),
-                }
-            }
+impl State {
+    /// A bad entry says nothing about the next.
+    fn count(&mut self, fault: Option<&Fault>) {
+        self.failures_in_a_row = match fault.is_some_and(Fault::is_transient) {
+            true => self.failures_in_a_row + 1,
+            false => 0,
         };
-        ledger.uploads.spawn_on(upload, self.runtime.handle());
     }
-
-    fn flush(&self) {
-        let mut uploads = mem::take(&mut self.ledger().uploads);
-        self.runtime.block_on(async {
-            let all = async {
-                while self.shared.writes.load(Relaxed) {
-                    if uploads.join_next().await.is_none() {
-                        break;
-                    }
-                }
-            };
-            if timeout(self.patience * PATIENCES_AT_END, all)
-                .await
-                .is_err()
-            {
-                self.shared.stop_writing(&Fault::Slow);
-            }
-        });
-    }
-}
-
-impl Shared {
-    async fn offer(
-        &self,
-        key: Key,
-        files: Vec<PathBuf>,
-        origin: Origin,
-        repairs: bool,
-    ) -> Result<(), Fault> {
-        if origin == Origin::Found && !repairs && self.is_there(key).await? {
-            return Ok(());
-        }
-        let read = task::spawn_blocking(move || files.iter().map(|it| read_entry(it)).collect());
-        match read.await {
-            Ok(Some(outputs)) => self.channel.publish(key, outputs, repairs).await,
-            _ => Ok(()),
-        }
-    }
-
-    async fn is_there(&self, key: Key) -> Result<bool, Fault> {
-        match self.channel.record(key).await {
-            Ok(outputs) => Ok(self.channel.missing(outputs).await?.is_empty()),
-            Err(Fault::NotFound | Fault::Damaged) => Ok(false),
-            Err(fault) => Err(fault),
-        }
-    }
-
-    fn give_up(&self, fault: &Fault) {
-        self.writes.store(false, Relaxed);
-        if self.reads.swap(false, Relaxed) {
-            self.tell(&format!(
-                "is not used for the rest of this command: {fault}"
-            ));
-        }
-    }
-
-    fn stop_writing(&self, fault: &Fault) {
-        if self.writes.swap(false, Relaxed) {
-            self.tell(&format!(
-                "is sent no more of this command's results: {fault}"
-            ));
-        }
-    }
-
-    fn tell(&self, news: &str) {
-        let server = &self.channel.address.authority;
-        (self.warn)(&format!("the remote cache at {server} {news}"));
-    }
-}
-
-/// `None` if it has been evicted, or no longer holds what its name says.
-fn read_entry(path: &Path) -> Option<Bytes> {
-    fs::metadata(path)
-        .ok()
-        .filter(|it| it.len() <= LARGEST_RESULT)?;
-    let bytes = fs::read(path).ok()?;
-    (*path.file_name()? == *Key::of_bytes(&bytes).to_string()).then(|| bytes.into())
 }

@@ -16,10 +16,11 @@ mod report;
 mod suite;
 
 pub use pool::{
-    Capture, Captured, Exit, Job, Keep, MAX_WIDTH, Outcome, Pool, PoolError, PoolEvent,
-    PoolOptions, Stopper, default_width, discard_scratch, machine_memory,
+    Cancel, Capture, Captured, Exit, Job, Keep, MAX_WIDTH, Outcome, Pool, PoolError, PoolEvent,
+    PoolOptions, Stopper, Waker, default_width, discard_scratch, machine_memory,
 };
 pub use report::{Event, JUnit, JsonLines, Plan, ReportKind, Reporter, Task, Trace};
+pub use report::{GraphNode, Offload, OffloadResult, Placement};
 pub use suite::{
     Action, Case, CaseStatus, Cause, Difference, DiscoveryError, Finding, Glob, History, Ignore,
     Receipt, Retry, Shard, ShardError, Step, Suite, SuiteFile, SuiteOptions, Summary, Weights,

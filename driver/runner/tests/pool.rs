@@ -1,7 +1,7 @@
 //! The parts of the pool that `sfnd each` does not reach.
 #![cfg(unix)]
 
-use sfnd_runner::{Exit, Job, Keep, Outcome, Pool, PoolEvent, PoolOptions};
+use sfnd_runner::{Cancel, Exit, Job, Keep, Outcome, Pool, PoolEvent, PoolOptions};
 
 fn pool<T: Clone>(width: usize, memory_budget: Option<u64>) -> Pool<T> {
     let options = PoolOptions {
@@ -39,6 +39,45 @@ fn a_job_made_ready_by_a_result_competes_for_the_freed_slot() {
         }
     }
     assert_eq!(order, ["compile", "link", "idle"]);
+}
+
+#[test]
+fn a_cancelled_job_ends_whether_it_runs_or_waits_and_the_others_go_on() {
+    let (mut pool, cancel) = (pool(1, None), Cancel::default());
+    for tag in ["runs", "waits"] {
+        let cancel = Some(cancel.clone());
+        pool.submit(
+            tag,
+            Job {
+                cancel,
+                ..shell("exec sleep 600")
+            },
+        );
+    }
+    pool.submit("other", shell(":"));
+    assert!(matches!(
+        pool.next_event(),
+        Some(PoolEvent::Started("runs"))
+    ));
+    cancel.set();
+    let exits = std::iter::from_fn(|| Some(pool.next_finished()?.1.exit));
+    assert_eq!(
+        Vec::from_iter(exits),
+        [Exit::Cancelled, Exit::Cancelled, Exit::Code(0)]
+    );
+}
+
+#[test]
+fn a_waker_neither_keeps_a_job_from_starting_nor_loses_its_outcome() {
+    let mut pool = pool(1, None);
+    pool.submit((), shell("exit 3"));
+    pool.waker().wake();
+    assert!(matches!(
+        pool.next_event_unless_woken(),
+        Some(PoolEvent::Started(()))
+    ));
+    pool.waker().wake();
+    assert_eq!(pool.next_finished().unwrap().1.exit, Exit::Code(3));
 }
 
 #[test]

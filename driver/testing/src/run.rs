@@ -157,6 +157,9 @@ impl<'a> Run<'a> {
                 Progress::Ran(file, outcome) => self.judge(suite, file, outcome)?,
             }
         }
+        let found = build.statistics().programs_found;
+        self.tally.hits += found;
+        self.tally.misses -= found;
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use sfnd_cache::{Blob, BuildDir, Cache, Digest, Hasher};
 use sfnd_protocol::{BuildPlan, Diagnostic, Target};
+use sfnd_relay::Relay;
 use sfnd_runner::{Action, machine_memory};
 
 use crate::tools::Tool;
@@ -16,6 +17,8 @@ pub struct Setup<'a> {
     pub plan: &'a BuildPlan,
     pub toolchain: &'a Toolchain,
     pub cache: &'a Cache,
+    /// The way to a remote cache, an executor or both.
+    pub remote: Option<&'a Relay>,
     pub options: Options,
     pub observer: &'a dyn Observer,
 }
@@ -31,6 +34,8 @@ pub struct Options {
     pub stores: bool,
     /// For [coverage](crate::coverage).
     pub counts_calls: bool,
+    /// Each module's IR is wanted for itself, and not only for its object.
+    pub needs_ir: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -103,9 +108,14 @@ impl<'a> Setup<'a> {
     /// A target's program, if nothing that it is made from has changed. This reads one record, and
     /// repeats the warnings that building it gave.
     pub fn recall(&self, target: &Target) -> Option<Blob> {
-        if self.options.reuse != Reuse::All {
+        // A command that fills a remote cache goes through the steps, to offer it each one's result.
+        if self.options.reuse != Reuse::All || self.remote.is_some_and(Relay::writes) {
             return None;
         }
+        self.recorded(target)
+    }
+
+    pub(crate) fn recorded(&self, target: &Target) -> Option<Blob> {
         let blobs = self.cache.lookup(self.key(target))?;
         if let Some(warnings) = blobs.get(1) {
             for warning in
@@ -140,7 +150,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Stands for the keys of all of the target's actions.
-    fn key(&self, target: &Target) -> Digest {
+    pub(crate) fn key(&self, target: &Target) -> Digest {
         let mut key = Hasher::new(EDITION);
         key.add(target.digest);
         key.add([self.options.profile as u8, self.options.lowering as u8]);

@@ -5,6 +5,7 @@
 
 mod compare;
 mod coverage;
+mod distance;
 mod edit;
 #[cfg(target_os = "linux")]
 mod editor;
@@ -13,6 +14,7 @@ mod measure;
 mod memory;
 mod parse;
 mod recovery;
+mod replay;
 mod restart;
 mod runner;
 mod scale;
@@ -59,6 +61,10 @@ enum Benchmark {
     /// How the cost of a keystroke grows with the size of a generated workspace
     #[cfg(target_os = "linux")]
     EditorScale(editor::ScaleArguments),
+    /// A command that a remote cache serves, on loopback and through a proxy that delays
+    Distance(distance::Arguments),
+    /// A recorded build on a simulated executor, beside its critical path
+    Replay(replay::Arguments),
     /// Write a seeded workspace of any size
     Generate(generate::Arguments),
 }
@@ -82,6 +88,8 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Editor(arguments) => editor::run(&arguments),
         #[cfg(target_os = "linux")]
         Benchmark::EditorScale(arguments) => editor::run_scale(&arguments),
+        Benchmark::Distance(arguments) => distance::run(&arguments),
+        Benchmark::Replay(arguments) => replay::run(&arguments),
         Benchmark::Generate(arguments) => generate::run(&arguments),
     }
 }

@@ -42,6 +42,7 @@ pub fn run(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Resul
         Toolchain::find(&cache, Some(sfn))?,
     );
     let setup = |lowering| Setup {
+        remote: None,
         plan: &plan,
         toolchain: &toolchain,
         cache: &cache,
@@ -59,6 +60,7 @@ pub fn run(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Resul
             },
             stores: true,
             counts_calls: false,
+            needs_ir: true,
         },
         observer: &Silent,
     };

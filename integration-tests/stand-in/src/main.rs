@@ -6,7 +6,7 @@
 //! arities), so a key that misses an input gives a wrong answer here too.
 //!
 //! Files beside it: each action is added to `log`; `version` replaces its version; and while `hold`
-//! exists, an action whose name starts with its text waits. A comment `/* warn: TEXT */` gives a warning.
+//! exists, an action whose name starts with one of its lines waits. A comment `/* warn: TEXT */` gives a warning.
 //! `given-SLUG` has a module's bytes. `assert-mark` renames the function that a failed `assert` calls.
 //! `linked` has the last link's arguments. `noise` is added to each program, as by a fault that no key could cover.
 //!
@@ -116,7 +116,15 @@ fn clang(arguments: &[&str]) -> Outcome<()> {
         begin("ask clang");
         let quoted = |path: PathBuf| format!(" {path:?}");
         let line = match arguments.iter().find_map(|it| it.strip_prefix("-Wl,")) {
-            None => quoted(beside("clang")) + " \"-cc1\"",
+            None => {
+                let flags = arguments.iter().filter(|it| it.starts_with("-O"));
+                let flags = String::from_iter(flags.map(|it| format!(" {it:?}")));
+                let output = option(arguments, "-o");
+                format!(
+                    "{} \"-cc1\"{flags} \"-o\" {output:?}",
+                    quoted(beside("clang"))
+                )
+            }
             Some(marker) => format!(
                 "{} \"-o\" \"{}\"{} \"{marker}\"",
                 quoted(beside("ld.lld")),
@@ -129,6 +137,7 @@ fn clang(arguments: &[&str]) -> Outcome<()> {
         eprintln!("stand-in clang\nTarget: sums\nInstalledDir: {home}\n{line}");
         return Ok(());
     }
+    let arguments = arguments.strip_prefix(&["-cc1"]).unwrap_or(arguments);
     let ir = read(arguments.last().unwrap());
     let name = ir
         .lines()
@@ -216,7 +225,10 @@ fn begin(action: &str) {
     let action = action.replace("build/sailfin/test/", "");
     log.write_all(format!("{action}\n").as_bytes()).unwrap();
     let began = Instant::now();
-    let is_held = || fs::read_to_string(beside("hold")).is_ok_and(|it| action.starts_with(&it));
+    let is_held = || {
+        fs::read_to_string(beside("hold"))
+            .is_ok_and(|it| it.split('\n').any(|it| action.starts_with(it)))
+    };
     while is_held() && began.elapsed() < LONGEST_HOLD {
         thread::sleep(Duration::from_millis(5));
     }

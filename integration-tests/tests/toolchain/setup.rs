@@ -79,6 +79,10 @@ fn an_empty_variable_is_one_that_is_not_set() {
         "SFND_REMOTE_CACHE",
         "SFND_REMOTE_CACHE_WRITE",
         "SFND_REMOTE_CACHE_TIMEOUT",
+        "SFND_REMOTE_EXEC",
+        "SFND_REMOTE_EXEC_JOBS",
+        "SFND_REMOTE_EXEC_PROPERTY",
+        "SFND_REMOTE_EXEC_TIMEOUT",
     ];
     Run::of(project.command("build").envs(names.map(|name| (name, "")))).exits(0);
 }

@@ -40,7 +40,7 @@ impl<'a> Report<'a> {
     pub fn new(
         setup: Setup<'a>,
         cwd: &WorkingDirectory,
-        Statistics { reused, run }: Statistics,
+        Statistics { reused, run, .. }: Statistics,
         target: &'a Target,
         out: &'a Path,
         modules: &'a [ListedModule],

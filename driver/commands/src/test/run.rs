@@ -11,7 +11,7 @@ use sfnd_testing::{Children, Run, SetByFlags, suite_options};
 use sfnd_toolchain::{Options, Profile, Toolchain};
 
 use super::{Selection, TestConsole, TestOptions};
-use crate::{Driver, Error, URL_VARIABLE, suite};
+use crate::{CACHE_VARIABLE, Driver, EXECUTOR_VARIABLE, Error, suite};
 
 #[derive(Default)]
 pub struct Ending {
@@ -84,6 +84,7 @@ pub(super) fn build_options(options: &TestOptions) -> Options {
         reports_failures: true,
         stores: true,
         counts_calls: options.coverage.is_some(),
+        needs_ir: false,
     }
 }
 
@@ -94,8 +95,8 @@ pub(super) fn children(
     files: usize,
     variable: Option<(&str, OsString)>,
 ) -> Result<Children, Error> {
-    // A test is not led to the cache that everyone trusts.
-    let mut variables = vec![(URL_VARIABLE, None)];
+    // A test is not led to the servers that everyone trusts.
+    let mut variables = vec![(CACHE_VARIABLE, None), (EXECUTOR_VARIABLE, None)];
     let ours = driver.variables_for_children();
     variables.extend(ours.map(|(name, value)| (name, Some(value.into()))));
     variables.extend(variable.map(|(name, value)| (name, Some(value))));

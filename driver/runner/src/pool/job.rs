@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use super::Captured;
@@ -30,6 +32,21 @@ pub struct Job {
     pub timeout: Option<Duration>,
     /// A cap in bytes on each process's address space. A lower inherited cap stays.
     pub address_space: Option<u64>,
+    pub cancel: Option<Cancel>,
+}
+
+/// Ends one job, whether it waits, runs or has just finished. Its exit is then [`Exit::Cancelled`].
+#[derive(Debug, Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn set(&self) {
+        self.0.store(true, SeqCst);
+    }
+
+    pub(super) fn is_set(&self) -> bool {
+        self.0.load(SeqCst)
+    }
 }
 
 /// When a scratch directory outlives its job.
@@ -66,7 +83,7 @@ pub enum Exit {
     Code(i32),
     Signal(i32),
     TimedOut,
-    /// The pool was stopped while the job ran.
+    /// The pool was stopped while the job ran, or its [`Cancel`] was set.
     Cancelled,
     /// The job could not be started, or its output could not be kept.
     Error {

@@ -14,11 +14,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
-use std::{env, io};
+use std::{env, io, mem};
 
 pub use capture::{Capture, Captured};
 pub use control::Stopper;
-pub use job::{Exit, Job, Keep, Outcome};
+pub use job::{Cancel, Exit, Job, Keep, Outcome};
 pub use scratch::discard_scratch;
 
 use crate::os;
@@ -63,8 +63,10 @@ pub struct Pool<T> {
     width: usize,
     queue: Queue<T>,
     slots: Vec<Slot<T>>,
-    finished: Receiver<Outcome>,
-    report: Sender<Outcome>,
+    /// `None` comes from a [`Waker`].
+    finished: Receiver<Option<Outcome>>,
+    report: Sender<Option<Outcome>>,
+    is_woken: bool,
     control: Arc<Control>,
     directory: Arc<RunDirectory>,
 }
@@ -74,6 +76,16 @@ struct Slot<T> {
     thread: JoinHandle<()>,
     /// The tag and memory of the job that runs here.
     running: Option<(T, u64)>,
+    cancel: Option<Cancel>,
+}
+
+/// Ends a wait in [`Pool::next_event_unless_woken`], from any thread.
+pub struct Waker(Sender<Option<Outcome>>);
+
+impl Waker {
+    pub fn wake(&self) {
+        let _ = self.0.send(None);
+    }
 }
 
 impl<T: Clone> Pool<T> {
@@ -88,6 +100,7 @@ impl<T: Clone> Pool<T> {
             slots: Vec::new(),
             finished,
             report,
+            is_woken: false,
             control: Control::register(os::Warden::start(width, directory.path())?)?,
             directory: Arc::new(directory),
         };
@@ -106,19 +119,13 @@ impl<T: Clone> Pool<T> {
     /// Waits for a job to start or finish. `None` means that nothing runs and nothing can start;
     /// more may be submitted afterwards. Once stopped, the pool starts nothing ever again.
     pub fn next_event(&mut self) -> Option<PoolEvent<T>> {
-        let outcome = match self.finished.try_recv() {
-            Ok(outcome) => outcome,
-            Err(_) => {
-                if let Some(tag) = self.start_next() {
-                    return Some(PoolEvent::Started(tag));
-                }
-                self.slots.iter().find(|slot| slot.running.is_some())?;
-                self.finished.recv().ok()?
-            }
-        };
-        let (tag, memory) = self.slots[outcome.slot].running.take()?;
-        self.queue.release(memory);
-        Some(PoolEvent::Finished(tag, outcome))
+        self.wait(false)
+    }
+
+    /// For a caller that waits for other things too. This waits even if nothing runs, and gives `None`
+    /// when a [`Waker`] is used or a moment has passed.
+    pub fn next_event_unless_woken(&mut self) -> Option<PoolEvent<T>> {
+        self.wait(true)
     }
 
     /// Like [`Self::next_event`], for callers that do not care when a job starts.
@@ -128,6 +135,10 @@ impl<T: Clone> Pool<T> {
                 return Some((tag, outcome));
             }
         }
+    }
+
+    pub fn waker(&self) -> Waker {
+        Waker(self.report.clone())
     }
 
     pub fn stopper(&self) -> Stopper {
@@ -148,6 +159,34 @@ impl<T: Clone> Pool<T> {
         Capture::new(&self.directory)
     }
 
+    fn wait(&mut self, can_be_woken: bool) -> Option<PoolEvent<T>> {
+        let mut outcome = loop {
+            let received = match self.finished.try_recv() {
+                Ok(received) => received,
+                Err(_) => match self.start_next() {
+                    Some(tag) => return Some(PoolEvent::Started(tag)),
+                    None if !can_be_woken => {
+                        self.slots.iter().find(|slot| slot.running.is_some())?;
+                        self.finished.recv().ok()?
+                    }
+                    None if mem::take(&mut self.is_woken) => return None,
+                    None => self.finished.recv_timeout(worker::TICK).ok()?,
+                },
+            };
+            match received {
+                Some(outcome) => break outcome,
+                None => self.is_woken = true,
+            }
+        };
+        let slot = &mut self.slots[outcome.slot];
+        let (tag, memory) = slot.running.take()?;
+        if slot.cancel.take().is_some_and(|it| it.is_set()) {
+            outcome.exit = Exit::Cancelled;
+        }
+        self.queue.release(memory);
+        Some(PoolEvent::Finished(tag, outcome))
+    }
+
     fn start_next(&mut self) -> Option<T> {
         if self.is_stopped() {
             return None;
@@ -160,6 +199,7 @@ impl<T: Clone> Pool<T> {
         };
         let (tag, job) = self.queue.pop()?;
         let (slot, memory) = (&mut self.slots[index], job.memory);
+        slot.cancel = job.cancel.clone();
         slot.jobs.send(job).ok()?;
         slot.running = Some((tag.clone(), memory));
         Some(tag)
@@ -177,13 +217,14 @@ impl<T: Clone> Pool<T> {
         let report = self.report.clone();
         let thread = thread::Builder::new().spawn(move || {
             for job in inbox {
-                let _ = report.send(worker.run(&job));
+                let _ = report.send(Some(worker.run(&job)));
             }
         })?;
         self.slots.push(Slot {
             jobs,
             thread,
             running: None,
+            cancel: None,
         });
         Ok(slot)
     }

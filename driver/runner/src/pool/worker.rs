@@ -7,11 +7,13 @@ use std::{fs, io};
 
 use super::control::{Control, Stopwatch};
 use super::scratch::{RunDirectory, remove_tree};
-use super::{Capture, Captured, Exit, Job, Keep, Outcome};
+use super::{Cancel, Capture, Captured, Exit, Job, Keep, Outcome};
 use crate::os;
 
 /// How often a quiet job looks whether the pool was stopped. Output and exit wake it at once.
-const TICK: Duration = Duration::from_millis(50);
+pub const TICK: Duration = Duration::from_millis(50);
+/// The same for one that may be cancelled, since another is then waiting for its slot.
+const SHORT_TICK: Duration = Duration::from_millis(5);
 /// Between asking a group to end and killing it.
 const STOP_GRACE: Duration = Duration::from_secs(2);
 /// How long output may stay open after exit, before and again after other spawns have settled.
@@ -28,6 +30,7 @@ pub struct Worker {
 struct Running<'a> {
     child: os::Child<'a>,
     control: &'a Control,
+    cancel: Option<&'a Cancel>,
     buffer: &'a mut [u8],
     output: [Capture; 2],
     clock: Stopwatch,
@@ -69,6 +72,9 @@ impl Worker {
     }
 
     fn execute(&mut self, job: &Job, outcome: &mut Outcome) -> Result<(), Exit> {
+        if job.cancel.as_ref().is_some_and(Cancel::is_set) {
+            return Err(Exit::Cancelled);
+        }
         let mut command = job.command();
         if !job.scratch_variables.is_empty() {
             let scratch = self.directory.new_scratch();
@@ -82,6 +88,7 @@ impl Worker {
         let mut running = Running {
             child: child.map_err(|error| not_started(Path::new(&job.program), &error))?,
             control: &self.control,
+            cancel: job.cancel.as_ref(),
             buffer: &mut self.buffer,
             output: [(); 2].map(|()| Capture::new(&self.directory)),
             clock,
@@ -109,7 +116,7 @@ impl Running<'_> {
     fn supervise(&mut self, timeout: Option<Duration>) -> io::Result<Option<Exit>> {
         let timeout = timeout.unwrap_or(Duration::MAX);
         self.pump_until(timeout, |job| {
-            job.exited_at.is_some() || job.control.stop_signal().is_some()
+            job.exited_at.is_some() || job.stop_signal().is_some()
         })?;
         if self.exited_at.is_some() {
             if !self.wait(LEAK_GRACE)? {
@@ -118,13 +125,18 @@ impl Running<'_> {
             }
             return Ok(None);
         }
-        let (exit, signal) = match self.control.stop_signal() {
+        let (exit, signal) = match self.stop_signal() {
             Some(signal) => (Exit::Cancelled, signal),
             None => (Exit::TimedOut, os::TERMINATE),
         };
         self.child.signal(signal);
         self.wait(STOP_GRACE)?;
         Ok(Some(exit))
+    }
+
+    fn stop_signal(&self) -> Option<i32> {
+        let cancelled = self.cancel.is_some_and(Cancel::is_set);
+        (self.control.stop_signal()).or(cancelled.then_some(os::TERMINATE))
     }
 
     /// Whether the process exited and its output closed within `grace`.
@@ -136,11 +148,12 @@ impl Running<'_> {
     }
 
     fn pump_until(&mut self, deadline: Duration, done: impl Fn(&Self) -> bool) -> io::Result<()> {
+        let tick = self.cancel.map_or(TICK, |_| SHORT_TICK);
         while !done(self) {
             // One more look after the deadline, in case it was this thread that ran late.
             let left = deadline.saturating_sub(self.clock.elapsed());
             self.child
-                .pump(left.min(TICK), self.buffer, &mut self.output)?;
+                .pump(left.min(tick), self.buffer, &mut self.output)?;
             if self.exited_at.is_none() && self.child.has_exited() {
                 self.exited_at = Some(self.clock.elapsed());
             }

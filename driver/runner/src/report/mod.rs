@@ -3,6 +3,7 @@
 mod file;
 mod json;
 mod junit;
+mod offload;
 mod trace;
 
 use std::io;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 pub use file::ReportKind;
 pub use json::JsonLines;
 pub use junit::JUnit;
+pub use offload::{GraphNode, Offload, OffloadResult, Placement};
 pub use trace::Trace;
 
 use crate::{Action, Outcome, Receipt, Stopper, SuiteFile, Summary};
@@ -21,6 +23,11 @@ use crate::{Action, Outcome, Receipt, Stopper, SuiteFile, Summary};
 /// Reporters run on a thread of their own. An error stops the run, and the others hear its end.
 pub trait Reporter: Send {
     fn report(&mut self, plan: &Plan, event: &Event) -> io::Result<()>;
+
+    /// [`Event::Kept`] is sent only if some reporter has a use for it.
+    fn wants_graph(&self) -> bool {
+        false
+    }
 }
 
 /// What is known before anything runs. Events give files by their place in `files`.
@@ -40,6 +47,9 @@ pub enum Event {
     Started,
     JobStarted(Task),
     JobFinished(Task, Box<Outcome>),
+    Offloaded(Box<Offload>),
+    /// An action has succeeded, wherever it ran.
+    Kept(Box<GraphNode>),
     /// A file has its verdict. These come as they happen.
     Settled {
         file: usize,

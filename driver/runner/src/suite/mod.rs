@@ -23,7 +23,7 @@ pub use verify::{Cause, Finding};
 
 use crate::report::Stream;
 use crate::{Event, Exit, Job, Outcome, Plan, Pool, PoolError, PoolEvent, PoolOptions};
-use crate::{Reporter, Task};
+use crate::{GraphNode, Offload, OffloadResult, Reporter, Task};
 use retry::Attempts;
 use verdicts::Verdicts;
 use verify::Verification;
@@ -64,6 +64,8 @@ pub struct Suite<A> {
     attempts: Attempts,
     verification: Option<Verification>,
     verdicts: Verdicts,
+    actions_run: usize,
+    wants_graph: bool,
 }
 
 #[derive(Clone)]
@@ -92,6 +94,8 @@ impl<A: Clone> Suite<A> {
             started,
         });
         Ok(Self {
+            actions_run: 0,
+            wants_graph: reporters.iter().any(|it| it.wants_graph()),
             stream: Stream::start(plan.clone(), reporters, pool.stopper())?,
             attempts: Attempts::new(options.retry),
             verification: options.verify.clone().map(Verification::ignoring),
@@ -156,25 +160,36 @@ impl<A: Clone> Suite<A> {
                 self.verdicts.summary.cancelled.retain(|it| *it != file);
                 return Some(Step::File(file, first));
             };
-            self.verdicts.summary.work += outcome.duration;
-            let cancelled = outcome.exit == Exit::Cancelled;
-            match (tag.task, tag.action) {
-                (Task::File(file), _) if cancelled => self.verdicts.summary.cancelled.push(file),
-                (Task::File(file), _) => {
-                    if let Some(verification) = &mut self.verification {
-                        let first = verification.concurrent.entry(file);
-                        first.or_insert_with(|| outcome.clone());
-                    }
-                    let Some(job) = self.attempts.finish(file, &outcome) else {
-                        return Some(Step::File(file, outcome));
-                    };
-                    self.verdicts.summary.retried.push(file);
-                    self.submit_file(file, job);
-                }
-                (_, Some(action)) if !cancelled => return Some(Step::Action(action, outcome)),
-                _ => {}
+            if let Some(step) = self.step_of(tag, outcome) {
+                return Some(step);
             }
         }
+    }
+
+    /// For a caller that has work elsewhere. `None` means only that it should [see to
+    /// that](Pool::next_event_unless_woken).
+    pub fn next_step_unless_woken(&mut self) -> Option<Step<A>> {
+        loop {
+            let event = self.pool.next_event_unless_woken()?;
+            if let Some((tag, outcome)) = self.report(event) {
+                return self.step_of(tag, outcome);
+            }
+        }
+    }
+
+    pub fn report_offload(&mut self, offload: Offload) {
+        let placement = self.verdicts.summary.placement.get_or_insert_default();
+        placement.fetched += usize::from(offload.result == OffloadResult::Hit);
+        placement.executed += usize::from(offload.result == OffloadResult::Executed);
+        self.stream.send(Event::Offloaded(Box::new(offload)));
+    }
+
+    pub fn wants_graph(&self) -> bool {
+        self.wants_graph
+    }
+
+    pub fn report_kept(&self, node: GraphNode) {
+        self.stream.send(Event::Kept(Box::new(node)));
     }
 
     /// For a caller that judges it too. Otherwise [`Self::settle`] adds it to the receipt as it is.
@@ -211,6 +226,9 @@ impl<A: Clone> Suite<A> {
             summary.findings = self.verify(&verification)?;
         }
         summary.interrupt = self.pool.interrupt();
+        if let Some(placement) = &mut summary.placement {
+            placement.local = self.actions_run;
+        }
 
         // With the pool gone, Ctrl-C ends us even if a reporter is stuck behind a pager.
         drop(self.pool);
@@ -234,14 +252,51 @@ impl<A: Clone> Suite<A> {
 
     fn next_finished(&mut self) -> Option<(Tag<A>, Outcome)> {
         loop {
-            match self.pool.next_event()? {
-                PoolEvent::Started(tag) => self.stream.send(Event::JobStarted(tag.task)),
-                PoolEvent::Finished(tag, outcome) => {
-                    let event = Event::JobFinished(tag.task.clone(), Box::new(outcome.clone()));
-                    self.stream.send(event);
-                    return Some((tag, outcome));
-                }
+            let event = self.pool.next_event()?;
+            if let Some(finished) = self.report(event) {
+                return Some(finished);
             }
         }
+    }
+
+    /// Gives the job back if it has finished.
+    fn report(&self, event: PoolEvent<Tag<A>>) -> Option<(Tag<A>, Outcome)> {
+        match event {
+            PoolEvent::Started(tag) => {
+                self.stream.send(Event::JobStarted(tag.task));
+                None
+            }
+            PoolEvent::Finished(tag, outcome) => {
+                let event = Event::JobFinished(tag.task.clone(), Box::new(outcome.clone()));
+                self.stream.send(event);
+                Some((tag, outcome))
+            }
+        }
+    }
+
+    /// `None` if the caller has nothing to do about it.
+    fn step_of(&mut self, tag: Tag<A>, outcome: Outcome) -> Option<Step<A>> {
+        self.verdicts.summary.work += outcome.duration;
+        let cancelled = outcome.exit == Exit::Cancelled;
+        match (tag.task, tag.action) {
+            (Task::File(file), _) if cancelled => self.verdicts.summary.cancelled.push(file),
+            (Task::File(file), _) => {
+                if let Some(verification) = &mut self.verification {
+                    let first = verification.concurrent.entry(file);
+                    first.or_insert_with(|| outcome.clone());
+                }
+                let Some(job) = self.attempts.finish(file, &outcome) else {
+                    return Some(Step::File(file, outcome));
+                };
+                self.verdicts.summary.retried.push(file);
+                self.submit_file(file, job);
+            }
+            (_, Some(action)) if !cancelled => {
+                self.actions_run += 1;
+                return Some(Step::Action(action, outcome));
+            }
+            _ => {}
+        }
+        None
     }
 }

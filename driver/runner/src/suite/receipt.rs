@@ -69,6 +69,8 @@ pub struct Summary {
     /// The files that differed, if a verification was asked for and reached its end.
     pub findings: Option<Vec<Finding>>,
     pub interrupt: Option<i32>,
+    /// If any server answered.
+    pub placement: Option<crate::Placement>,
     /// What went wrong without changing a result.
     pub warnings: Vec<String>,
 }

@@ -1,30 +1,56 @@
-//! The life of one action: from the cache, or else through a sandbox and into the cache.
+//! The life of one action: from a cache, or else through a sandbox or the executor and into the cache.
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 use sfnd_cache::{BuildDir, Digest};
-use sfnd_runner::{Job, Outcome, Suite};
+use sfnd_relay::Ticket;
+use sfnd_runner::{Cancel, GraphNode, Job, Outcome, Suite};
 
 use super::failure::printed;
+use super::lookups::whole;
 use super::records::{Records, StepResult};
 use super::steps::Step;
+use super::waiting::Wait;
 use super::{ActionId, Build, StepError};
 use crate::tools::Tool;
 use crate::warning::Warning;
 use crate::{Reuse, recipe};
 
 pub struct Running<'p> {
-    id: ActionId,
-    key: Digest,
+    pub id: ActionId,
+    pub key: Digest,
+    pub place: Place,
+    pub sandbox: PathBuf,
     tool: &'p Tool,
-    sandbox: PathBuf,
     /// Steps of other checkouts or projects that came to the same key.
     twins: Vec<ActionId>,
+    /// For a trace.
+    node: Option<GraphNode>,
 }
 
-impl Build<'_> {
+pub enum Place {
+    Here(Cancel),
+    /// With when it was sent.
+    Executor(Ticket, Instant),
+}
+
+/// What a tool printed as it succeeded, or its exit code and what the user is to be told.
+type Ending = Result<String, (Option<i32>, String)>;
+
+impl Running<'_> {
+    pub fn is_here(&self) -> bool {
+        matches!(self.place, Place::Here(_))
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = ActionId> {
+        self.twins.iter().copied().chain([self.id])
+    }
+}
+
+impl<'p> Build<'p> {
     pub(super) fn start(
         &mut self,
         id: ActionId,
@@ -42,89 +68,156 @@ impl Build<'_> {
         }
         let bypass = self.bypass(id, step, recipe.tool);
         let records = self.records(step, key, recipe.tool);
-        if let Some(result) = bypass
-            .is_none()
-            .then(|| records.recall(build_dir))
-            .flatten()
-        {
+        if let Some(result) = bypass.map_or_else(|| records.recall(build_dir), |_| None) {
             self.statistics.reused += 1;
             self.complete(id, result);
             return Ok(());
         }
 
-        let sandbox = build_dir.path().join(id.index().to_string());
-        let job = recipe
-            .prepare(build_dir, &sandbox)
-            .inspect_err(|_| drop(fs::remove_dir_all(&sandbox)))?;
-        let job = Job {
-            priority: self.graph.get(id).priority,
-            memory: self.steps.cost(step, &self.sources, &self.parts).1,
-            ..job
+        let portable = self.portable(&recipe, key, build_dir);
+        let (for_answer, for_room, has_room) = match portable {
+            Some(_) => (Wait::AnswerFirst, Wait::Executor, self.executor_has_room()),
+            None => (Wait::Answer, Wait::Pool, self.pool_has_room(suite)),
         };
+        for key in records.keys().filter(|_| bypass.is_none()) {
+            self.await_answer(id, whole(key), for_answer)?;
+        }
+        if !has_room {
+            return Err(self.wait(id, for_room));
+        }
+
+        self.sandboxes += 1;
+        let sandbox = build_dir.path().join(self.sandboxes.to_string());
         let action = self.describe(step);
+        let place = match portable {
+            Some(tool) => self.offload(&recipe, &tool, bypass.is_none(), &sandbox, build_dir)?,
+            None => {
+                let job = recipe
+                    .prepare(build_dir, &sandbox)
+                    .inspect_err(|_| drop(fs::remove_dir_all(&sandbox)))?;
+                let cancel = Cancel::default();
+                let job = Job {
+                    priority: self.graph.get(id).priority,
+                    memory: self.steps.cost(step, &self.sources, &self.parts).1,
+                    cancel: self.setup.remote.map(|_| cancel.clone()),
+                    ..job
+                };
+                suite.submit_action(id, action.clone(), job);
+                Place::Here(cancel)
+            }
+        };
         let why = self.why(step, &ingredients);
         let why = bypass.unwrap_or(&why);
         self.setup.observer.started(&action, why);
-        suite.submit_action(id, action, job);
         self.statistics.run += 1;
         self.running.push(Running {
             id,
             key,
-            tool: recipe.tool,
+            place,
             sandbox,
+            tool: recipe.tool,
             twins: Vec::new(),
+            node: suite.wants_graph().then(|| self.graph_node(id, &recipe)),
         });
         Ok(())
     }
 
-    pub(super) fn finish(&mut self, id: ActionId, outcome: &Outcome, build_dir: &mut BuildDir) {
-        let Some(place) = self.running.iter().position(|it| it.id == id) else {
+    pub(super) fn pool_has_room(&self, suite: &Suite<ActionId>) -> bool {
+        self.running.iter().filter(|it| it.is_here()).count() < suite.pool().width()
+    }
+
+    pub(super) fn finish(
+        &mut self,
+        id: ActionId,
+        outcome: &Outcome,
+        build_dir: &mut BuildDir,
+        suite: &mut Suite<ActionId>,
+    ) {
+        let Some(index) = self.running.iter().position(|it| it.id == id) else {
             return;
         };
-        let running = self.running.swap_remove(place);
-        self.stop_storing_if_changed(running.tool);
-        build_dir.make_room();
-        // The disk ran low under it, and not every tool notices a write that fails.
-        if !running.sandbox.starts_with(build_dir.path()) {
-            let _ = fs::remove_dir_all(running.sandbox);
-            let all = running.twins.into_iter().chain([id]);
-            return all.for_each(|it| self.graph.retry(it));
-        }
+        let running = self.running.swap_remove(index);
         if let Step::Link(target) = self.graph.get(id).step
             && !outcome.exit.success()
             && self.has_missed_code(target, outcome)
         {
-            let _ = fs::remove_dir_all(running.sandbox);
-            let all = running.twins.into_iter().chain([id]);
-            return all.for_each(|it| self.graph.retry(it));
+            return self.take_again(&running);
         }
-        let outputs = match outcome.exit.success() {
+        let ending = match outcome.exit.success() {
             true => {
-                let records = self.records(self.graph.get(id).step, running.key, running.tool);
-                let kept = records.keep(build_dir, &running.sandbox, printed(outcome));
-                kept.map_err(|error| (None, error.to_string()))
+                self.note_local_success(running.key, suite);
+                Ok(printed(outcome))
             }
             false => Err((
                 Some(outcome.exit.code()),
                 self.complaint(id, outcome, &running.sandbox),
             )),
         };
-        match outputs {
-            Ok(outputs) => {
-                for id in running.twins.into_iter().chain([id]) {
-                    self.complete(id, outputs.clone());
+        self.conclude(running, ending, outcome.duration, build_dir, suite);
+    }
+
+    pub(super) fn conclude(
+        &mut self,
+        mut running: Running<'p>,
+        ending: Ending,
+        duration: Duration,
+        build_dir: &mut BuildDir,
+        suite: &Suite<ActionId>,
+    ) {
+        self.stop_storing_if_changed(running.tool);
+        build_dir.make_room();
+        // The disk ran low under it, and not every tool notices a write that fails.
+        if !running.sandbox.starts_with(build_dir.path()) {
+            return self.take_again(&running);
+        }
+        let records = self.records(self.graph.get(running.id).step, running.key, running.tool);
+        let kept = ending.and_then(|printed| {
+            let kept = records.keep(build_dir, &running.sandbox, printed);
+            kept.map_err(|error| (None, error.to_string()))
+        });
+        match kept {
+            Ok(result) => {
+                if let Some(node) = running.node.take() {
+                    self.traced.insert(running.id);
+                    suite.report_kept(GraphNode {
+                        microseconds: duration.as_micros() as u64,
+                        output_bytes: result.outputs.iter().map(|it| it.size).sum(),
+                        ..node
+                    });
                 }
+                (running.steps()).for_each(|id| self.complete(id, result.clone()));
             }
             Err((code, message)) => {
                 // Each must fail under its own name.
-                running
-                    .twins
-                    .into_iter()
-                    .for_each(|it| self.graph.retry(it));
-                self.fail(id, code, message);
+                running.twins.iter().for_each(|it| self.graph.retry(*it));
+                self.fail(running.id, code, message);
             }
         }
         let _ = fs::remove_dir_all(running.sandbox);
+    }
+
+    /// Ends the action that a step is waiting for, if there is one.
+    pub(super) fn stop(&mut self, id: ActionId, suite: &mut Suite<ActionId>) {
+        let index = (self.running.iter()).position(|it| it.steps().any(|step| step == id));
+        let Some(running) = index.map(|it| self.running.swap_remove(it)) else {
+            return;
+        };
+        match &running.place {
+            Place::Here(cancel) => cancel.set(),
+            &Place::Executor(ticket, sent) => self.withdraw(running.id, ticket, sent, suite),
+        }
+        self.statistics.run -= 1;
+        self.take_again(&running);
+    }
+
+    /// For an action that has come to nothing.
+    pub(super) fn take_again(&mut self, running: &Running) {
+        let _ = fs::remove_dir_all(&running.sandbox);
+        for id in running.steps() {
+            if self.graph.is_open(id) {
+                self.graph.retry(id);
+            }
+        }
     }
 
     /// Why the cache is not asked, if it is not.
@@ -170,6 +263,9 @@ impl Build<'_> {
             self.warnings.insert(step, warnings);
         }
         self.graph.complete(id, result.outputs);
+        if let (Step::Compile(unit), true) = (step, result.warnings.is_empty()) {
+            self.record_object(unit);
+        }
     }
 
     /// Those of every step that the delivery of a target needs.

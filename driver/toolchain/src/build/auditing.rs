@@ -1,7 +1,8 @@
 //! The step that holds a module's IR to its source. It runs no process, and IR from the cache is
 //! audited as new IR is.
 //!
-//! A clean result is noted on this machine. Key: our edition, the IR, and all that is asked of it.
+//! A clean result is recorded, so that the IR need not be read or fetched again. Key: our edition, the
+//! IR, and all that is asked of it.
 
 use sfnd_cache::{Blob, BuildDir, Digest, Hasher};
 use sfnd_protocol::{
@@ -9,8 +10,10 @@ use sfnd_protocol::{
     Position, Severity,
 };
 
+use super::lookups::whole;
 use super::steps::{Step, Unit};
-use super::{Build, StepError};
+use super::waiting::Wait;
+use super::{ActionId, Build, StepError};
 use crate::audit::asserts::{self, Finding};
 use crate::audit::traces::{self, DROPPED_CODE, Missing};
 use crate::context::{Methods, Rewritten, symbols};
@@ -39,9 +42,21 @@ struct Fault {
 }
 
 impl Build<'_> {
-    pub(super) fn audit(&mut self, unit: Unit, build_dir: &BuildDir) -> Result<(), StepError> {
+    pub(super) fn audit(
+        &mut self,
+        id: ActionId,
+        unit: Unit,
+        build_dir: &BuildDir,
+    ) -> Result<(), StepError> {
         let members = self.lowered.get(&unit).and_then(|it| it.members.as_ref());
-        let waived = self.audit_ir(unit, self.output(Step::Lower(unit))?, members, build_dir)?;
+        let waived = match self.audit_ir(unit, self.output(Step::Lower(unit))?, members, build_dir)
+        {
+            Err(StepError::Unrecorded(key, ir)) => {
+                self.await_answer(id, whole(key), Wait::AnswerFirst)?;
+                return Err(StepError::Lost(ir));
+            }
+            audited => audited?,
+        };
         self.instrumenting.waived.insert(unit, waived);
         Ok(())
     }
@@ -91,11 +106,13 @@ impl Build<'_> {
         );
         let asked = (blob, module.digest, &requirements, &expected, &corrections);
         let key = Hasher::new(EDITION).add(Digest::of_value(&asked)).finish();
-        if self.setup.cache.note::<()>(key).is_some() {
+        if self.setup.cache.lookup(key).is_some() {
             return Ok(Vec::new());
         }
 
-        let ir = build_dir.read(blob).ok_or(StepError::Lost(blob))?;
+        let ir = build_dir
+            .read(blob)
+            .ok_or(StepError::Unrecorded(key, blob))?;
         let (ir, source) = (bytes::to_text(&ir), self.sources.get(unit.module)?);
         let (mut faults, mut waived) = (Vec::new(), Vec::new());
         if !requirements.is_empty() {
@@ -120,7 +137,7 @@ impl Build<'_> {
         }
         if faults.is_empty() {
             if self.setup.options.stores && waived.is_empty() {
-                self.setup.cache.set_note(key, &());
+                self.setup.cache.mark(key);
             }
             return Ok(waived);
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use sfnd_cache::Blob;
+use sfnd_cache::{Blob, Digest};
 use sfnd_protocol::{Diagnostic, PlannedModule};
 use sfnd_runner::Outcome;
 
@@ -38,6 +38,10 @@ pub struct Failure {
 pub enum StepError {
     /// The cache no longer has one of its inputs.
     Lost(Blob),
+    /// The same, where a record under this key would do instead.
+    Unrecorded(Digest, Blob),
+    /// It is in a [queue](super::waiting), for a server or a slot.
+    Parked,
     Failed(String),
     /// For more steps, which it has only now found that it needs.
     Waiting,

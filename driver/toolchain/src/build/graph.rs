@@ -25,8 +25,10 @@ pub struct Node<S> {
     pub priority: u64,
     /// Its cached outputs were lost, so it must run.
     pub is_redone: bool,
+    /// The step that found a need for it in mid-build, and how many needs that one had by then.
+    pub cause: Option<(ActionId, usize)>,
     state: State,
-    users: Vec<ActionId>,
+    pub users: Vec<ActionId>,
     /// Those to wake when it is done, and how many others it is itself waiting for.
     waiters: Vec<ActionId>,
     awaited: usize,
@@ -36,6 +38,10 @@ pub struct Node<S> {
 enum State {
     Pending,
     Running,
+    /// It was taken, and waits for something other than a step.
+    Parked,
+    /// All that needed it were done without it. It is pending again once something waits for it.
+    Shelved,
     Done(Vec<Blob>),
     /// It failed, or needs something that did.
     Dropped,
@@ -71,6 +77,7 @@ impl<S: Copy + Eq + Hash> Graph<S> {
             needs,
             priority: 0,
             is_redone: false,
+            cause: None,
             state: State::Pending,
             users: Vec::new(),
             waiters: Vec::new(),
@@ -93,7 +100,7 @@ impl<S: Copy + Eq + Hash> Graph<S> {
         needs_of: &impl Fn(S) -> Vec<S>,
         cost: impl Fn(S) -> u64,
     ) {
-        let first = self.nodes.len();
+        let (first, cause) = (self.nodes.len(), Some((id, self.get(id).needs.len())));
         let mut known = FxHashSet::from_iter(self.get(id).needs.iter().copied());
         for step in steps {
             let need = self.add(*step, needs_of);
@@ -102,12 +109,16 @@ impl<S: Copy + Eq + Hash> Graph<S> {
                 self.nodes[id.index()].needs.push(need);
             }
         }
+        self.nodes[first..]
+            .iter_mut()
+            .for_each(|it| it.cause = cause);
         self.start_from(first, cost);
     }
 
-    /// Has a step taken again, if it is done.
-    pub fn reopen(&mut self, step: S) {
+    /// Has a step taken again for the sake of another, if it is done.
+    pub fn reopen(&mut self, step: S, user: ActionId) {
         if self.is_done(step) {
+            self.nodes[self.ids[&step].index()].cause = Some((user, self.get(user).needs.len()));
             self.retry(self.ids[&step]);
         }
     }
@@ -122,7 +133,7 @@ impl<S: Copy + Eq + Hash> Graph<S> {
         let node = self.get(*self.ids.get(&step)?);
         match node.state {
             State::Dropped => Some(step),
-            State::Pending => {
+            State::Pending | State::Shelved => {
                 (node.needs.iter()).find_map(|it| self.failed_among(self.get(*it).step))
             }
             _ => None,
@@ -140,6 +151,16 @@ impl<S: Copy + Eq + Hash> Graph<S> {
 
     pub fn get(&self, id: ActionId) -> &Node<S> {
         &self.nodes[id.index()]
+    }
+
+    pub fn id(&self, step: S) -> Option<ActionId> {
+        self.ids.get(&step).copied()
+    }
+
+    /// Whether it is on its way to being done.
+    pub fn is_open(&self, id: ActionId) -> bool {
+        let state = &self.get(id).state;
+        matches!(state, State::Pending | State::Running | State::Parked)
     }
 
     pub fn outputs_of(&self, step: S) -> &[Blob] {
@@ -185,6 +206,42 @@ impl<S: Copy + Eq + Hash> Graph<S> {
         }
     }
 
+    pub fn park(&mut self, id: ActionId) {
+        self.nodes[id.index()].state = State::Parked;
+    }
+
+    /// Takes a parked step again. False if it has moved on, or must now wait for a need.
+    pub fn resume(&mut self, id: ActionId) -> bool {
+        if self.get(id).state != State::Parked {
+            return false;
+        }
+        let must_wait = self.await_needs(id);
+        self.nodes[id.index()].state = if must_wait {
+            State::Pending
+        } else {
+            State::Running
+        };
+        !must_wait
+    }
+
+    /// Sets aside every step that is needed only by way of steps that are done.
+    pub fn shelve_unwanted(&mut self) {
+        let ids = (0..self.nodes.len() as u32).map(ActionId);
+        let mut is_wanted = vec![false; self.nodes.len()];
+        let mut pending = Vec::from_iter(ids.clone().filter(|it| self.get(*it).users.is_empty()));
+        while let Some(id) = pending.pop() {
+            let is_done = matches!(self.get(id).state, State::Done(_));
+            if !is_done && !std::mem::replace(&mut is_wanted[id.index()], true) {
+                pending.extend(&self.get(id).needs);
+            }
+        }
+        for id in ids.filter(|it| !is_wanted[it.index()]) {
+            if self.is_open(id) {
+                self.nodes[id.index()].state = State::Shelved;
+            }
+        }
+    }
+
     /// Makes a step wait until one of its inputs has been made anew. False if that was tried before.
     pub fn redo(&mut self, id: ActionId, lost: Blob) -> bool {
         let mut needs = self.get(id).needs.iter().copied();
@@ -202,7 +259,8 @@ impl<S: Copy + Eq + Hash> Graph<S> {
     pub fn fail(&mut self, id: ActionId) -> Vec<S> {
         let (mut failed, mut pending) = (Vec::new(), vec![id]);
         while let Some(next) = pending.pop() {
-            if next == id || self.get(next).state == State::Pending {
+            let state = &self.get(next).state;
+            if next == id || matches!(state, State::Pending | State::Parked | State::Shelved) {
                 self.nodes[next.index()].state = State::Dropped;
                 failed.push(self.get(next).step);
                 pending.extend(&self.get(next).users);
@@ -213,7 +271,7 @@ impl<S: Copy + Eq + Hash> Graph<S> {
 
     /// It is done, or dropped.
     pub fn is_settled(&self, id: ActionId) -> bool {
-        !matches!(self.get(id).state, State::Pending | State::Running)
+        !self.is_open(id)
     }
 
     /// A step and all that it needs, however far down, that are not done. In the order added.
@@ -239,7 +297,11 @@ impl<S: Copy + Eq + Hash> Graph<S> {
     /// Whether it has any to wait for.
     fn await_needs(&mut self, id: ActionId) -> bool {
         for place in 0..self.get(id).needs.len() {
-            let need = self.get(id).needs[place].index();
+            let need = self.get(id).needs[place];
+            if self.get(need).state == State::Shelved {
+                self.retry(need);
+            }
+            let need = need.index();
             if !matches!(self.nodes[need].state, State::Done(_)) {
                 self.nodes[need].waiters.push(id);
                 self.nodes[id.index()].awaited += 1;
@@ -292,12 +354,23 @@ mod tests {
     fn a_step_can_find_more_needs_and_have_one_done_again() {
         let mut graph = graph();
         assert_eq!(drain(&mut graph), "sbBaA");
-        graph.reopen('A');
+        graph.reopen('A', graph.ids[&'B']);
         let id = graph.take_next().unwrap();
-        graph.reopen('s');
+        graph.reopen('s', id);
         graph.extend(id, &['x', 's'], &|_| Vec::new(), |_| 1);
         graph.retry(id);
         assert_eq!(drain(&mut graph), "sxA");
+    }
+
+    #[test]
+    fn what_only_a_step_that_is_done_early_needs_starts_only_if_it_is_needed_again() {
+        let mut graph = graph();
+        let (a, b) = (graph.ids[&'A'], graph.ids[&'B']);
+        graph.complete(b, Vec::new());
+        graph.shelve_unwanted();
+        assert_eq!(drain(&mut graph), "saA");
+        graph.reopen('B', a);
+        assert_eq!(drain(&mut graph), "bB");
     }
 
     #[test]

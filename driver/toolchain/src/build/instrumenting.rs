@@ -83,7 +83,7 @@ impl<'p> Build<'p> {
         wrapped.map(|it| format!("--wrap={it}"))
     }
 
-    fn is_instrumented(&self, unit: Unit) -> bool {
+    pub(super) fn is_instrumented(&self, unit: Unit) -> bool {
         let code = &self.steps.plan.code[unit.module as usize];
         self.steps.reports_failures
             && !self.instrumenting.refused.contains(&unit)

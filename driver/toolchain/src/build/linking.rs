@@ -34,8 +34,8 @@ impl Build<'_> {
         lacking.sort_unstable();
         for unit in lacking.iter().copied().map(unit_of) {
             if self.lowered.remove(&unit).is_some() {
-                self.graph.reopen(Step::Lower(unit));
-                self.graph.reopen(Step::Audit(unit));
+                self.graph.reopen(Step::Lower(unit), id);
+                self.graph.reopen(Step::Audit(unit), id);
             }
         }
         self.wait_for(
@@ -55,7 +55,7 @@ impl Build<'_> {
             if let Step::Compile(unit) = step
                 && self.compiled.get(&unit) != self.graph.outputs_of(Step::Lower(unit)).first()
             {
-                self.graph.reopen(step);
+                self.graph.reopen(step, id);
             }
         }
         self.wait_for(id, objects.clone())?;

@@ -24,6 +24,8 @@ pub struct Attempt {
     /// Unset until the cache has been searched for earlier ones.
     parts: Option<Vec<u32>>,
     pub unproven: Option<Unproven>,
+    /// No record gives as much as is now wanted.
+    has_missed: bool,
 }
 
 impl Build<'_> {
@@ -39,11 +41,15 @@ impl Build<'_> {
             let key = self.lowering_key(unit)?;
             self.keys.insert(step, key);
             self.attempts.insert(unit, Attempt::default());
-            if let Some((ir, contents)) = reuses.then(|| self.recall(unit, build_dir)).flatten() {
-                self.statistics.reused += 1;
-                self.give(id, unit, ir, contents);
-                return Ok(());
+        }
+        if !self.attempts[&unit].has_missed {
+            if reuses {
+                if self.lower_from_record(id, unit, build_dir) {
+                    return Ok(());
+                }
+                self.await_answer(id, self.lowering_query(id, unit), self.wait_of_compilers())?;
             }
+            self.attempt(unit).has_missed = true;
             (self.setup.observer).missed(&self.steps.module(unit.module).slug);
         }
         if self.is_divisible(unit) {
@@ -97,8 +103,26 @@ impl Build<'_> {
         Ok(key.finish())
     }
 
-    fn recall(&self, unit: Unit, build_dir: &BuildDir) -> Option<(Blob, Contents)> {
-        let &[ir, contents] = &*self.setup.cache.lookup(self.keys[&Step::Lower(unit)])? else {
+    /// Whether that could be done.
+    pub(super) fn lower_from_record(
+        &mut self,
+        id: ActionId,
+        unit: Unit,
+        build_dir: &BuildDir,
+    ) -> bool {
+        let Some((ir, contents)) = self.recall(id, unit, build_dir) else {
+            return false;
+        };
+        self.statistics.reused += 1;
+        self.note_if_absent(id, ir);
+        self.offer_makers(unit);
+        self.give(id, unit, ir, contents);
+        true
+    }
+
+    fn recall(&self, id: ActionId, unit: Unit, build_dir: &BuildDir) -> Option<(Blob, Contents)> {
+        let query = self.lowering_query(id, unit);
+        let &[ir, contents] = &*self.setup.cache.lookup_for(query.key, query.need)? else {
             return None;
         };
         let contents = postcard::from_bytes::<Contents>(&build_dir.read(contents)?).ok()?;
@@ -263,6 +287,7 @@ impl Build<'_> {
                 .map_err(unwritable)?;
             let file = build_dir.copy(ir).ok_or(StepError::Lost(ir))?;
             (self.setup.cache).store(self.keys[&Step::Lower(unit)], &[(ir, file), encoded]);
+            self.note_makers(id, unit);
         }
         self.give(id, unit, ir, contents);
         Ok(())
@@ -271,6 +296,7 @@ impl Build<'_> {
     fn give(&mut self, id: ActionId, unit: Unit, ir: Blob, contents: Contents) {
         let needs = self.reach.needs(contents);
         self.lowered.insert(unit, needs);
+        self.attempt(unit).has_missed = false;
         self.graph.complete(id, vec![ir]);
     }
 

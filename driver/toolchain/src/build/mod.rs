@@ -2,6 +2,7 @@
 
 mod actions;
 mod auditing;
+mod compiling;
 mod counting;
 mod doomed;
 mod emitting;
@@ -11,12 +12,17 @@ mod failure;
 mod graph;
 mod instrumenting;
 mod linking;
+mod lookups;
 mod lowering;
+mod offering;
+mod offload;
 mod recipes;
 mod records;
 mod staging;
 mod steps;
 mod survey;
+mod tracing;
+mod waiting;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
@@ -35,10 +41,13 @@ pub use failure::Failure;
 use failure::StepError;
 pub use graph::ActionId;
 use graph::Graph;
+use lookups::Lookups;
 use lowering::Attempt;
+use offload::Offloading;
 pub(crate) use steps::TEST_PREFIX;
 use steps::{Step, Steps, Unit};
 pub use survey::{LoweredModule, lower_all};
+use waiting::Waiting;
 
 use crate::context::{Interfaces, Selections, symbols};
 use crate::ir::Corrections;
@@ -62,6 +71,8 @@ pub enum Progress {
 pub struct Statistics {
     pub reused: usize,
     pub run: usize,
+    /// Of the targets, those whose programs a cache turned out to have.
+    pub programs_found: usize,
 }
 
 pub struct Build<'p> {
@@ -79,11 +90,19 @@ pub struct Build<'p> {
     lowered: FxHashMap<Unit, Needs>,
     /// The IR from which each unit was last compiled.
     compiled: FxHashMap<Unit, Blob>,
+    /// The key of the [record](compiling) in front of that compile, if it has one.
+    object_keys: FxHashMap<Unit, Option<Digest>>,
     /// By target: what it is linked from, and the symbols that an earlier link lacked.
     objects: FxHashMap<usize, Vec<Step>>,
     missed: FxHashMap<usize, BTreeSet<String>>,
     failures: FxHashMap<Step, Rc<Failure>>,
     running: Vec<Running<'p>>,
+    waiting: Waiting,
+    lookups: Lookups,
+    offloading: Offloading,
+    sandboxes: usize,
+    /// The actions that a trace has been told of.
+    traced: FxHashSet<ActionId>,
     progress: VecDeque<Progress>,
     statistics: Statistics,
     /// The key under which each step was last looked for.
@@ -147,7 +166,7 @@ impl<'p> Build<'p> {
             Step::Deliver(target) => after[&target].as_micros() as u64,
             _ => steps.cost(step, &sources, &[]).0,
         });
-        Ok(Self {
+        let mut build = Self {
             setup,
             steps,
             graph,
@@ -159,18 +178,26 @@ impl<'p> Build<'p> {
             attempts: FxHashMap::default(),
             lowered: FxHashMap::default(),
             compiled: FxHashMap::default(),
+            object_keys: FxHashMap::default(),
             objects: FxHashMap::default(),
             missed: FxHashMap::default(),
             failures: FxHashMap::default(),
             interfaces: Interfaces::new(plan),
             running: Vec::new(),
+            waiting: Waiting::new(),
+            lookups: Lookups::default(),
+            offloading: Offloading::default(),
+            sandboxes: 0,
+            traced: FxHashSet::default(),
             progress: VecDeque::new(),
             statistics: Statistics::default(),
             keys: FxHashMap::default(),
             warnings: FxHashMap::default(),
             doomed: Doomed::default(),
             instrumenting: instrumenting::State::default(),
-        })
+        };
+        build.ask_for_programs(wanted.iter().map(|(target, _)| *target));
+        Ok(build)
     }
 
     /// Works until there is something to tell. `None` means that nothing is left to run.
@@ -181,21 +208,25 @@ impl<'p> Build<'p> {
     ) -> Option<Progress> {
         loop {
             self.fill_pool(build_dir, suite);
-            let is_over = suite.pool().is_stopped() || self.running.is_empty();
+            self.send_questions();
+            let is_over = suite.pool().is_stopped() || !self.has_work_in_hand();
             (self.progress).extend(self.doomed.take_ready(&self.graph, &self.failures, is_over));
             if let Some(progress) = self.progress.pop_front() {
                 return Some(progress);
             }
-            match suite.next_step()? {
-                sfnd_runner::Step::Action(id, outcome) => self.finish(id, &outcome, build_dir),
-                sfnd_runner::Step::File(file, outcome) => {
+            match self.next_of_pool(suite)? {
+                Some(sfnd_runner::Step::Action(id, outcome)) => {
+                    self.finish(id, &outcome, build_dir, suite);
+                }
+                Some(sfnd_runner::Step::File(file, outcome)) => {
                     return Some(Progress::Ran(file, outcome));
                 }
+                None => {}
             }
         }
     }
 
-    pub(crate) fn statistics(&self) -> Statistics {
+    pub fn statistics(&self) -> Statistics {
         self.statistics
     }
 
@@ -208,29 +239,31 @@ impl<'p> Build<'p> {
     }
 
     /// Takes what it can from the cache, and submits no more than the pool can run: a sandbox is
-    /// filled, and the cache asked, only when an action's turn has come.
+    /// filled only when an action's turn has come.
     fn fill_pool(&mut self, build_dir: &mut BuildDir, suite: &mut Suite<ActionId>) {
-        while self.running.len() < suite.pool().width()
-            && !suite.pool().is_stopped()
-            && let Some(id) = self.graph.take_next()
+        self.hear_servers(build_dir, suite);
+        while !suite.pool().is_stopped()
+            && let Some(id) = self.take_next(suite)
         {
             build_dir.make_room();
             let taken = match self.graph.get(id).step {
                 Step::Deliver(target) => self.deliver(id, target, build_dir),
                 Step::Audit(unit) => {
-                    (self.audit(unit, build_dir)).map(|()| self.graph.complete(id, Vec::new()))
+                    (self.audit(id, unit, build_dir)).map(|()| self.graph.complete(id, Vec::new()))
                 }
+                Step::Compile(unit) => self.start_compile(id, unit, build_dir, suite),
                 Step::Lower(unit) => self.lower(id, unit, build_dir),
                 step @ Step::Link(target) => (self.gather_objects(id, target))
                     .and_then(|()| self.start(id, step, build_dir, suite)),
                 step => self.start(id, step, build_dir, suite),
             };
             match taken {
-                Ok(()) => {}
+                Ok(()) | Err(StepError::Parked) => {}
                 Err(StepError::Waiting) => self.graph.retry(id),
                 Err(StepError::Doomed(failure)) => self.drop_users(id, failure),
+                Err(StepError::Lost(blob)) if self.await_bytes(id, blob) => {}
                 Err(StepError::Lost(blob)) if self.graph.redo(id, blob) => {}
-                Err(StepError::Lost(_)) => {
+                Err(StepError::Lost(_) | StepError::Unrecorded(..)) => {
                     let message = format!("cannot keep files in {}", build_dir.path().display());
                     self.fail(id, None, message);
                 }
@@ -295,6 +328,7 @@ impl<'p> Build<'p> {
     }
 
     fn drop_users(&mut self, id: ActionId, failure: Rc<Failure>) {
+        self.waiting.may_be_unwanted = true;
         for step in self.graph.fail(id) {
             self.failures.insert(step, failure.clone());
             if let Step::Deliver(target) = step {

@@ -42,6 +42,7 @@ impl<'p> Build<'p> {
         }
     }
 
+    /// What this reads must be part of the key in [`compiling`](super::compiling).
     fn compile(&self, unit: Unit, build_dir: &BuildDir) -> Result<Recipe<'p>, StepError> {
         let (plan, ir) = (self.steps.plan, self.output(Step::Lower(unit))?);
         let table = match unit.test {

@@ -47,6 +47,12 @@ impl Records {
         })
     }
 
+    /// Those that [`Self::recall`] looks under, in order.
+    pub fn keys(self) -> impl Iterator<Item = Digest> {
+        let derived = self.step.derives_output().then(|| self.derived_key());
+        derived.into_iter().chain([self.key])
+    }
+
     /// Takes what a process that succeeded has left in its sandbox.
     pub fn keep(
         self,

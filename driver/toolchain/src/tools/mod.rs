@@ -5,6 +5,7 @@ mod command;
 mod launch;
 mod link_inputs;
 mod linker;
+mod portable;
 mod probe;
 mod program;
 mod sfn;
@@ -21,6 +22,7 @@ use sfnd_cache::Cache;
 use sfnd_protocol::Target;
 
 use crate::is_library;
+pub use portable::Portable;
 pub use tool::Tool;
 
 /// The versions of `sfn` whose import context and test protocol we follow.
