@@ -105,7 +105,12 @@ impl<'a> Walk<'_, 'a> {
         let values = match &operand.form {
             OperandForm::Not => vec![self.negated(value)?],
             OperandForm::Binary(operator) => return self.sides(operand, operator, value),
-            OperandForm::Call(name) => self.arguments(name, operand.parts.len(), value)?,
+            OperandForm::Call(name) => match self.arguments(name, operand.parts.len(), value) {
+                Some(arguments) => arguments,
+                // A built-in that is compiled as `==` is.
+                None if self.compares_strings(operand) => return self.strings(value, "sfn_str_eq"),
+                None => return None,
+            },
             OperandForm::Field(place) => vec![self.owner(value, *place)?],
             OperandForm::Length => vec![self.measured(value)?],
             OperandForm::Variant => {
