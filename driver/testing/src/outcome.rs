@@ -54,6 +54,8 @@ pub struct Tally {
 #[derive(Clone, Default)]
 pub struct GroupTally {
     pub passed: usize,
+    /// They did not fail, but have a test that lacks an assert.
+    pub unverified: usize,
     /// Their names, by their place in the suite.
     pub failed: BTreeMap<usize, String>,
 }
@@ -143,7 +145,10 @@ impl Tally {
     pub(crate) fn add(&mut self, file: usize, name: &str, target: &Target, receipt: &Receipt) {
         let group = &mut self.groups[target.group as usize];
         if receipt.passed() {
-            group.passed += 1;
+            match receipt.count(CaseStatus::Unverified) {
+                0 => group.passed += 1,
+                _ => group.unverified += 1,
+            }
             self.passed_paths.insert(target.path.clone());
         } else {
             group.failed.insert(file, name.to_owned());

@@ -149,6 +149,12 @@ fn an_assert_that_may_be_dropped_leaves_its_test_unverified() {
     );
     is_unverified(&project, "");
 
+    let said = project.sfnd("test --allow E0014 src tests").exits(0).stdout;
+    assert!(
+        said.contains("tests: 2/3 passed, 0 failed, 1 unverified"),
+        "{said}"
+    );
+
     // Any test may reach a helper.
     project.edit(
         "src/rates.sfn",
@@ -175,6 +181,8 @@ fn a_summary_counts_tests_and_files_once() {
         run.stderr.contains(totals) && !run.stdout.contains("passed"),
         "{run:?}"
     );
+    let run = project.sfnd("test tests/cart_test.sfn tests/rates_test.sfn");
+    assert!(!run.stdout.contains("passed"), "{run:?}");
     let run = project.sfnd("test --no-run").exits(0);
     assert!(run.stderr.contains("2 built, 0 failed"), "{run:?}");
     assert!(!(run.stdout + &run.stderr).contains("passed"));

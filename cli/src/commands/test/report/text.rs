@@ -95,14 +95,19 @@ pub fn summary(tally: &Tally, plan: &Plan, has_banners: bool) -> io::Result<()> 
     {
         let name = Inert(group.member.as_deref().unwrap_or(base_name(&group.path)));
         let (passed, failed) = (files.passed, files.failed.len());
-        let total = passed + failed;
-        if total == 0 {
+        let total = passed + failed + files.unverified;
+        // A file that was named has had its own line.
+        if total == 0 || (group.path.ends_with(".sfn") && !is_as_sfn) {
             continue;
         }
+        let unverified = match files.unverified {
+            0 => String::new(),
+            number => format!(", {number} unverified"),
+        };
         let gap = if is_as_sfn { "\n" } else { "" };
         writeln!(
             out,
-            "{gap}═══ {name}: {passed}/{total} passed, {failed} failed ═══"
+            "{gap}═══ {name}: {passed}/{total} passed, {failed} failed{unverified} ═══"
         )?;
         if failed == 0 || !is_as_sfn {
             continue;
