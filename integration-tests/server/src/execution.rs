@@ -87,6 +87,8 @@ impl Execution for Service {
             })
         });
         let outcome = outcome.boxed().shared();
+        // Or one whose stream is dropped would hold its worker for ever.
+        tokio::spawn(outcome.clone());
         let mut operations = self.0.operations.lock().unwrap();
         let name = format!("operations/{}", operations.len());
         operations.insert(name.clone(), outcome.clone());
