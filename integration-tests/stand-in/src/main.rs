@@ -88,7 +88,7 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
             eprintln!("warning: {warning}\n  --> {slug}.sfn:{}:1", index + 1);
         }
     }
-    // IR that a test has written by hand, for a module with more than sums in it.
+    // IR that a test supplies, for a module with more than sums in it.
     let name = slug.rsplit('/').next().unwrap();
     if let Ok(ir) = fs::read_to_string(beside(&format!("{name}.ll"))) {
         let output = match *mode {

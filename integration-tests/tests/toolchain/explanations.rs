@@ -265,7 +265,7 @@ mod clang {
 
     /// The stand-in is its `sfn` alone. Its IR is that of whole modules.
     fn project() -> (Project, Txtar) {
-        let archive = Txtar::parse(include_str!("fixtures/by-hand.txtar"));
+        let archive = Txtar::parse(include_str!("fixtures/given-ir.txtar"));
         let project = Project::with_stand_in(&archive);
         for (name, ir) in archive.files.iter().filter(|it| it.0.ends_with(".ll")) {
             fs::write(project.tool(name), ir).unwrap();
