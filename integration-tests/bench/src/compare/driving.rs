@@ -11,7 +11,7 @@ use super::{Row, Targets, Testbed, ninja};
 use crate::measure::{Contender, QUICK_ROUNDS, medians, settle, succeed};
 
 const LEAST_TEST: &str = "one_line_test.sfn";
-const PROGRAM: &str = "its program, run by hand";
+const PROGRAM: &str = "its program, run directly";
 
 pub fn test(
     testbed: &Testbed,
@@ -37,7 +37,7 @@ pub fn test(
     ));
 
     let scratch = TempDir::with_prefix("sfnd-bench-")?;
-    let mut program = testbed.by_hand(&testbed.programs(&arguments)?[0], scratch.path());
+    let mut program = testbed.directly(&testbed.programs(&arguments)?[0], scratch.path());
     let (times, floor) = unchanged_times(testbed, &arguments, &arguments, &mut || {
         succeed(&mut program)
     })?;

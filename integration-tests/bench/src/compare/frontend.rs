@@ -98,7 +98,7 @@ pub fn resolve(
 
 /// With the same directory and environment as ours, so that both are started the same way.
 fn empty_process(testbed: &Testbed) -> anyhow::Result<Command> {
-    Ok(testbed.by_hand(&which::which("true")?, &testbed.workspace))
+    Ok(testbed.directly(&which::which("true")?, &testbed.workspace))
 }
 
 fn read_and_hash(files: &[PathBuf]) -> anyhow::Result<()> {

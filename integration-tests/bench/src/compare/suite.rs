@@ -39,7 +39,7 @@ pub fn measure(
     record(Row::new(name("cold"), cold));
 
     let floor = perfectly_packed(testbed, &programs)?;
-    let above = |row: Row| row.above("its programs, run by hand", floor);
+    let above = |row: Row| row.above("its programs, run directly", floor);
     record(above(Row::new(name("unchanged"), race(&|| Ok(()))?)));
 
     let edit = targets.edit(testbed, targets.test(testbed)?.paths())?;
@@ -53,7 +53,7 @@ fn perfectly_packed(testbed: &Testbed, programs: &[PathBuf]) -> anyhow::Result<D
     let queue = Mutex::new(programs.iter());
     let run = |program: &PathBuf| {
         let scratch = TempDir::with_prefix("sfnd-bench-")?;
-        time(testbed.by_hand(program, scratch.path()))
+        time(testbed.directly(program, scratch.path()))
     };
     let work = || Vec::from_iter(std::iter::from_fn(|| queue.lock().ok()?.next()).map(run));
     let times = thread::scope(|scope| {

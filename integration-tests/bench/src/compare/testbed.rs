@@ -164,7 +164,7 @@ impl Testbed {
     }
 
     /// A test's program with the environment that it expects, and nothing around it.
-    pub fn by_hand(&self, program: &Path, scratch: &Path) -> Command {
+    pub fn directly(&self, program: &Path, scratch: &Path) -> Command {
         let mut command = self.prepared(Command::new(program));
         command
             .env("SAILFIN_TEST_SCRATCH", scratch)
