@@ -139,9 +139,13 @@ impl<'a> Setup<'a> {
         if !warnings.is_empty() {
             outputs.push(build_dir.add(&postcard::to_stdvec(warnings).ok()?).ok()?);
         }
-        let mut tools = self.toolchain.tools_of(target);
-        (self.options.stores && tools.all(Tool::is_identified))
-            .then(|| self.cache.store(self.key(target), &outputs))
+        let (key, mut tools) = (self.key(target), self.toolchain.tools_of(target));
+        // What is stored anew is uploaded anew.
+        let is_recorded = self.options.reuse == Reuse::All
+            && (self.cache.lookup(key))
+                .is_some_and(|it| it.iter().eq(outputs.iter().map(|it| &it.0)));
+        (self.options.stores && !is_recorded && tools.all(Tool::is_identified))
+            .then(|| self.cache.store(key, &outputs))
     }
 
     pub fn open_build_dir(&self) -> Result<BuildDir<'a>, BuildError> {
