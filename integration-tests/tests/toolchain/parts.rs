@@ -79,6 +79,15 @@ fn another_version_of_sfn_is_shown_whole_modules() {
 }
 
 #[test]
+fn a_main_that_is_only_imported_is_reached() {
+    let project = Project::new(SHOP);
+    let entry = "import { main } from \"./main\";\n";
+    project.write("src/start.sfn", entry);
+    project.edit("src/main.sfn", "fn main", "export fn main");
+    assert_eq!(project.sfnd("run src/start.sfn").exits(0).stdout, "123\n");
+}
+
+#[test]
 fn a_second_target_adds_to_a_module_and_takes_nothing_from_the_first() {
     let project = Project::new(SHOP);
     let test =

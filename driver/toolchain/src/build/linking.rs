@@ -23,8 +23,10 @@ impl Build<'_> {
                 .flatten()
                 .map(|it| &**it),
         );
-        if self.steps.profile == Profile::Test {
-            roots.extend(parts::mentions(harness::MAIN));
+        match self.steps.profile {
+            Profile::Test => roots.extend(parts::mentions(harness::MAIN)),
+            // It need not be in the entry.
+            Profile::Release => roots.push("main"),
         }
         if self.steps.reports_failures {
             roots.extend(report::NEEDED);
