@@ -61,6 +61,10 @@ impl<'a> Problem<'a> {
             return diagnostic
                 .with_help("write `Result.Ok { value: .. }` or `Result.Err { error: .. }`");
         }
+        if matches!(name, "break" | "continue") {
+            return diagnostic
+                .with_help(format!("an arm takes this only in braces: `{{ {name}; }}`"));
+        }
         let namespaces = builtins::namespaces().map(|it| it.name.as_str());
         let candidates = writer.names_at(span, false).chain(namespaces);
         writer.speller.advise(diagnostic, name, candidates)

@@ -1,9 +1,13 @@
 //! Help for what other languages allow, and for a forgotten `;`.
 
 use super::Parser;
-use crate::lexer::TokenKind::{CloseBrace, Semicolon};
+use crate::lexer::TokenKind::{
+    CloseBrace, CloseParen, Colon, Comma, OpenBrace, OpenParen, Semicolon,
+};
 use crate::{Cause, CauseKind, Expected, Fix, Span, SyntaxError};
 
+pub(super) const NO_QUOTES: &str =
+    "`${ }` cannot hold a string literal; bind it to a variable first";
 const VARIABLES: &str = "a variable is declared with `let` or `let mut`";
 
 /// For the first word of something that is no declaration.
@@ -31,6 +35,10 @@ impl Parser<'_> {
             return error;
         };
         let rest = &self.text[found.start as usize..];
+        let is_first_in_list = |opener| {
+            let earlier = at.and_then(|at| taken.get(at.checked_sub(2)?));
+            earlier.is_some_and(|it| it.kind == opener || it.kind == Comma)
+        };
         let help = match (previous.text(self.text), found.text(self.text)) {
             ("const" | "var", _) => VARIABLES,
             ("elif" | "elsif" | "elseif", _) => "write `else if`",
@@ -40,6 +48,27 @@ impl Parser<'_> {
             ("+", "+") => "write `+= 1`",
             ("==" | "!=", "=") => "compare with `==` or `!=`",
             (")", "=>") => "a lambda starts with `fn`, as in `fn(x) => x + 1`",
+            // From here on, forms that Sailfin's own guides show.
+            ("..", "=") => "a range leaves out its end, so write `a..b + 1`",
+            ("%", "=") => "write `a = a % b`",
+            ("assert" | "throw", _) => "an arm takes a statement only in braces: `=> { ..; }`",
+            ("0", _) if previous.end == found.start && rest.starts_with(['x', 'b', 'o']) => {
+                "write the number in decimal"
+            }
+            (text, _) if has_open_interpolation(text) => NO_QUOTES,
+            (_, "," | "}")
+                if kind == CauseKind::Unexpected(Expected::Token(Colon))
+                    && is_first_in_list(OpenBrace) =>
+            {
+                "give each field its value, as in `Point { x: x }`"
+            }
+            (_, ",") if kind == CauseKind::Unexpected(Expected::Token(CloseParen)) => {
+                "there are no tuples; declare a struct"
+            }
+            (_, ":") if is_first_in_list(OpenParen) && !rest.starts_with("::") => {
+                "arguments have no names; give them in order"
+            }
+            (_, "#") if is_label(rest) => "a loop has no label; set a flag, or `return`",
             (_, "#") => "a comment starts with `//`",
             (_, ":") if rest.starts_with("::") => "write `.` for `::`",
             _ if kind == CauseKind::Unexpected(Expected::Operator)
@@ -61,4 +90,18 @@ impl Parser<'_> {
         let gap = Span::new(previous.end, found.start).text(self.text);
         matches!(self.kind(), Semicolon | CloseBrace) && gap.contains(['\n', '\r'])
     }
+}
+
+/// Whether a string token ends inside `${ }`, at what was meant to open another.
+fn has_open_interpolation(token: &str) -> bool {
+    token.starts_with('"') && (token.rsplit_once("${")).is_some_and(|it| !it.1.contains('}'))
+}
+
+/// `#outer for`, or `#outer;` after a jump.
+fn is_label(rest: &str) -> bool {
+    let after = rest[1..].trim_start_matches(|it: char| it.is_alphanumeric() || it == '_');
+    after.len() + 1 < rest.len()
+        && [";", " for ", " loop ", " while "]
+            .iter()
+            .any(|it| after.starts_with(it))
 }

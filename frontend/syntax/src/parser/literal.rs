@@ -1,5 +1,6 @@
 //! Bracketed lists of values, and strings with their interpolations.
 
+use super::advice::NO_QUOTES;
 use super::{ParseResult, Parser};
 use crate::ast::{Expr, ExprKind, FieldValue};
 use crate::lexer::TokenKind::{self, CloseBrace, CloseBracket, CloseParen, Colon, Comma, Template};
@@ -122,9 +123,11 @@ impl<'a> Parser<'a> {
                 self.forget_since(start);
                 self.mark_skipped(first);
                 self.recovered.push(range);
+                let has_quotes = range.text(self.text).contains('"');
                 self.push_error(too_deep.unwrap_or(SyntaxError {
                     cause,
-                    fix: Some(Fix::EscapeInterpolation(range.start - 2)),
+                    help: has_quotes.then_some(NO_QUOTES),
+                    fix: (!has_quotes).then_some(Fix::EscapeInterpolation(range.start - 2)),
                     ..self.error(ErrorKind::MalformedInterpolation, range)
                 }));
             } else {
