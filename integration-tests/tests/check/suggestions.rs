@@ -19,6 +19,18 @@ fn events(source: &str) -> Vec<Value> {
 fn a_suggested_edit_mends_the_program() {
     let repairs = [
         ("fn f() { print(1); }", "fn f() ![io.console] { print(1); }"),
+        (
+            "fn f(n: int) { for i in 0..n { f(i); } }",
+            "fn f(n: int) { for i in 0..n { f(i as int); } }",
+        ),
+        (
+            "fn f(n: int) { for i in 0..n { f(2 * (i + 1)); } }",
+            "fn f(n: int) { for i in 0..n { f(2 * ((i as int) + 1)); } }",
+        ),
+        (
+            "fn f(n: int) { for i in 0..9 { if i < n { } } }",
+            "fn f(n: int) { for i in 0..9 { if (i as int) < n { } } }",
+        ),
         ("fn f() ![] { sleep(1); }", "fn f() ![clock] { sleep(1); }"),
         (
             "fn f() ![io] { sleep(1); }",
@@ -54,6 +66,10 @@ fn a_forgotten_semicolon_is_offered_only_where_it_ends_a_statement() {
         ),
         (&2.into(), &14.into(), ";")
     );
+    assert_eq!(
+        edit("fn f(n: int) { for i in 0..n { f(i * 0.5); } }"),
+        Value::Null
+    );
     assert_eq!(edit("fn f() { let n = 1 2; }"), Value::Null);
     assert_eq!(edit("fn f() { if true\n false { } }"), Value::Null);
     assert_eq!(edit("fn f() { f(1\n 2); }"), Value::Null);
@@ -68,6 +84,33 @@ fn a_habit_from_another_language_is_answered_with_ours() {
         ("fn f(mut n: int) { n++; }", "`+= 1`"),
         ("fn f() { let g = Gear::Low; }", "`.` for `::`"),
         ("fn f() { let r = Ok(1); }", "`Result.Ok { value"),
+        ("fn f() { for i in 0..=3 { } }", "`a..b + 1`"),
+        ("fn f(mut n: int) { n %= 2; }", "`a = a % b`"),
+        (
+            "fn f(n: int) { match n { _ => assert n == 1, } }",
+            "only in braces",
+        ),
+        (
+            "fn f(n: int) { loop { match n { _ => break, } } }",
+            "`{ break; }`",
+        ),
+        ("fn f() { let n = 0xFF; }", "in decimal"),
+        (
+            "fn f() { let s = \"${g(\"a\")}\"; }",
+            "cannot hold a string literal",
+        ),
+        (
+            "fn f(x: int) { let p = P { x, y: 1 }; }",
+            "`Point { x: x }`",
+        ),
+        (
+            "fn f(y: int) { let p = P { x: 1, y }; }",
+            "`Point { x: x }`",
+        ),
+        ("fn f() { let p = (1, 2); }", "no tuples"),
+        ("fn f() { g(1, wide: true); }", "give them in order"),
+        ("fn f() { #outer for i in 0..3 { } }", "no label"),
+        ("fn f() { # note\n }", "starts with `//`"),
         ("pub fn f() { }", "write `export`"),
         ("fn f(): int { return 1; }", "follows `->`"),
         (

@@ -69,6 +69,6 @@ fn entry(text: &'static str) -> Option<Entry> {
 pub fn has_safe_fix(code: &str) -> bool {
     let effects = ["E0400", "E0402"];
     let imports = ["E0013", "E0014", "E0420", "D0501"];
-    let others = ["E0012", "D0314", "D0506"];
+    let others = ["E0012", "E0306", "E0309", "D0314", "D0506"];
     [&effects[..], &imports, &others].concat().contains(&code) || code.starts_with("D04")
 }

@@ -7,9 +7,8 @@ use sfnd_semantics::{Declared, LocalKind, Ty};
 use sfnd_syntax::ast::{Expr, ExprKind};
 use sfnd_syntax::{DeclarationKind, Field};
 
-use super::Grade;
-use super::operators::counter_help;
 use super::slots::written_slot;
+use super::{Grade, counters};
 use crate::knowledge::{Basis, names_scalar};
 use crate::sfn::{Provenance, Sfn};
 use crate::verdict::{Lowering, Verdict};
@@ -152,10 +151,14 @@ fn scalar<'a>(
         _ => (is_plain, callee.filter(|_| is_plain).map(|it| it.name.span)),
     };
     let is_seen = is_refused && is_checked && is_named && known.is_evident();
+    let verdict = Verdict::lowered("E0309", lowering).seen_if(is_seen);
     Some(Grade {
-        verdict: Verdict::lowered("E0309", lowering).seen_if(is_seen),
         span: span.filter(|_| is_refused),
-        help: counter_help(&[known]),
+        casts: match expected {
+            Ty::INT => counters::casts(sfn, &[value], true),
+            _ => Vec::new(),
+        },
+        ..counters::explained(sfn, verdict, &[value])
     })
 }
 

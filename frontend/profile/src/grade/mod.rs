@@ -4,6 +4,7 @@
 //! makes of the rest. None means that `sfn` has a meaning of its own for the code, which works.
 
 mod calls;
+mod counters;
 mod declarations;
 mod effects;
 mod lints;
@@ -17,8 +18,8 @@ mod slots;
 use sfnd_rules::calls::miscounted;
 use sfnd_rules::slots::Kind;
 use sfnd_rules::{Finding, Problem, Role, usage};
-use sfnd_syntax::Span;
 use sfnd_syntax::ast::ItemKind;
+use sfnd_syntax::{Edit, Span, Suggestion};
 
 pub(crate) use effects::is_need_seen;
 
@@ -31,6 +32,8 @@ struct Grade {
     /// Where `sfn check` puts it, if not where the rule does.
     span: Option<Span>,
     help: Option<&'static str>,
+    /// Of the counters that are taken for floats.
+    casts: Vec<Edit>,
 }
 
 impl From<Verdict> for Grade {
@@ -39,6 +42,7 @@ impl From<Verdict> for Grade {
             verdict,
             span: None,
             help: None,
+            casts: Vec::new(),
         }
     }
 }
@@ -86,6 +90,12 @@ pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
             let mut diagnostic = finding.problem.describe(writer);
             diagnostic.span = grade.span.or(diagnostic.span);
             diagnostic.help = grade.help.map(str::to_owned).or(diagnostic.help);
+            if !grade.casts.is_empty() {
+                diagnostic.suggestion = Some(Suggestion {
+                    message: "convert it with `as int`".to_owned(),
+                    edits: grade.casts,
+                });
+            }
             diagnostic
         });
         if let Some(name) = names::not_imported(sfn, &finding.problem) {

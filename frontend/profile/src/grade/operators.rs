@@ -5,7 +5,7 @@ use sfnd_rules::operators::{Operation, Problem};
 use sfnd_semantics::Ty;
 use sfnd_syntax::ast::{Expr, ExprKind, UnaryOperator};
 
-use super::Grade;
+use super::{Grade, counters};
 use crate::Sfn;
 use crate::knowledge::{Basis, Known};
 use crate::verdict::{Lowering, Verdict};
@@ -23,7 +23,13 @@ pub(super) fn operator<'a>(
                 && it.operator.is_arithmetic()
                 && known.iter().all(|it| it.by == Basis::Annotation);
             let verdict = Verdict::lowered("E0306", both(known, Lowering::Fails)).seen_if(is_seen);
-            return Some(Grade::helped(verdict, counter_help(&known)));
+            return Some(Grade {
+                casts: match it.assigns && ty(it.operands[0]).is_float() {
+                    true => Vec::new(),
+                    false => counters::casts(sfn, &it.operands, false),
+                },
+                ..counters::explained(sfn, verdict, &it.operands)
+            });
         }
         Problem::ArithmeticOnArrays(it) => aggregate(sfn, "E0307", it, true),
         Problem::ArithmeticOnStructs(it) => {
@@ -69,12 +75,6 @@ pub(super) fn operator<'a>(
     Some(verdict.into())
 }
 
-/// Nothing in the source says where such a float comes from.
-pub(super) fn counter_help(values: &[Known<'_>]) -> Option<&'static str> {
-    (values.iter().any(|it| it.by == Basis::RangeCounter))
-        .then_some("`sfn` makes the variable of a `for` over a range a float")
-}
-
 fn both([one, other]: [Known<'_>; 2], if_typed: Lowering) -> Lowering {
     one.lowering(other.lowering(if_typed))
 }
@@ -106,9 +106,10 @@ fn unlike_branches<'a>(
         true => Lowering::Succeeds,
         false => both(known, Lowering::YieldsNothing),
     };
-    Some(Grade::helped(
+    Some(counters::explained(
+        sfn,
         Verdict::lowered("E0304", lowering).seen_if(is_seen),
-        counter_help(&known),
+        &branches,
     ))
 }
 
