@@ -19,6 +19,7 @@ mod serve;
 mod session;
 pub mod settings;
 pub mod sfn;
+pub mod sfn_config;
 mod watcher;
 
 pub use daemons::{Daemons, Ended, Stopped, Tuning};
@@ -28,6 +29,7 @@ pub use paths::{WorkingDirectory, absolute, all_absolute};
 pub use query::query;
 pub use serve::{ServeOptions, serve};
 pub use session::{DaemonUse, Session};
+pub use sfnd_engine::EDITION as ENGINE_EDITION;
 pub use watcher::{ChangeWatcher, Waker};
 
 /// Hears of what went wrong without changing a result. The text may hold the user's own.

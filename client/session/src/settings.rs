@@ -9,6 +9,7 @@ use bytesize::ByteSize;
 use sfnd_protocol::Home;
 
 use crate::Error;
+use crate::sfn_config::SfnConfig;
 
 const DEFAULT_MEMORY_BUDGET: ByteSize = ByteSize::gib(1);
 const DEFAULT_CACHE_BUDGET: ByteSize = ByteSize::gib(10);
@@ -31,7 +32,11 @@ pub fn cache_budget() -> Result<u64, Error> {
 /// The directory that holds the build cache, and perhaps other things of the user's.
 pub fn cache_directory() -> Result<PathBuf, Error> {
     let named = ["SFND_CACHE_DIR", "SAILFIN_BUILD_CACHE_DIR"].map(env::var_os);
-    match named.into_iter().flatten().find(|it| !it.is_empty()) {
+    let named = named.into_iter().flatten().find(|it| !it.is_empty());
+    match named
+        .map(PathBuf::from)
+        .or_else(|| SfnConfig::read().cache_directory)
+    {
         Some(directory) => Ok(path::absolute(directory)?),
         None => Ok(Home::from_env()?.cache_dir().to_owned()),
     }

@@ -36,6 +36,8 @@ use view::{Texts, View};
 
 /// The stack that a thread needs to answer a query, in any build.
 pub const STACK_BYTES: usize = 16 << 20;
+/// Of the code that plans. In a key, it stands for all that is derived from the sources.
+pub const EDITION: &str = env!("ENGINE_EDITION");
 
 /// About two milliseconds of `stat` calls.
 const MOST_FACTS_TO_RECALL: usize = 2048;

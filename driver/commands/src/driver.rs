@@ -6,14 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use sfnd_cache::Cache;
-use sfnd_protocol::{BuildPlan, Diagnostic, Goal, Plan, Target, question};
+use sfnd_protocol::{BuildPlan, Diagnostic, Goal, Target, question};
 use sfnd_relay::Relay;
 use sfnd_runner::{Action, Reporter};
 use sfnd_session::{Session, Warn, WorkingDirectory, absolute, all_absolute, query, settings, sfn};
-use sfnd_toolchain::{Failure, Observer, Options, Reuse, Setup, Toolchain, is_switched_on};
+use sfnd_toolchain::{
+    Failure, Lowering, Observer, Options, Reuse, Setup, Toolchain, is_switched_on,
+};
 
+use crate::toolchain::Obstacle;
 use crate::warnings::PendingWarnings;
-use crate::{CLOSED_PIPE, Error, RemoteOptions, handover};
+use crate::{CLOSED_PIPE, Error, RemoteOptions, sfn_settings};
 
 /// How often a plan is made again because a file changed before it could be read.
 const MOST_PLANS: usize = 8;
@@ -65,9 +68,9 @@ pub struct Driver {
     pub(crate) cwd: WorkingDirectory,
     pub(crate) console: Box<dyn Console>,
     pub(crate) warn: Warn,
-    goal: Goal,
+    pub(crate) goal: Goal,
     explains: bool,
-    checks_pins: bool,
+    pub(crate) checks_pins: bool,
     lowers_whole_modules: bool,
     allowed: Vec<&'static str>,
     warnings: PendingWarnings,
@@ -92,7 +95,7 @@ impl Driver {
             cwd: WorkingDirectory::current(),
             goal,
             explains: options.explains || is_switched_on("SAILFIN_CACHE_TRACE"),
-            checks_pins: !skips && !handover::is_off("SAILFIN_TOOLCHAIN"),
+            checks_pins: !skips && !sfn_settings::is_off("SAILFIN_TOOLCHAIN"),
             lowers_whole_modules: options.lowers_whole_modules,
             allowed: options.allowed,
             warnings: PendingWarnings::default(),
@@ -156,13 +159,13 @@ impl Driver {
         mut with_modules: bool,
         mut work: impl FnMut(&BuildPlan, &Toolchain) -> Result<u8, Error>,
     ) -> Result<u8, Error> {
-        if let Some(reason) = handover::needed_by_environment() {
+        if let Some(reason) = sfn_settings::needed_by_environment() {
             return self.hand_over(reason);
         }
         if let Ok(mut shown) = self.shown_warnings.lock() {
             shown.clear();
         }
-        let mut plans = 0;
+        let (mut plans, mut earlier) = (0, None);
         loop {
             plans += 1;
             let (plan, sfn) = self.plan(paths, with_modules)?;
@@ -173,62 +176,28 @@ impl Driver {
             if is_unusable {
                 return Ok(if self.goal == Goal::Test { 2 } else { 1 });
             }
-            let mut runtimes = plan.targets.iter().flat_map(|target| &target.runtime);
-            if runtimes.any(|runtime| runtime.has_foreign_sources) {
-                return self.hand_over("a runtime with sources in C or LLVM IR");
-            }
-            let toolchain = match self.toolchain(&plan, sfn.as_deref()) {
-                // `sfn` may know better: it fetches the version that a manifest pins, for one.
-                Err(_) if sfn::is_shim_active() && sfn.is_some() => {
+            let toolchain = match earlier.take() {
+                Some(mut toolchain) => self.admit(&plan, &mut toolchain).map(|()| toolchain),
+                None => self.toolchain_for(&plan, sfn.as_deref()),
+            };
+            let toolchain = match toolchain {
+                Ok(toolchain) => toolchain,
+                Err(Obstacle::LeftToSfn(note)) => return self.hand_over_saying(&note),
+                Err(Obstacle::Interrupted(signal)) => return Ok(128 + signal as u8),
+                Err(Obstacle::Error(_)) if sfn::is_shim_active() && sfn.is_some() => {
                     return self.hand_over("a set-up that `sfnd` cannot build with");
                 }
-                toolchain => toolchain?,
+                Err(Obstacle::Error(error)) => return Err(error),
             };
-            if self.goal == Goal::Build && handover::needs_seed(&plan, &toolchain) {
-                return self.hand_over("building the compiler with the seed of bootstrap.toml");
-            }
-            if plans == 1 {
-                let skipped = plan.targets.iter().filter(|_| !self.checks_pins);
-                let unmet = skipped.flat_map(|it| self.unmet(&toolchain, it)).take(1);
-                (toolchain
-                    .warnings()
-                    .chain(unmet)
-                    .chain(handover::ignored_settings()))
-                .for_each(|it| (self.warn)(&it));
-            }
             match work(&plan, &toolchain) {
                 Err(Error::Build(error)) if plans < MOST_PLANS && error.wants_new_plan() => {
-                    with_modules = true;
+                    (with_modules, earlier) = (true, Some(toolchain));
                 }
                 // Work that its reader cut short must not look like work that succeeded.
                 Err(error) if error.is_closed_pipe() => return Ok(CLOSED_PIPE),
                 result => return result,
             }
         }
-    }
-
-    fn toolchain(&self, plan: &Plan, sfn: Option<&Path>) -> Result<Toolchain, Error> {
-        let mut toolchain = Toolchain::find(&self.cache, sfn)?;
-        for target in &plan.targets {
-            if let Some(unmet) = self.unmet(&toolchain, target).filter(|_| self.checks_pins) {
-                return Err(Error::UnmetRequirement(unmet));
-            }
-            if target.runtime.is_none() {
-                return Err(Error::NoRuntime);
-            }
-            toolchain.find_linker(&self.cache, target)?;
-        }
-        Ok(toolchain)
-    }
-
-    fn unmet(&self, toolchain: &Toolchain, target: &Target) -> Option<String> {
-        let wanted = toolchain.unmet_requirement(target)?;
-        let path = self.cwd.shorten(&target.path);
-        let path = path.replace(char::is_control, "\u{fffd}");
-        Some(format!(
-            "{path} needs {wanted}, and this is {}",
-            toolchain.version()
-        ))
     }
 
     /// Dropping does this, but a command that becomes another program drops nothing.
@@ -258,10 +227,10 @@ impl Driver {
         if is_switched_on("SAILFIN_NO_CACHE") {
             (options.reuse, options.stores) = (Reuse::None, false);
         }
-        // Only a version that was compared both ways is known to give the same in parts.
-        if self.lowers_whole_modules || !toolchain.is_tested() {
-            options.lowering = sfnd_toolchain::Lowering::Whole;
-        }
+        options.lowering = match self.lowers_whole_modules {
+            true => Lowering::Whole,
+            false => toolchain.findings().lowering(options.lowering),
+        };
         Setup {
             plan,
             toolchain,

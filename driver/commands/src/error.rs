@@ -26,6 +26,11 @@ pub enum Error {
     #[error("each platform property must be NAME=VALUE")]
     RemoteProperty,
 
+    #[error("sfnd builds only on Linux, so there is nothing to probe here")]
+    NothingToProbe,
+    #[error("`sfn` cannot be probed, as {0}")]
+    Probe(sfnd_toolchain::probes::ProbeError),
+
     #[error("there is no capsule or workspace here; name a .sfn file, or a capsule with -p")]
     NothingToBuild,
     #[error("-o {0:?} would overwrite a source; name the program instead")]

@@ -1,4 +1,4 @@
-//! The work of `test`, `build`, `run` and `each`: from what was asked for to an exit code.
+//! The work of `test`, `build`, `run`, `each` and `doctor --toolchain`: from what was asked for to an exit code.
 //!
 //! A [`Driver`] holds what the first three share, from a plan and a toolchain to programs.
 //!
@@ -11,14 +11,18 @@
 pub mod build;
 pub mod crash;
 pub mod credentials;
+pub mod doctor;
 mod driver;
 pub mod each;
 mod error;
 mod handover;
+mod probing;
 mod programs;
 mod remote;
+mod sfn_settings;
 mod suite;
 pub mod test;
+mod toolchain;
 mod warnings;
 
 pub use driver::{Console, Driver, DriverOptions, build_cache, is_sfn_newer};

@@ -4,10 +4,10 @@ use std::io;
 use std::path::PathBuf;
 
 use sfnd_protocol::Target;
-use sfnd_runner::{History, PoolOptions, Reporter, Suite, SuiteOptions};
-use sfnd_runner::{Retry, Trace, default_width};
+use sfnd_runner::{MAX_WIDTH, Reporter, Suite, Trace, default_width};
+use sfnd_session::sfn_config::SfnConfig;
 use sfnd_toolchain::{Lowering, Options, Profile, Programs, Reuse};
-use sfnd_toolchain::{memory_budget, objections};
+use sfnd_toolchain::{action_suite, objections};
 
 use crate::{Driver, Error};
 
@@ -44,34 +44,20 @@ impl ProgramOptions {
     }
 
     fn suite<A: Clone>(&self, activity: Option<Box<dyn Reporter>>) -> Result<Suite<A>, Error> {
-        let inherited = std::env::var("SAILFIN_BUILD_JOBS")
-            .ok()
-            .and_then(|it| it.parse().ok());
-        let options = SuiteOptions {
-            pool: PoolOptions {
-                width: self
-                    .jobs
-                    .or(inherited)
-                    .map_or_else(default_width, usize::from),
-                memory_budget: memory_budget(),
-            },
-            timeout: None,
-            retry: Retry::Never,
-            fail_fast: false,
-            verify: None,
-        };
         let mut reporters: Vec<Box<dyn Reporter>> = Vec::new();
         if let Some(path) = &self.trace {
             reporters.push(Box::new(Trace::create(path)?));
         }
         reporters.extend(activity);
-        Ok(Suite::start(
-            Vec::new(),
-            options,
-            History::default(),
-            reporters,
-        )?)
+        Ok(action_suite(build_width(self.jobs), reporters)?)
     }
+}
+
+/// How many compilers run at once.
+pub(crate) fn build_width(flag: Option<u16>) -> usize {
+    let variable = || std::env::var("SAILFIN_BUILD_JOBS").ok()?.parse().ok();
+    let given = flag.or_else(variable).map(usize::from);
+    (given.or_else(|| SfnConfig::read().jobs)).map_or_else(default_width, |it| it.min(MAX_WIDTH))
 }
 
 impl Driver {

@@ -14,6 +14,7 @@
 //! - No program is made from IR that lacks an `assert` which its source can reach, unless that is
 //!   allowed. Then the program says so, and no test that may reach the `assert` is reported as passed.
 //! - A source is read once and checked against the plan, so an edit in mid-build changes no result.
+//! - An `sfn` that we have not run is [probed](probes) before anything rests on how it behaves.
 //! - Only successes are cached, and a test's verdict never is.
 
 mod audit;
@@ -26,6 +27,7 @@ mod instrument;
 mod ir;
 mod parts;
 mod places;
+pub mod probes;
 mod programs;
 mod reach;
 mod recipe;
@@ -42,11 +44,12 @@ const EDITION: &str = env!("TOOLCHAIN_EDITION");
 pub use audit::asserts::{DROPPED_ASSERT_CODE, waive_asserts};
 pub use audit::traces::{DROPPED_CODE, forgo_traces};
 pub use build::{
-    ActionId, Build, Dropped, Failure, LoweredModule, Progress, Statistics, lower_all,
+    ActionId, Build, Dropped, Failure, LoweredModule, Progress, Statistics, is_accident, lower_all,
 };
+pub use parts::difference;
 pub use programs::{Dependencies, Layout, ListedModule, Manifest, Programs};
 pub use setup::{
-    BuildError, Lowering, Observer, Options, Profile, Reuse, Setup, is_library, memory_budget,
-    objections,
+    BuildError, Lowering, Observer, Options, Profile, Reuse, Setup, Silent, action_suite,
+    is_library, memory_budget, objections,
 };
 pub use tools::{Toolchain, ToolchainError, is_newer, is_switched_on};

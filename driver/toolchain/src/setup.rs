@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use sfnd_cache::{Blob, BuildDir, Cache, Digest, Hasher};
 use sfnd_protocol::{BuildPlan, Diagnostic, Target};
 use sfnd_relay::Relay;
-use sfnd_runner::{Action, machine_memory};
+use sfnd_runner::{
+    Action, History, PoolError, PoolOptions, Reporter, Retry, Suite, SuiteOptions, machine_memory,
+};
 
 use crate::tools::Tool;
 use crate::warning::Warning;
@@ -84,6 +86,37 @@ pub trait Observer {
     fn diagnose(&self, path: &str) -> Vec<Diagnostic>;
 }
 
+/// For a build that no user is watching.
+pub struct Silent;
+
+impl Observer for Silent {
+    fn started(&self, _: &Action, _: &str) {}
+
+    fn missed(&self, _: &str) {}
+
+    fn warned(&self, _: &str) {}
+
+    fn describe(&self, failure: &Failure) -> String {
+        failure.message.clone()
+    }
+
+    fn quote(&self, _: &[Diagnostic]) -> String {
+        String::new()
+    }
+
+    fn shorten(&self, path: &str) -> String {
+        path.to_owned()
+    }
+
+    fn plan_of(&self, _: &Target) -> Option<BuildPlan> {
+        None
+    }
+
+    fn diagnose(&self, _: &str) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+}
+
 /// One target's [`Failure`] is not among these: the others go on.
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
@@ -93,6 +126,8 @@ pub enum BuildError {
     SourceChanged(String),
     #[error("cannot build in {} or in TMPDIR: {}; set SFND_HOME", .0.display(), .1)]
     NoBuildDir(PathBuf, io::Error),
+    #[error(transparent)]
+    NoPool(#[from] PoolError),
     #[error("cannot write {}", .0.display())]
     Unwritable(PathBuf, #[source] io::Error),
 }
@@ -159,6 +194,7 @@ impl<'a> Setup<'a> {
         key.add(target.digest);
         key.add([self.options.profile as u8, self.options.lowering as u8]);
         key.add([u8::from(self.options.reports_failures)]);
+        key.add(self.toolchain.findings.changes_to_programs());
         if self.options.counts_calls {
             key.add("counts calls");
         }
@@ -176,6 +212,24 @@ pub fn is_library(target: &Target) -> bool {
 /// Why a target must not be built at all.
 pub fn objections(target: &Target) -> impl Iterator<Item = &Diagnostic> {
     target.unresolved.iter().chain(&target.refused)
+}
+
+/// One that runs a build's actions, and has no files.
+pub fn action_suite<A: Clone>(
+    width: usize,
+    reporters: Vec<Box<dyn Reporter>>,
+) -> Result<Suite<A>, PoolError> {
+    let options = SuiteOptions {
+        pool: PoolOptions {
+            width,
+            memory_budget: memory_budget(),
+        },
+        timeout: None,
+        retry: Retry::Never,
+        fail_fast: false,
+        verify: None,
+    };
+    Suite::start(Vec::new(), options, History::default(), reporters)
 }
 
 /// What the compilers that run at once may need between them.

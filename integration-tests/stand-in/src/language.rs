@@ -17,6 +17,8 @@ pub enum Item {
         name: String,
         fields: Vec<String>,
     },
+    /// It knows no more of one than its name.
+    Enum(String),
     Function(Function),
 }
 
@@ -37,9 +39,24 @@ pub fn parse(source: &str) -> Outcome<Vec<Item>> {
     let refusal = |line: &str| format!("error[E0500]: the stand-in cannot read `{}`", line.trim());
     let read = |(line, number): (&str, usize)| {
         let place = (number, line.find('{').unwrap_or(0) + 2);
-        item(line.trim(), place).ok_or_else(|| refusal(line))
+        items(line.trim(), place).ok_or_else(|| refusal(line))
     };
-    lines.map(read).collect()
+    Ok(lines.map(read).collect::<Outcome<Vec<_>>>()?.concat())
+}
+
+/// A struct may end in one method, which becomes a function.
+fn items(line: &str, place: (usize, usize)) -> Option<Vec<Item>> {
+    let owner = line
+        .strip_prefix("struct ")
+        .and_then(|it| it.split(' ').next());
+    let Some((owner, (fields, method))) = owner.zip(line.split_once(" fn ")) else {
+        return Some(vec![item(line, place)?]);
+    };
+    let method = format!("fn {owner}{}", method.strip_suffix('}')?);
+    Some(vec![
+        item(&format!("{fields} }}"), place)?,
+        item(&method, place)?,
+    ])
 }
 
 fn item(line: &str, place: (usize, usize)) -> Option<Item> {
@@ -61,6 +78,13 @@ fn item(line: &str, place: (usize, usize)) -> Option<Item> {
             name: name()?,
             fields: names(braced()?),
         },
+        "enum" => Item::Enum(name()?),
+        "before_each" => Item::Function(Function {
+            name: format!("hook{keyword}"),
+            body: braced()?.to_owned(),
+            place,
+            ..Function::default()
+        }),
         "fn" => Item::Function(Function {
             name: name()?,
             parameters: names(rest.split_once('(')?.1.split_once(')')?.0),
@@ -99,6 +123,7 @@ pub fn assembly(slug: &str, items: &[Item]) -> String {
                 fields.join(" ")
             )
         }
+        Item::Enum(name) => format!(".enum {name}\n.endenum\n"),
         Item::Function(Function {
             name,
             parameters,

@@ -9,6 +9,7 @@
 //! exists, an action whose name starts with one of its lines waits. A comment `/* warn: TEXT */` gives a warning.
 //! `given-SLUG` has a module's bytes. `assert-mark` renames the function that a failed `assert` calls.
 //! `linked` has the last link's arguments. `noise` is added to each program, as by a fault that no key could cover.
+//! `quirk` names [one way](quirk) in which it differs from the `sfn` that sfnd knows. `prints` is what `sfn run` prints.
 //!
 //! It has no dependencies, so that tests can build it with `rustc` alone.
 
@@ -16,6 +17,7 @@ mod counts;
 mod language;
 mod lower;
 mod object;
+mod quirk;
 mod run;
 
 use std::fs::{self, OpenOptions};
@@ -66,6 +68,12 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
         );
         return Ok(());
     }
+    if let (["run", source], Ok(usual)) = (arguments, fs::read_to_string(beside("prints"))) {
+        let text = read(source);
+        let promised = text.split_once("// Prints: ").map(|it| it.1.trim());
+        println!("{}", promised.unwrap_or(&usual));
+        return Ok(());
+    }
     let ["emit", .., mode, source] = arguments else {
         println!("the stand-in was handed: {}", arguments.join(" "));
         return Ok(());
@@ -76,6 +84,7 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
         if *mode == "native" { "stage" } else { "lower" }
     ));
     let text = read(source);
+    quirk::before_emit(&text)?;
     fs::write(
         beside(&format!("given-{}", slug.replace('/', "-"))),
         fs::read(source).unwrap(),
@@ -107,7 +116,7 @@ fn sfn(arguments: &[&str]) -> Outcome<()> {
             lower::module(slug, &items, option(arguments, "--import-context"), mark)?
         }
     };
-    write(option(arguments, "-o"), &output);
+    write(option(arguments, "-o"), &quirk::amend(&text, output));
     Ok(())
 }
 
@@ -159,7 +168,12 @@ fn libraries(arguments: &[&str]) -> impl Iterator<Item = String> {
     let directory = env::var("LIBRARY_PATH").map(|it| format!("-L{it}"));
     let given = arguments.iter().skip_while(|it| **it != "-o").skip(2);
     let given = given.flat_map(|it| it.trim_start_matches("-Wl,").split(','));
-    directory.into_iter().chain(given.map(str::to_owned))
+    let flavour = arguments.iter().find_map(|it| it.strip_prefix("-fuse-ld="));
+    let flavour = flavour.map(|it| format!("--flavour={it}"));
+    flavour
+        .into_iter()
+        .chain(directory)
+        .chain(given.map(str::to_owned))
 }
 
 fn link(arguments: &[&str]) -> Outcome<()> {

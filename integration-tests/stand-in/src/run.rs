@@ -2,16 +2,20 @@
 
 use std::path::Path;
 use std::process::{self, Command, ExitCode};
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use crate::Outcome;
 use crate::language::between;
+use crate::{Outcome, quirk};
 
 /// What the harness compiles to.
 pub const HARNESS: &str = "define void @main() harness";
 /// As endless as a test needs.
 const ENDLESS: Duration = Duration::from_secs(300);
+
+/// The left side of the last assert.
+static COMPARED: AtomicI64 = AtomicI64::new(0);
 
 /// If it `collects` garbage, only what `main` and the tests lead to must be defined.
 pub fn check_symbols(program: &str, collects: bool) -> Outcome<()> {
@@ -36,6 +40,9 @@ fn calls(code: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn program(program: &str, arguments: &[&str]) -> ExitCode {
+    if quirk::is_fatal_to(program, program.contains(HARNESS)) {
+        return ExitCode::from(70);
+    }
     if !program.contains(HARNESS) {
         return ExitCode::from(u8::from(call(program, "main", &[]).is_none()));
     }
@@ -84,6 +91,12 @@ pub fn program(program: &str, arguments: &[&str]) -> ExitCode {
         if call(program, test.split(',').next().unwrap(), &[]).is_some() {
             mark('p', place as i64, "");
         } else {
+            if quirk::is_probe(test) && program.contains("@sfnd_assert_failed") {
+                let value = COMPARED.load(Relaxed) + i64::from(quirk::is("values"));
+                let site = r#"{"module":"","position":{"line":1,"column":1}}"#;
+                let operand = format!(r#"[{{"text":"left"}},{{"Signed":{value}}}]"#);
+                mark('R', -1, &format!(r#"{{"Assert":[{site},[{operand}]]}}"#));
+            }
             report("\x1fSFTR\t1\tassert\tfail\t\t\t\t1\t0\tassertion failed\n".to_owned());
             mark('f', place as i64, "assertion failed");
             failed = true;
@@ -113,7 +126,11 @@ fn call(program: &str, symbol: &str, parameters: &[Vec<i64>]) -> Option<Vec<i64>
             "pack" => take(number()).concat(),
             "field" => vec![take(1)[0][number()]],
             "call" => call(program, &parts[1][1..], &take(number()))?,
-            "assert" => take(2).windows(2).all(|it| it[0] == it[1]).then(Vec::new)?,
+            "assert" => {
+                let sides = take(2);
+                COMPARED.store(sides[0].first().copied().unwrap_or_default(), Relaxed);
+                (sides[0] == sides[1]).then(Vec::new)?
+            }
             "print" => {
                 println!("{}", take(1)[0][0]);
                 continue;

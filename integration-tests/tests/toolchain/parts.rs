@@ -67,18 +67,6 @@ fn only_build_lowers_what_nothing_reaches() {
 }
 
 #[test]
-fn another_version_of_sfn_is_shown_whole_modules() {
-    let project = Project::new(SHOP);
-    std::fs::write(project.tool("version"), "0.11.0").unwrap();
-    let actions = lowered(&project, "run");
-    assert!(
-        actions.contains(&"lower runtime/sfn/io".to_owned()),
-        "{actions:?}"
-    );
-    assert!(actions.iter().all(|it| !it.contains('(')), "{actions:?}");
-}
-
-#[test]
 fn a_main_that_is_only_imported_is_reached() {
     let project = Project::new(SHOP);
     let entry = "import { main } from \"./main\";\n";

@@ -125,6 +125,13 @@ impl Project {
         Self::with_stand_in(&Txtar::parse(archive))
     }
 
+    /// The shop, with a stand-in that says it is this version.
+    pub fn with_version(version: &str) -> Self {
+        let project = Self::new(SHOP);
+        fs::write(project.tool("version"), version).unwrap();
+        project
+    }
+
     /// A file of the stand-in's installation, from its `bin/`.
     pub fn tool(&self, name: &str) -> PathBuf {
         self.tools.as_ref().unwrap().path().join("bin").join(name)
@@ -254,6 +261,12 @@ pub fn verdicts(run: &Run) -> Vec<String> {
         )
     };
     events.map(describe).collect()
+}
+
+#[track_caller]
+pub fn is_handed_over(run: &Run) -> bool {
+    assert_eq!(run.code, Some(0), "{}{}", run.stdout, run.stderr);
+    run.stdout.contains("the stand-in was handed")
 }
 
 pub fn summary(run: &Run) -> Value {

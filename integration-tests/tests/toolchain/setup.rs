@@ -39,26 +39,14 @@ fn each_missing_part_says_what_to_do() {
 }
 
 #[test]
-fn an_untested_version_is_a_warning() {
-    let project = Project::new(SHOP);
-    fs::write(project.tool("version"), "0.14.1").unwrap();
-    let said = project.sfnd("test").exits(0).stderr;
-    assert_eq!(
-        said.matches("tested with sfn 0.10, and this is 0.14.1")
-            .count(),
-        1,
-        "{said}"
-    );
-}
-
-#[test]
-fn a_pin_above_the_toolchain_stops_the_command_unless_skipped() {
+fn a_pin_above_the_toolchain_stops_the_command_if_sfn_may_fetch_none() {
     let project = Project::new(SHOP);
     project.edit(
         "capsule.toml",
         "[build]",
         "[toolchain]\nsfn = \"0.10.9\"\n[build]",
     );
+    project.set_variables([("SAILFIN_TOOLCHAIN", "local".into())]);
     says_once(project.sfnd("build"), "needs sfn 0.10.9");
     project.sfnd("build --skip-toolchain-check").exits(0);
 }

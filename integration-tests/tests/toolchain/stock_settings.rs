@@ -4,7 +4,7 @@ use std::fs;
 
 use sfnd_test_support::Run;
 
-use crate::project::{Project, SHOP};
+use crate::project::{Project, SHOP, is_handed_over};
 
 fn with(project: &Project, command: &str, name: &str, value: &str) -> Run {
     Run::of(project.command(command).env(name, value))
@@ -18,6 +18,7 @@ fn asking(table: &str, version: &str) -> Project {
         &format!("[toolchain]\n{table}\n[build]"),
     );
     fs::write(project.tool("version"), version).unwrap();
+    project.set_variables([("SAILFIN_TOOLCHAIN", "local".into())]);
     project
 }
 
@@ -25,11 +26,6 @@ fn asking(table: &str, version: &str) -> Project {
 fn says(run: Run, code: i32, words: &str) {
     let said = run.exits(code).stderr;
     assert_eq!(said.matches(words).count(), 1, "{said}");
-}
-
-#[track_caller]
-fn is_handed_over(run: Run) -> bool {
-    run.exits(0).stdout.contains("the stand-in was handed")
 }
 
 #[test]
@@ -161,7 +157,7 @@ fn the_runtimes_table_for_this_machine_amends_its_lists() {
 
     amend("link-libs-add = ['-lz']").exits(0);
     assert!(linked_with(&project).contains("-lz"));
-    assert!(is_handed_over(amend("ll-sources-add = ['extra.ll']")));
+    assert!(is_handed_over(&amend("ll-sources-add = ['extra.ll']")));
     says(amend("sfn-sources-replace = ['sfn/io.sfn']"), 1, "OLD=NEW");
 }
 
@@ -191,12 +187,12 @@ fn the_libraries_of_the_capsule_that_is_built_reach_its_links() {
 fn the_compiler_is_built_by_its_seed() {
     let project = Project::new(SHOP);
     project.write("bootstrap.toml", "[seed]\nversion = \"0.10.2\"\n");
-    assert!(!is_handed_over(project.sfnd("build")));
+    assert!(!is_handed_over(&project.sfnd("build")));
     project.edit("capsule.toml", "acme/shop", "sfn/compiler");
-    assert!(is_handed_over(project.sfnd("build")));
-    assert!(!is_handed_over(project.sfnd("test")));
+    assert!(is_handed_over(&project.sfnd("build")));
+    assert!(!is_handed_over(&project.sfnd("test")));
     for value in ["0", "off"] {
-        assert!(!is_handed_over(with(
+        assert!(!is_handed_over(&with(
             &project,
             "build",
             "SAILFIN_BOOTSTRAP",
@@ -204,13 +200,13 @@ fn the_compiler_is_built_by_its_seed() {
         )));
     }
     project.edit("bootstrap.toml", "0.10.2", "0.10.4");
-    assert!(!is_handed_over(project.sfnd("build")));
+    assert!(!is_handed_over(&project.sfnd("build")));
 }
 
 #[test]
 fn the_rest_are_handed_over_or_named() {
     let project = Project::new(SHOP);
-    assert!(is_handed_over(with(
+    assert!(is_handed_over(&with(
         &project,
         "build",
         "SAILFIN_DISABLE_RUNTIME_SFN_SOURCES",

@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Cross-compile, which is left to `sfn`
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
+    /// Link statically, which is left to `sfn`
+    #[arg(long = "static")]
+    links_statically: bool,
     /// Build twice and compare, which is left to `sfn`
     #[arg(long)]
     check_determinism: bool,
@@ -44,11 +47,13 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let programs = arguments.cache.begin()?;
     let driver = arguments.driver.open(Goal::Build)?;
-    if arguments.target.is_some() {
-        return Ok(driver.hand_over("--target")?.into());
-    }
-    if arguments.check_determinism {
-        return Ok(driver.hand_over("--check-determinism")?.into());
+    let only_for_sfn = [
+        ("--target", arguments.target.is_some()),
+        ("--static", arguments.links_statically),
+        ("--check-determinism", arguments.check_determinism),
+    ];
+    if let Some((flag, _)) = only_for_sfn.into_iter().find(|it| it.1) {
+        return Ok(driver.hand_over(flag)?.into());
     }
     let options = BuildOptions {
         named: named(&arguments.package, &arguments.file),

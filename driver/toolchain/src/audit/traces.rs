@@ -138,6 +138,11 @@ pub fn audit(expected: &[Expected], ir: &str, corrections: &Corrections) -> Vec<
     missing.collect()
 }
 
+/// Whether any function of some IR has the form in which its calls and branches can be counted.
+pub fn is_recognised(ir: &str) -> bool {
+    ir.contains(FIRST_BLOCK)
+}
+
 /// Opens each function that `sfn` lowers from source. Its other labels are known only if this is.
 const FIRST_BLOCK: &str = "\nblock.entry:";
 

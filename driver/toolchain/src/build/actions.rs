@@ -9,7 +9,7 @@ use sfnd_cache::{BuildDir, Digest};
 use sfnd_relay::Ticket;
 use sfnd_runner::{Cancel, GraphNode, Job, Outcome, Suite};
 
-use super::failure::printed;
+use super::failure::{is_accident, printed};
 use super::lookups::whole;
 use super::records::{Records, StepResult};
 use super::steps::Step;
@@ -137,6 +137,7 @@ impl<'p> Build<'p> {
             return;
         };
         let running = self.running.swap_remove(index);
+        self.was_disturbed |= is_accident(outcome);
         if let Step::Link(target) = self.graph.get(id).step
             && !outcome.exit.success()
             && self.has_missed_code(target, outcome)

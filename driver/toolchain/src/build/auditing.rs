@@ -18,6 +18,7 @@ use crate::audit::asserts::{self, Finding};
 use crate::audit::traces::{self, DROPPED_CODE, Missing};
 use crate::context::{Methods, Rewritten, symbols};
 use crate::parts::{Member, Members};
+use crate::probes::Assumption;
 use crate::sources::Lines;
 use crate::{EDITION, bytes};
 
@@ -100,8 +101,9 @@ impl Build<'_> {
         };
         let requirements =
             Vec::from_iter(code.requirements.iter().filter(|it| is_lowered(it.range)));
+        let is_counted = !self.setup.toolchain.findings.refute(Assumption::Branches);
         let (expected, corrections) = (
-            traces::expected(plan, unit.module, is_lowered),
+            traces::expected(plan, unit.module, |it| is_counted && is_lowered(it)),
             symbols::corrections(plan, selection),
         );
         let asked = (blob, module.digest, &requirements, &expected, &corrections);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use sfnd_cache::{Blob, Digest};
 use sfnd_protocol::{Diagnostic, PlannedModule};
-use sfnd_runner::Outcome;
+use sfnd_runner::{Exit, Outcome};
 
 use super::recipes::IR;
 use super::steps::{Step, TEST_PREFIX, Unit};
@@ -195,6 +195,22 @@ impl Build<'_> {
 pub fn printed(outcome: &Outcome) -> String {
     let streams = [&outcome.stdout, &outcome.stderr];
     String::from_iter(streams.map(|it| it.excerpt(LONGEST_MESSAGE).unwrap_or_default()))
+}
+
+/// Whether a process failed through no doing of its own, and so may succeed the next time.
+pub fn is_accident(outcome: &Outcome) -> bool {
+    /// Hang-up, interrupt, quit, kill, terminate, and the limits of time and of a file's size.
+    const SENT: [i32; 7] = [1, 2, 3, 9, 15, 24, 25];
+    const SHORTAGES: [&str; 3] = ["No space left", "quota exceeded", "Cannot allocate memory"];
+    match outcome.exit {
+        Exit::Code(0) => false,
+        Exit::Code(_) | Exit::Signal(_) => {
+            let said = printed(outcome);
+            SENT.contains(&(outcome.exit.code() - 128))
+                || SHORTAGES.iter().any(|it| said.contains(it))
+        }
+        Exit::TimedOut | Exit::Cancelled | Exit::Error { .. } => true,
+    }
 }
 
 impl From<PrepareError> for StepError {

@@ -7,6 +7,7 @@ use sfnd_protocol::DefinitionKind;
 use super::steps::{Step, Unit};
 use super::{Build, StepError};
 use crate::ir::{self, Corrections};
+use crate::probes::Assumption;
 use crate::recipe::{Input, OUTPUT, Recipe};
 use crate::report::{self, Unverified};
 use crate::sources::Lines;
@@ -86,6 +87,7 @@ impl<'p> Build<'p> {
     pub(super) fn is_instrumented(&self, unit: Unit) -> bool {
         let code = &self.steps.plan.code[unit.module as usize];
         self.steps.reports_failures
+            && !self.setup.toolchain.findings.refute(Assumption::Values)
             && !self.instrumenting.refused.contains(&unit)
             && !places::is_runtime(self.steps.module(unit.module))
             && (self.steps.profile == Profile::Release || !code.requirements.is_empty())

@@ -100,6 +100,7 @@ impl Build<'_> {
             .add(&given.bytes)
             .add(fingerprint);
         key.add([self.steps.lowering == Lowering::Whole, is_doubted].map(u8::from));
+        key.add(self.setup.toolchain.findings.changes_to_programs());
         Ok(key.finish())
     }
 

@@ -37,15 +37,18 @@ use sfnd_runner::{Outcome, Suite};
 use actions::Running;
 pub use auditing::Dropped;
 use doomed::Doomed;
-pub use failure::Failure;
 use failure::StepError;
+pub(crate) use failure::printed;
+pub use failure::{Failure, is_accident};
 pub use graph::ActionId;
 use graph::Graph;
 use lookups::Lookups;
 use lowering::Attempt;
 use offload::Offloading;
+use steps::Steps;
 pub(crate) use steps::TEST_PREFIX;
-use steps::{Step, Steps, Unit};
+pub(crate) use steps::{Step, Unit};
+pub(crate) use survey::Survey;
 pub use survey::{LoweredModule, lower_all};
 use waiting::Waiting;
 
@@ -111,6 +114,8 @@ pub struct Build<'p> {
     warnings: FxHashMap<Step, String>,
     doomed: Doomed,
     instrumenting: instrumenting::State,
+    /// Some step failed for a reason that may not come again, such as a kill or a full disk.
+    pub(crate) was_disturbed: bool,
 }
 
 impl<'p> Build<'p> {
@@ -195,6 +200,7 @@ impl<'p> Build<'p> {
             warnings: FxHashMap::default(),
             doomed: Doomed::default(),
             instrumenting: instrumenting::State::default(),
+            was_disturbed: false,
         };
         build.ask_for_programs(wanted.iter().map(|(target, _)| *target));
         Ok(build)
@@ -264,10 +270,14 @@ impl<'p> Build<'p> {
                 Err(StepError::Lost(blob)) if self.await_bytes(id, blob) => {}
                 Err(StepError::Lost(blob)) if self.graph.redo(id, blob) => {}
                 Err(StepError::Lost(_) | StepError::Unrecorded(..)) => {
+                    self.was_disturbed = true;
                     let message = format!("cannot keep files in {}", build_dir.path().display());
                     self.fail(id, None, message);
                 }
-                Err(StepError::Failed(message)) => self.fail(id, None, message),
+                Err(StepError::Failed(message)) => {
+                    self.was_disturbed = true;
+                    self.fail(id, None, message);
+                }
                 Err(StepError::Unsound {
                     dropped,
                     diagnostics,

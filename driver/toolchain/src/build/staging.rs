@@ -7,6 +7,7 @@ use super::steps::Step;
 use super::{ActionId, Build, StepError};
 use crate::Lowering;
 use crate::context::Half;
+use crate::probes::Assumption;
 
 impl Build<'_> {
     /// Makes a step wait until these can be shown.
@@ -35,6 +36,11 @@ impl Build<'_> {
     fn staging(&self, (module, half): (u32, Half)) -> Step {
         let step = Step::Stage(module, Some(half));
         let is_whole = self.steps.lowering == Lowering::Whole
+            || self
+                .setup
+                .toolchain
+                .findings
+                .refute(Assumption::CutInterfaces)
             || self.steps.plan.code[module as usize].division == Division::Doubted
             || (self.graph.is_done(step) && self.graph.outputs_of(step).is_empty());
         if is_whole {

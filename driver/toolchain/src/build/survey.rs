@@ -1,28 +1,35 @@
-//! Every module of a plan lowered and no more, for a tool that compares the ways of lowering.
+//! Modules staged and lowered and no more, so that the ways of doing that can be compared.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
-use sfnd_cache::Blob;
-use sfnd_runner::{History, PoolOptions, Retry, Suite, SuiteOptions, default_width};
+use sfnd_cache::BuildDir;
+use sfnd_runner::{Suite, default_width};
 
-use super::Build;
 use super::steps::{Step, Steps, Unit};
-use crate::{BuildError, Setup, memory_budget};
+use super::{ActionId, Build, Failure};
+use crate::context::{Assembly, Half};
+use crate::{BuildError, Setup, action_suite, bytes};
 
 pub struct LoweredModule {
     pub path: String,
-    /// In the cache. `None` if it cannot be lowered.
-    pub ir: Option<Blob>,
+    /// `None` if it cannot be lowered.
+    pub ir: Option<String>,
     pub is_whole: bool,
     /// Why it is whole, if parts were tried.
     pub reason: Option<String>,
 }
 
+/// A build that has gone as far as it can towards some steps.
+pub struct Survey<'p> {
+    pub build: Build<'p>,
+    build_dir: BuildDir<'p>,
+}
+
 /// In an order that depends only on the plan. `apart` gives each function that the cache does not have
 /// a process of its own, as edits in time do.
 pub fn lower_all(setup: Setup, apart: bool) -> Result<Vec<LoweredModule>, BuildError> {
-    let targets = Vec::from_iter((0..setup.plan.targets.len()).map(|it| (it, Duration::ZERO)));
     let units_of = |steps: Steps, target| {
         let program = steps.program(target);
         let others = program.runtime.iter().chain(&program.modules).copied();
@@ -30,34 +37,57 @@ pub fn lower_all(setup: Setup, apart: bool) -> Result<Vec<LoweredModule>, BuildE
     };
     let goals =
         |steps: Steps, target| Vec::from_iter(units_of(steps, target).into_iter().map(Step::Lower));
-    let mut build = Build::towards(setup, &targets, goals)?;
-    if apart {
-        build.most_tokens = 0;
-    }
-    let options = SuiteOptions {
-        pool: PoolOptions {
-            width: default_width(),
-            memory_budget: memory_budget(),
-        },
-        timeout: None,
-        retry: Retry::Never,
-        fail_fast: false,
-        verify: None,
-    };
-    let no_pool =
-        |error| BuildError::NoBuildDir(setup.cache.root().to_owned(), std::io::Error::other(error));
-    let mut suite =
-        Suite::start(Vec::new(), options, History::default(), Vec::new()).map_err(no_pool)?;
-    let mut build_dir = setup.open_build_dir()?;
-    while build.next(&mut build_dir, &mut suite).is_some() {}
+    let mut suite = action_suite(default_width(), Vec::new())?;
+    let survey = Survey::towards(setup, goals, apart, &mut suite)?;
 
     let mut seen = FxHashSet::default();
-    let units = targets.iter().flat_map(|it| units_of(build.steps, it.0));
-    let describe = |unit: Unit| LoweredModule {
-        path: build.steps.module(unit.module).path.clone(),
-        ir: build.output(Step::Lower(unit)).ok(),
-        is_whole: (build.lowered.get(&unit)).is_some_and(|it| it.members.is_none()),
-        reason: (build.attempts.get(&unit)).and_then(|it| Some(it.unproven.as_ref()?.to_string())),
-    };
-    Ok(units.filter(|it| seen.insert(*it)).map(describe).collect())
+    let units = (0..setup.plan.targets.len()).flat_map(|it| units_of(survey.build.steps, it));
+    let units = units.filter(|it| seen.insert(*it));
+    Ok(units.map(|it| survey.module(it)).collect())
+}
+
+impl<'p> Survey<'p> {
+    /// `goals` gives the steps for each target.
+    pub fn towards(
+        setup: Setup<'p>,
+        goals: impl Fn(Steps, usize) -> Vec<Step>,
+        apart: bool,
+        suite: &mut Suite<ActionId>,
+    ) -> Result<Self, BuildError> {
+        let targets = Vec::from_iter((0..setup.plan.targets.len()).map(|it| (it, Duration::ZERO)));
+        let mut build = Build::towards(setup, &targets, goals)?;
+        if apart {
+            build.most_tokens = 0;
+        }
+        let mut build_dir = setup.open_build_dir()?;
+        while build.next(&mut build_dir, suite).is_some() {}
+        Ok(Self { build, build_dir })
+    }
+
+    pub fn module(&self, unit: Unit) -> LoweredModule {
+        let attempt = self.build.attempts.get(&unit);
+        LoweredModule {
+            path: self.build.steps.module(unit.module).path.clone(),
+            ir: (self.read(Step::Lower(unit))).map(|it| bytes::to_text(&it).into_owned()),
+            is_whole: (self.build.lowered.get(&unit)).is_some_and(|it| it.members.is_none()),
+            reason: attempt.and_then(|it| Some(it.unproven.as_ref()?.to_string())),
+        }
+    }
+
+    pub fn interface(&self, module: u32, half: Option<Half>) -> Option<Assembly> {
+        postcard::from_bytes(&self.read(Step::Stage(module, half))?).ok()
+    }
+
+    pub fn failure(&self, step: Step) -> Option<&Failure> {
+        self.build.failures.get(&step).map(Rc::as_ref)
+    }
+
+    /// The name under which a unit is lowered.
+    pub fn slug(&self, unit: Unit) -> String {
+        self.build.steps.slug(unit)
+    }
+
+    fn read(&self, step: Step) -> Option<Vec<u8>> {
+        self.build_dir.read(self.build.output(step).ok()?)
+    }
 }

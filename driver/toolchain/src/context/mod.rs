@@ -18,8 +18,8 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::{BuildPlan, DefinitionId, PlannedModule};
 
-pub use assembly::Assembly;
-use assembly::{Declaration, Kind};
+use assembly::Kind;
+pub use assembly::{Assembly, Declaration};
 pub use cutting::{Cut, LineMap, STUB_MARK};
 pub use excerpt::{Excerpt, Half};
 pub use fingerprint::fingerprint;

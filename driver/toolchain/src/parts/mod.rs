@@ -3,6 +3,7 @@
 //! Each part is one ordinary process, keyed by all that it is shown: its members, and the declarations
 //! that they name. How members are grouped changes what a build costs, and never what it gives.
 
+mod comparison;
 mod contents;
 mod entities;
 mod grouping;
@@ -13,6 +14,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use sfnd_protocol::{BuildPlan, DefinitionId, DefinitionKind};
 
+pub use comparison::difference;
 pub use contents::Contents;
 pub use entities::mentions;
 pub use grouping::{Group, Groupings, MOST_TOKENS, Reason};

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use sfnd_cache::{Cache, Hasher};
 
 use super::command::ToolCommand;
-use super::probe::{self, Evidence};
+use super::evidence::Evidence;
+use super::inspect;
 use super::tool::Kind;
 use super::{Tool, ToolchainError};
 
@@ -33,8 +34,8 @@ fn examine(
     hasher: &mut Hasher,
 ) -> Result<(), ToolchainError> {
     let arguments = ["-v", "-###", "-c", "-x", "ir", "-", "-o", "output"];
-    let listing = probe::ask(evidence.command(clang).args(arguments))?;
-    let plan = probe::last_command(&listing);
+    let listing = inspect::ask(evidence.command(clang).args(arguments))?;
+    let plan = inspect::last_command(&listing);
     if let Some(program) = plan.first() {
         evidence.add_program(Path::new(program), hasher);
     }
@@ -68,7 +69,7 @@ fn configuration_files(listing: &str) -> Vec<PathBuf> {
 /// With those that it includes.
 fn add_configuration(evidence: &mut Evidence, path: &Path, hasher: &mut Hasher) {
     if evidence.add_file(path, hasher)
-        && let Some(text) = probe::short_text(path)
+        && let Some(text) = inspect::short_text(path)
     {
         for name in text
             .split_whitespace()

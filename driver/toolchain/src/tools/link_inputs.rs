@@ -9,7 +9,8 @@ use sfnd_cache::Hasher;
 
 use super::ToolchainError;
 use super::command::ToolCommand;
-use super::probe::{self, Evidence};
+use super::evidence::Evidence;
+use super::inspect;
 
 const DEPENDENCY_FILE: &str = "dependencies";
 
@@ -95,7 +96,7 @@ fn prerequisites(rules: &str) -> impl Iterator<Item = PathBuf> {
 
 /// A thin archive only names its members, and no linker lists those that it did not need.
 fn thin_members(path: &Path) -> Option<Vec<PathBuf>> {
-    probe::start_of(path).filter(|it| it.starts_with(&THIN_MAGIC))?;
+    inspect::start_of(path).filter(|it| it.starts_with(&THIN_MAGIC))?;
     let bytes = fs::read(path).ok()?;
     let members = ArchiveFile::parse(&*bytes).ok()?.members().flatten();
     let directory = path.parent()?;
@@ -155,7 +156,7 @@ impl<'a> Search<'a> {
                 .iter()
                 .for_each(|it| self.add_input(evidence, it, hasher));
         }
-        for word in probe::words(&probe::short_text(path).unwrap_or_default()) {
+        for word in inspect::words(&inspect::short_text(path).unwrap_or_default()) {
             if word.starts_with('/') {
                 self.add_input(evidence, Path::new(word), hasher);
             } else if let Some(name) = word.strip_prefix("-l") {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use sfnd_cache::{Cache, Hasher};
 
 use super::command::ToolCommand;
-use super::probe::{self, Evidence, remembered};
+use super::evidence::{Evidence, remembered};
+use super::inspect;
 use super::tool::Kind;
 use super::{Tool, ToolchainError, link_inputs};
 use crate::recipe::OUTPUT;
@@ -17,9 +18,14 @@ const LIBRARY_PATH: &str = "LIBRARY_PATH";
 /// Every runtime needs these, whether or not its manifest says so.
 const ALWAYS: [&str; 2] = ["-lm", "-lpthread"];
 
-pub fn find(cache: &Cache, clang: &Tool, libraries: &[String]) -> Result<Tool, ToolchainError> {
+pub fn find(
+    cache: &Cache,
+    clang: &Tool,
+    name: Option<&str>,
+    libraries: &[String],
+) -> Result<Tool, ToolchainError> {
     let mut arguments = vec!["-###".to_owned(), format!("-Wl,{PLACEHOLDER}")];
-    arguments.extend(choice().map(|name| format!("-fuse-ld={name}")));
+    arguments.extend(choice(name).map(|name| format!("-fuse-ld={name}")));
     arguments.extend(["-o", OUTPUT].map(str::to_owned));
     arguments.extend(libraries.iter().map(|it| anchored(it)));
     let missing = ALWAYS
@@ -31,16 +37,16 @@ pub fn find(cache: &Cache, clang: &Tool, libraries: &[String]) -> Result<Tool, T
         search_path.and_then(|it| env::join_paths(env::split_paths(&it).map(absolute)).ok());
 
     let ask_clang = || {
-        let mut command = probe::command(&clang.command.program);
+        let mut command = inspect::command(&clang.command.program);
         command
             .args(&arguments)
             .envs(clang.command.environment.clone());
         command.envs(search_path.as_ref().map(|it| (LIBRARY_PATH, it)));
-        let listing = probe::ask(&mut command).map_err(|error| match error {
+        let listing = inspect::ask(&mut command).map_err(|error| match error {
             ToolchainError::Broken { complaint, .. } => ToolchainError::NoLinker(complaint),
             other => other,
         })?;
-        command_in(&probe::last_command(&listing))
+        command_in(&inspect::last_command(&listing))
     };
     let mut subject = Hasher::new("link command");
     subject.add(clang.digest).add_path(&clang.command.program);
@@ -73,8 +79,8 @@ pub fn find(cache: &Cache, clang: &Tool, libraries: &[String]) -> Result<Tool, T
 }
 
 /// As `sfn` chooses. `None` leaves it to clang.
-fn choice() -> Option<String> {
-    match env::var("SAILFIN_LINKER").unwrap_or_default().as_str() {
+fn choice(named: Option<&str>) -> Option<String> {
+    match named.unwrap_or_default() {
         "" => [("ld.lld", "lld"), ("mold", "mold")]
             .into_iter()
             .find_map(|(program, name)| which::which(program).ok().map(|_| name.to_owned())),

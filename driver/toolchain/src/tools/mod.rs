@@ -2,11 +2,12 @@
 
 mod clang;
 mod command;
+mod evidence;
+mod inspect;
 mod launch;
 mod link_inputs;
 mod linker;
 mod portable;
-mod probe;
 mod program;
 mod sfn;
 mod tool;
@@ -22,11 +23,14 @@ use sfnd_cache::Cache;
 use sfnd_protocol::Target;
 
 use crate::is_library;
+use crate::probes::Findings;
+pub use command::ToolCommand;
+pub use evidence::Evidence;
 pub use portable::Portable;
 pub use tool::Tool;
 
-/// The versions of `sfn` whose import context and test protocol we follow.
-const TESTED: (u64, u64) = (0, 10);
+/// The one `sfn` that all our tests are run with. Any other is [probed](crate::probes).
+const TESTED: Version = Version::new(0, 10, 4);
 /// In a sandbox, the directory that stands in for the runtime.
 pub const RUNTIME_ROOT: &str = "runtime";
 
@@ -55,7 +59,11 @@ pub struct Toolchain {
     pub(crate) clang: Tool,
     /// For each list of libraries that a runtime asks for.
     linkers: HashMap<Vec<String>, Tool>,
+    /// What the user has asked for, as `SAILFIN_LINKER` names one.
+    pub(crate) linker_name: Option<String>,
     version: String,
+    /// Empty until it has been probed.
+    pub(crate) findings: Findings,
 }
 
 impl Toolchain {
@@ -74,15 +82,23 @@ impl Toolchain {
             sfn,
             clang: clang::find(cache, &clang)?,
             linkers: HashMap::new(),
+            linker_name: env::var("SAILFIN_LINKER").ok().filter(|it| !it.is_empty()),
             version,
+            findings: Findings::default(),
         })
+    }
+
+    /// For when `SAILFIN_LINKER` names none. It must come before any linker is found.
+    pub fn prefer_linker(&mut self, name: &str) {
+        self.linker_name.get_or_insert_with(|| name.to_owned());
     }
 
     /// Must come before a target is recalled or built.
     pub fn find_linker(&mut self, cache: &Cache, target: &Target) -> Result<(), ToolchainError> {
         let libraries = libraries(target);
         if !is_library(target) && !self.linkers.contains_key(libraries) {
-            let linker = linker::find(cache, &self.clang, libraries)?;
+            let name = self.linker_name.as_deref();
+            let linker = linker::find(cache, &self.clang, name, libraries)?;
             self.linkers.insert(libraries.to_vec(), linker);
         }
         Ok(())
@@ -97,7 +113,12 @@ impl Toolchain {
     }
 
     pub fn is_tested(&self) -> bool {
-        (self.parsed_version()).is_some_and(|it| (it.major, it.minor) == TESTED)
+        (self.parsed_version()).is_some_and(|it| it.cmp_precedence(&TESTED).is_eq())
+    }
+
+    /// Whether it may act on settings that the tested one does not have.
+    pub fn is_later(&self) -> bool {
+        (self.parsed_version()).is_none_or(|it| it.cmp_precedence(&TESTED).is_gt())
     }
 
     /// What its user should know before a build.
@@ -108,32 +129,19 @@ impl Toolchain {
         let unknown = tools
             .filter(|it| !it.is_identified())
             .map(|it| &it.command.program);
-        let uncached = BTreeSet::from_iter(unknown).into_iter().map(|program| {
+        BTreeSet::from_iter(unknown).into_iter().map(|program| {
             format!(
                 "the results of {} are not cached, as the program that this script runs cannot be \
                  told; use that program itself, or end the script with `exec PROGRAM \"$@\"`",
                 program.display()
             )
-        });
-        self.untested().into_iter().chain(uncached)
+        })
     }
 
     pub(crate) fn tools_of(&self, target: &Target) -> impl Iterator<Item = &Tool> {
         [&self.sfn, &self.clang]
             .into_iter()
             .chain(self.linker(target))
-    }
-
-    /// What to tell the user, if this `sfn` is not one that sfnd has been tested with.
-    fn untested(&self) -> Option<String> {
-        let (major, minor) = TESTED;
-        (!self.is_tested()).then(|| {
-            format!(
-                "sfnd is tested with sfn {major}.{minor}, and this is {}; if a build fails here but \
-                 not with `sfn` itself, update sfnd or set SFND_TOOLCHAIN to an sfn {major}.{minor}",
-                self.version
-            )
-        })
     }
 
     pub(crate) fn linker(&self, target: &Target) -> Option<&Tool> {
@@ -155,7 +163,7 @@ fn libraries(target: &Target) -> &[String] {
 pub fn is_newer(cache: &Cache, sfn: &Path) -> bool {
     let version = sfn::find(cache, sfn).ok();
     let version = version.and_then(|(_, version)| Version::parse(&version).ok());
-    version.is_some_and(|it| (it.major, it.minor) > TESTED)
+    version.is_some_and(|it| (it.major, it.minor) > (TESTED.major, TESTED.minor))
 }
 
 /// As `sfn` reads a variable that is a switch.

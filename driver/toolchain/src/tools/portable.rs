@@ -14,7 +14,7 @@ use sfnd_relay::{TOOL_DIRECTORY, ToolFiles};
 
 use super::command::inherited;
 use super::program::binary_behind;
-use super::{Tool, probe};
+use super::{Tool, inspect};
 
 pub struct Portable {
     pub files: ToolFiles,
@@ -51,12 +51,12 @@ impl Tool {
             Ok((directory.path().canonicalize()?, directory))
         });
         let (path, _directory) = made.map_err(|error| error.to_string())?;
-        let mut command = probe::command(program);
+        let mut command = inspect::command(program);
         command.envs(self.command.environment.iter().cloned());
-        let listing = probe::ask(command.current_dir(&path).arg("-###").args(arguments));
+        let listing = inspect::ask(command.current_dir(&path).arg("-###").args(arguments));
         let listing = listing.map_err(|error| error.to_string())?;
         let commands = listing.lines().filter(|it| it.starts_with(" \"")).count();
-        match &probe::last_command(&listing)[..] {
+        match &inspect::last_command(&listing)[..] {
             [compiler, rest @ ..]
                 if commands == 1 && rest.first().is_some_and(|it| it == "-cc1") =>
             {
@@ -77,7 +77,11 @@ impl Tool {
         let real = binary.canonicalize().map_err(|it| unusable(&it))?;
         let bytes = fs::read(&real).map_err(|it| unusable(&it))?;
         let listing = match loader_of(&bytes).map_err(|it| unusable(&it))? {
-            Some(loader) => probe::ask(probe::command(Path::new(&loader)).arg("--list").arg(&real)),
+            Some(loader) => inspect::ask(
+                inspect::command(Path::new(&loader))
+                    .arg("--list")
+                    .arg(&real),
+            ),
             None => Ok(String::new()),
         };
         let listing = listing.map_err(|error| error.to_string())?;

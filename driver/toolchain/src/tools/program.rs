@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use sfnd_cache::Hasher;
 
-use super::probe::{self, Evidence};
+use super::evidence::Evidence;
+use super::inspect;
 
 /// The libraries that hold most of LLVM's tools, and of GNU's.
 const PARTS: [&str; 4] = ["LLVM", "libclang", "liblld", "libbfd"];
@@ -18,11 +19,11 @@ impl Evidence<'_> {
             return;
         }
         let Some(script) = script(program) else {
-            let listing = probe::ask(probe::command(Path::new("ldd")).arg(program));
+            let listing = inspect::ask(inspect::command(Path::new("ldd")).arg(program));
             let listing = listing.unwrap_or_default();
             let is_part =
                 |path: &&str| path.starts_with('/') && PARTS.iter().any(|it| path.contains(it));
-            for library in probe::words(&listing).filter(is_part) {
+            for library in inspect::words(&listing).filter(is_part) {
                 self.add_file(Path::new(library), hasher);
             }
             return;
@@ -78,6 +79,6 @@ fn only_command(script: &str) -> Option<PathBuf> {
 }
 
 fn script(program: &Path) -> Option<String> {
-    let start = probe::start_of(program)?;
+    let start = inspect::start_of(program)?;
     (start.starts_with(b"#!")).then(|| String::from_utf8_lossy(&start).into_owned())
 }

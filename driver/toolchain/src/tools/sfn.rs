@@ -8,7 +8,7 @@ use sfnd_cache::Cache;
 use super::command::ToolCommand;
 use super::launch::VERSION;
 use super::tool::Kind;
-use super::{RUNTIME_ROOT, Tool, ToolchainError, probe};
+use super::{RUNTIME_ROOT, Tool, ToolchainError, inspect};
 
 /// The switches that change what `sfn emit` accepts or gives.
 const SWITCHES: [&str; 3] = [
@@ -21,8 +21,10 @@ const ARCHITECTURE: &str = match cfg!(target_arch = "aarch64") {
     true => "aarch64",
     false => "x86_64",
 };
-const FIXED: [(&str, &str); 5] = [
+const FIXED: [(&str, &str); 6] = [
     ("SAILFIN_RUNTIME_ROOT", RUNTIME_ROOT),
+    // No such directory, so that no key need cover the user's own.
+    ("SAILFIN_CONFIG_DIR", "no-config"),
     ("SAILFIN_NO_LEGACY_PROBE", "1"),
     ("SAILFIN_TOOLCHAIN", "off"),
     ("SAILFIN_TARGET_OS", "Linux"),
@@ -49,7 +51,7 @@ pub fn find(cache: &Cache, sfn: &Path) -> Result<(Tool, String), ToolchainError>
         for name in VERSION_FILES {
             evidence.watch(&sfn.with_file_name(name));
         }
-        let said = probe::ask(evidence.command(sfn).arg(VERSION))?;
+        let said = inspect::ask(evidence.command(sfn).arg(VERSION))?;
         let mut words = said.split_whitespace();
         let version = words.find(|word| word.starts_with(|first: char| first.is_ascii_digit()));
         Ok(version.unwrap_or("of no known version").to_owned())

@@ -1,6 +1,7 @@
 //! One tool: how it is run, and the digest that stands for it in keys.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,8 +11,8 @@ use sfnd_cache::{Cache, Digest, Hasher};
 
 use super::ToolchainError;
 use super::command::ToolCommand;
+use super::evidence::{Evidence, Seen, remembered};
 use super::launch::Launch;
-use super::probe::{Evidence, Seen, remembered};
 use super::program::binary_behind;
 use super::wrapper::{Wrapper, variables_named};
 
@@ -118,6 +119,11 @@ impl Tool {
     /// If not, its digest does not cover what runs, and nothing that it gives may be cached.
     pub fn is_identified(&self) -> bool {
         !matches!(self.wrapper, Some((_, None)))
+    }
+
+    /// Those that its digest covers.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|it| it.path.as_path())
     }
 
     pub fn is_wrapper(&self) -> bool {

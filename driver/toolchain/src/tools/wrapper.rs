@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use sfnd_cache::{Cache, Hasher};
 
 use super::command::INHERITED;
+use super::inspect;
 use super::launch::{self, Launch, VERSION};
-use super::probe;
 
 /// A shell sets these itself, and an action's `TMPDIR` is its sandbox.
 const NEVER_PASSED: [&str; 5] = ["_", "PWD", "OLDPWD", "SHLVL", "TMPDIR"];
@@ -24,7 +24,7 @@ pub struct Wrapper {
 impl Wrapper {
     /// `None` if what answers is not the tool itself, but an interpreter or a filter, say.
     pub fn observe(&self, cache: &Cache) -> Option<Launch> {
-        let mut command = probe::command(&self.program);
+        let mut command = inspect::command(&self.program);
         command.envs(self.environment.iter().cloned());
         // Version managers look for their settings above the working directory, and sandboxes lie here.
         if let Some(directory) = cache.root().ancestors().find(|it| it.is_dir()) {

@@ -32,6 +32,13 @@ pub struct Entry {
     pub instead: Option<&'static str>,
 }
 
+impl Entry {
+    /// For a fault of `sfn`'s: what the example should print.
+    pub fn prints(&self) -> Option<&'static str> {
+        Some(self.instead?.rsplit_once("// Prints: ")?.1)
+    }
+}
+
 /// Sorted by code.
 pub fn entries() -> &'static [Entry] {
     static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {

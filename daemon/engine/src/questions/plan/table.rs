@@ -12,9 +12,6 @@ use super::linked::CachingLinker;
 use crate::parallel;
 use crate::questions::survey::Survey;
 
-/// Stands for all else in a plan, which this code derives from what a target's digest covers.
-const EDITION: &str = env!("ENGINE_EDITION");
-
 pub struct Table<'a> {
     survey: &'a Survey<'a>,
     rows: Vec<Row>,
@@ -81,7 +78,7 @@ impl<'a> Table<'a> {
         let read = Vec::from_iter(graph.reachable_from(starts.copied()).iter().map(number));
 
         let mut transcript = [
-            EDITION.as_bytes(),
+            crate::EDITION.as_bytes(),
             &self.preludes[prelude as usize].digest.0,
         ]
         .concat();

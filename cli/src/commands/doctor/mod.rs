@@ -1,5 +1,7 @@
 //! `sfnd doctor`: check the endpoint, the toolchain and the caches, and say how to mend each.
 
+mod toolchain;
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -13,9 +15,15 @@ pub struct Arguments {
     /// Print a line of JSON for each check
     #[arg(long)]
     json: bool,
+    /// Probe your `sfn` instead, and see which known faults of its code generator it has
+    #[arg(long)]
+    toolchain: bool,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.toolchain {
+        return toolchain::run(arguments.json);
+    }
     let checks = doctor::examine(warn)?;
     let mut out = output::styled();
     for check in &checks {
