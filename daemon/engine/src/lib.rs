@@ -16,6 +16,7 @@
 
 mod host;
 mod kept;
+mod kept_check;
 mod parallel;
 mod questions;
 mod render;
@@ -26,9 +27,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
-use sfnd_protocol::{Query, Question, UnsavedFile, question};
+use sfnd_protocol::{Query, Question, question};
 
 pub use host::{Moment, confine};
+use kept_check::CheckRequest;
 pub use questions::{Answerable, Inspector};
 pub use store::{BadSnapshot, Statistics};
 use store::{Memo, Store};
@@ -112,13 +114,19 @@ impl Engine {
                     paths,
                     allow_bare_assert,
                 };
-                self.check(query, &question, asked, cancellation)?
+                let request = CheckRequest {
+                    store,
+                    query,
+                    question,
+                    cancellation,
+                };
+                request.answer(asked)?
             }
             Question::Editor { question } => {
                 let view = View::new(store, &query.unsaved, cancellation, Texts::None);
                 let context = questions::Context::new(&view, &query.environment);
                 let answer = questions::editor::answer_encoded(context, &question);
-                (!view.is_cancelled()).then_some(answer).ok_or(Cancelled)?
+                view.unless_cancelled().map(|_| answer)?
             }
             _ => {
                 let (answer, view) = self.compute(query, cancellation)?;
@@ -170,31 +178,10 @@ impl Engine {
         cancellation: &'a Cancellation,
     ) -> Result<(Q::Answer, View<'a>), Cancelled> {
         let texts = query.question.texts_needed();
-        let work = |view: &View| questions::answer(view, query);
-        with_untorn_view(&self.store, &query.unsaved, cancellation, texts, work)
-    }
-}
-
-/// Does the work from nothing but the store, and once more if a file changed under it.
-fn with_untorn_view<'a, T>(
-    store: &'a Store,
-    unsaved: &'a [UnsavedFile],
-    cancellation: &'a Cancellation,
-    texts: Texts,
-    work: impl Fn(&View) -> T,
-) -> Result<(T, View<'a>), Cancelled> {
-    let attempt = |texts| {
-        let view = View::new(store, unsaved, cancellation, texts);
-        (work(&view), view)
-    };
-    let mut result = attempt(texts);
-    if result.1.is_torn() {
-        result = attempt(Texts::All);
-    }
-    store.counters.answers_computed.add();
-    match cancellation.is_cancelled() {
-        true => Err(Cancelled),
-        false => Ok(result),
+        let view = View::new(&self.store, &query.unsaved, cancellation, texts);
+        let (answer, view) = view.untorn(|view| questions::answer(view, query));
+        self.store.counters.answers_computed.add();
+        Ok((answer, view.unless_cancelled()?))
     }
 }
 

@@ -20,8 +20,8 @@ use sfnd_resolve::{
 
 use crate::host::{self, Fact, Moment, Stat};
 use crate::store::{SHARDS, Store, lock};
-use crate::{Cancellation, parallel};
-pub use record::{Change, Record};
+use crate::{Cancellation, Cancelled, parallel};
+pub use record::{Change, Record, Suspects};
 pub use uses::{Aspect, Stage, Uses};
 
 type Outcome<T> = Result<T, FileError>;
@@ -118,6 +118,20 @@ impl<'a> View<'a> {
         let result = work();
         self.stage.store(outer, Relaxed);
         result
+    }
+
+    /// Does the work, and once more if a file changed under it. Returns the view that it was done in.
+    pub fn untorn<T>(self, work: impl Fn(&View) -> T) -> (T, Self) {
+        let result = work(&self);
+        if !self.is_torn() {
+            return (result, self);
+        }
+        let view = self.anew(Texts::All);
+        (work(&view), view)
+    }
+
+    pub fn unless_cancelled(self) -> Result<Self, Cancelled> {
+        (!self.is_cancelled()).then_some(self).ok_or(Cancelled)
     }
 
     pub fn is_cancelled(&self) -> bool {

@@ -17,7 +17,7 @@ use sfnd_resolve::{DirectoryEntry, EntryKind, FileError};
 pub use access::confine;
 pub use fact::{Fact, Moment, State};
 
-pub const LARGEST_FILE: u64 = 64 << 20;
+const LARGEST_FILE: u64 = 64 << 20;
 
 #[cfg(unix)]
 const LINK_LOOP: i32 = libc::ELOOP;

@@ -14,8 +14,11 @@ mod resolve;
 mod survey;
 mod why;
 
+use std::collections::BTreeSet;
+use std::ops::Deref;
+
 use sfnd_protocol::{self as wire, Answerer, Ask, Query, Question, question};
-use sfnd_resolve::{Purpose, Resolver, Setup};
+use sfnd_resolve::{Purpose, Resolver, Setup, path};
 
 pub use check::{Check, Checked, DetachedCheck, KeptBaseline};
 pub use inspect::{Inspector, inspect};
@@ -200,4 +203,16 @@ fn wire_import(import: &sfnd_syntax::Import) -> wire::Import {
         reexport: import.reexport,
         names: import.names.iter().map(name).collect(),
     }
+}
+
+/// Sorted, and without those that lie in another.
+fn outermost<P: Deref<Target = str> + Ord>(directories: impl IntoIterator<Item = P>) -> Vec<P> {
+    let all = BTreeSet::from_iter(directories);
+    let mut kept: Vec<P> = Vec::new();
+    for directory in all {
+        if !kept.iter().any(|it| path::below(it, &directory).is_some()) {
+            kept.push(directory);
+        }
+    }
+    kept
 }

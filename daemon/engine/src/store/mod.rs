@@ -1,8 +1,8 @@
 //! All that outlives a query. Losing any of it costs time and nothing else.
 
-mod kept_checks;
 mod lru_map;
 pub mod packed;
+mod slots;
 mod snapshot;
 
 use std::collections::BTreeSet;
@@ -17,11 +17,12 @@ use sfnd_resolve::{Digest, DirectoryEntry, Manifest, Source};
 use sfnd_syntax::Name;
 
 use crate::host::{self, Fact, Moment, Stat};
+use crate::kept_check::KeptCheck;
 use crate::questions::{Checked, KeptBaseline, Linked, editor};
 use crate::view::Record;
 use crate::{encode, parallel};
-use kept_checks::KeptChecks;
 use lru_map::{Evictable, LruMap};
+pub use slots::{Slot, Slots};
 pub use snapshot::BadSnapshot;
 
 /// Fixed, because asking how many cores there are costs more than a small query.
@@ -61,7 +62,7 @@ pub struct Store {
     pub editor: editor::Resident,
     /// Key: the whole query. Trusted while every fact holds.
     answers: LruMap<Query, Arc<Memo>>,
-    pub kept_checks: KeptChecks,
+    pub kept_checks: Slots<KeptCheck>,
     /// Key: the digest of the bytes. Weak, so that a version goes with the last path that had it.
     parsed: DashMap<Digest, Arc<Mutex<Weak<Source>>>, FxBuildHasher>,
     /// Whether the kept answers end with their evidence.
@@ -246,7 +247,7 @@ impl Store {
         let mut evicted = lru_map::evict(&self.file_maps(), self.budget - for_answers);
         // A kept check is of no use without its files, so it gets what they leave.
         let left = (self.budget - for_answers).saturating_sub(self.file_bytes());
-        self.editor.evict(left);
+        self.editor.evict(left, self.superseded_bytes());
         let left = left - self.editor.weight().min(left);
         let for_checks = left.min(USUAL_KEPT_CHECK_BYTES.max(self.file_bytes() / 3));
         for slot in self.kept_checks.evict(for_checks, self.superseded_bytes()) {
@@ -329,6 +330,12 @@ impl Store {
             self.words.remove(&path);
         }
         lock(&self.workspaces).retain(|root| !is_gone(root));
+    }
+}
+
+impl Slot<KeptCheck, ()> {
+    fn memo(&self) -> Option<(Query, Memo)> {
+        Some((self.query.clone(), self.inspect(KeptCheck::memo)?))
     }
 }
 

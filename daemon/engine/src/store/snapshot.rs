@@ -56,7 +56,8 @@ impl Store {
             bytes,
         });
         let checks = self.checks.contents().into_iter();
-        let of_checks = self.kept_checks.memos().take(ANSWERS_KEPT);
+        let kept_checks = self.kept_checks.all().into_iter();
+        let of_checks = kept_checks.filter_map(|it| it.memo()).take(ANSWERS_KEPT);
         let snapshot = Snapshot {
             sources: sources.collect(),
             checks: checks

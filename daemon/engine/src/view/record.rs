@@ -101,12 +101,6 @@ impl Record {
         self.paths.len() + self.real_paths.len()
     }
 
-    /// Nothing is taken out of what is kept with a record, so that is made anew once it has grown.
-    pub fn has_outgrown(&self, first_length: usize) -> bool {
-        const SPARE_PATHS: usize = 256;
-        self.len() > first_length + first_length / 4 + SPARE_PATHS
-    }
-
     pub fn weight(&self) -> usize {
         size_of_val(&*self.paths) + size_of_val(&*self.real_paths) + self.own_weight
     }

@@ -15,8 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use sfnd_protocol::{AffectedTest, AffectedTests, ImpactReason, ImpactedTest, Purpose, question};
 use sfnd_resolve::{AbsolutePath, path};
 
-use super::Context;
 use super::survey::{Empty, Survey};
+use super::{Context, outermost};
 use crate::host::portable;
 use crate::render;
 use changes::{Changes, respell};
@@ -90,10 +90,5 @@ fn roots_around(context: Context, near: &str, changes: &Changes) -> Vec<String> 
     };
     let mut roots = BTreeSet::from([root_of(&near).unwrap_or(near)]);
     roots.extend((changes.paths()).filter_map(|(path, _)| root_of(path::directory(path))));
-    outermost(&roots)
-}
-
-fn outermost(roots: &BTreeSet<String>) -> Vec<String> {
-    let is_outermost = |root: &&String| !path::ancestors(root).skip(1).any(|it| roots.contains(it));
-    roots.iter().filter(is_outermost).cloned().collect()
+    outermost(roots)
 }

@@ -13,8 +13,9 @@ use sfnd_syntax::Name;
 
 use super::changes::{Changes, respell};
 use super::sources::{SourceImpact, member_roots};
-use super::{Cause, declarations, outermost};
+use super::{Cause, declarations};
 use crate::questions::Context;
+use crate::questions::outermost;
 use crate::questions::survey::{Empty, Survey};
 
 /// Every program of the workspaces, by its entry, with why it would be built differently.
@@ -137,8 +138,8 @@ impl<'c> Programs<'c> {
     fn find(context: Context, tests: &Survey, within: &[String], changes: &'c Changes<'c>) -> Self {
         let files = context.view;
         let roots = tests.roots().map(|it| it.to_string());
-        let roots = BTreeSet::from_iter(roots.chain(within.iter().map(|it| respell(files, it))));
-        let found = outermost(&roots)
+        let roots = roots.chain(within.iter().map(|it| respell(files, it)));
+        let found = outermost(roots)
             .into_iter()
             .map(|it| discover(files, &it, Wanted::Sources));
         let sources = found.flat_map(|it| it.into_files()).flatten();

@@ -7,26 +7,26 @@ use sfnd_resolve::{AbsolutePath, Graph, NodeId, path};
 use sfnd_syntax::{LineIndex, Span};
 
 use super::host::indexed_text;
-use super::reach::outermost;
-use super::resident::Asking;
+use super::resident::EditorQuery;
+use crate::questions::outermost;
 use crate::questions::survey::Survey;
 
-pub fn answer(asking: &Asking, question: &Diagnose) -> Vec<FileFindings> {
+pub fn answer(query: &EditorQuery, question: &Diagnose) -> Vec<FileFindings> {
     let files = Vec::from_iter(
         question
             .files
             .iter()
-            .filter_map(|it| asking.real_path(it).ok()),
+            .filter_map(|it| query.real_path(it).ok()),
     );
-    let mut found = Vec::from_iter(files.iter().map(|file| of_open_file(asking, file)));
+    let mut found = Vec::from_iter(files.iter().map(|file| of_open_file(query, file)));
     if question.with_importers {
-        found.extend(of_importers(asking, &files, &question.within));
+        found.extend(of_importers(query, &files, &question.within));
     }
     found
 }
 
-fn of_open_file(asking: &Asking, file: &AbsolutePath) -> FileFindings {
-    asking.with_check(&[file.to_string()], |check| {
+fn of_open_file(query: &EditorQuery, file: &AbsolutePath) -> FileFindings {
+    query.with_check(&[file.to_string()], |check| {
         let (own, others): (Vec<_>, Vec<_>) =
             (check.report().diagnostics.into_iter()).partition(|it| *it.path == **file);
         let mut found = with_ranges(check.survey(), file, own);
@@ -55,14 +55,18 @@ fn of_open_file(asking: &Asking, file: &AbsolutePath) -> FileFindings {
 }
 
 /// One check of all that is around the files is kept, and an edit redoes only what rests on it.
-fn of_importers(asking: &Asking, files: &[AbsolutePath], within: &[String]) -> Vec<FileFindings> {
-    let projects = files.iter().filter_map(|it| asking.project_of(it));
-    let mut roots = outermost(projects.chain(asking.real_directories(within)));
+fn of_importers(
+    query: &EditorQuery,
+    files: &[AbsolutePath],
+    within: &[String],
+) -> Vec<FileFindings> {
+    let projects = files.iter().filter_map(|it| query.project_of(it));
+    let mut roots = outermost(projects.chain(query.real_directories(within)));
     let loose = files
         .iter()
         .filter(|file| !roots.iter().any(|it| path::below(it, file).is_some()));
-    roots.extend(outermost(loose.flat_map(|it| asking.neighbours(it))));
-    asking.with_check(&asking.with_strays(&roots, &[]), |check| {
+    roots.extend(outermost(loose.flat_map(|it| query.neighbours(it))));
+    query.with_check(&query.with_strays(&roots, &[]), |check| {
         let mut by_path: FxHashMap<String, Vec<Diagnostic>> = FxHashMap::default();
         for diagnostic in check.report().diagnostics {
             by_path

@@ -8,12 +8,12 @@ use sfnd_resolve::{
     AbsolutePath, CAPSULE_MANIFEST, EntryKind, FileError, Files, WORKSPACE_MANIFEST, path,
 };
 
+use super::convert::Converter;
 use super::host::{Host, file_length};
-use super::resident::Asking;
-use super::spell::Speller;
+use super::resident::EditorQuery;
 use super::surveyed::Surveyed;
 use crate::host::portable;
-use crate::questions::Context;
+use crate::questions::{Context, outermost};
 
 /// A file outside any capsule's sources is taken with those beside it, unless there are more than this.
 const MOST_NEIGHBOURS: usize = 256;
@@ -35,16 +35,16 @@ pub struct Editable<'a> {
     installed: OnceLock<Vec<AbsolutePath>>,
 }
 
-impl Asking<'_> {
+impl EditorQuery<'_> {
     /// A question about all that is around some paths, and in some directories.
     pub fn search<R>(
         &self,
         around: &[AbsolutePath],
         within: &[String],
-        answer: impl Fn(&Workspace, &Speller) -> Result<R, ide::Refusal>,
+        answer: impl Fn(&Workspace, &Converter) -> Result<R, ide::Refusal>,
     ) -> Result<R, Refusal> {
-        self.with_workspace(around, Reach::Search(within), |_, workspace, speller| {
-            answer(workspace, speller)
+        self.with_workspace(around, Reach::Search(within), |_, workspace, converter| {
+            answer(workspace, converter)
         })
     }
 
@@ -52,7 +52,7 @@ impl Asking<'_> {
         &self,
         around: &[AbsolutePath],
         reach: Reach,
-        answer: impl Fn(&Surveyed, &Workspace, &Speller) -> Result<R, ide::Refusal>,
+        answer: impl Fn(&Surveyed, &Workspace, &Converter) -> Result<R, ide::Refusal>,
     ) -> Result<R, Refusal> {
         let mut editable = Editable {
             context: self.context,
@@ -74,8 +74,8 @@ impl Asking<'_> {
         self.with_survey(&paths, |context, surveyed| {
             let host = Host::new(context, &surveyed.survey, &editable);
             let workspace = Workspace::new(&surveyed.survey.graph, surveyed.entries(), &host);
-            let speller = Speller::new(&host);
-            answer(surveyed, &workspace, &speller).map_err(|it| speller.refusal(it))
+            let converter = Converter::new(&host);
+            answer(surveyed, &workspace, &converter).map_err(|it| converter.refusal(it))
         })
     }
 
@@ -198,22 +198,6 @@ impl Editable<'_> {
             .chain(toolchain.into_iter().filter(|it| !is_worked_on(it)))
             .collect()
     }
-}
-
-/// Sorted, and without those that lie in another.
-pub fn outermost(directories: impl Iterator<Item = AbsolutePath>) -> Vec<AbsolutePath> {
-    let mut directories = Vec::from_iter(directories);
-    directories.sort();
-    let mut kept: Vec<AbsolutePath> = Vec::new();
-    for directory in directories {
-        if !kept
-            .iter()
-            .any(|it| *it == directory || path::below(it, &directory).is_some())
-        {
-            kept.push(directory);
-        }
-    }
-    kept
 }
 
 pub fn unreadable(path: &str, cause: &FileError) -> Refusal {

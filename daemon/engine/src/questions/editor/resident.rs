@@ -4,17 +4,16 @@
 //! is undone by the next query that lacks it, so clients can share these and never see each other's.
 
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use sfnd_protocol::evidence::Evidence;
-use sfnd_protocol::question;
+use sfnd_protocol::{Query, Question, question};
 
-use super::slots::{Kept, Look, Slots};
+use super::polling::{self, Look, Polling};
 use super::surveyed::{KeptSurvey, Surveyed};
-use crate::host::Moment;
+use crate::kept::Kept;
 use crate::questions::{Check, Context, DetachedCheck};
-use crate::store::lock;
+use crate::store::{Slots, lock};
 use crate::view::{Change, Stage, Texts};
 
 /// How long a look at the disk serves. The rest of the promised second is for the answer itself.
@@ -24,8 +23,8 @@ const MOST_PATHS_TO_WAIT_FOR: usize = 4096;
 
 #[derive(Default)]
 pub struct Resident {
-    surveys: Slots<KeptSurvey>,
-    checks: Slots<DetachedCheck>,
+    surveys: Slots<Kept<KeptSurvey>, Polling>,
+    checks: Slots<Kept<DetachedCheck>, Polling>,
 }
 
 /// Something that can outlive its query, and be brought up to date by a later one.
@@ -48,7 +47,7 @@ pub trait Keep: Sized + Send + 'static {
 }
 
 /// One query.
-pub struct Asking<'a> {
+pub struct EditorQuery<'a> {
     /// Its view is only for finding out which paths to take in.
     pub context: Context<'a>,
     confirms_disk: Cell<bool>,
@@ -60,23 +59,21 @@ impl Resident {
         self.surveys.weight() + self.checks.weight()
     }
 
-    pub fn evict(&self, budget: u64) {
-        self.checks
-            .evict(budget.saturating_sub(self.surveys.weight().min(budget / 2)));
+    pub fn evict(&self, budget: u64, superseded: u64) {
+        let for_surveys = self.surveys.weight().min(budget / 2);
+        self.checks.evict(budget - for_surveys, superseded);
         self.surveys
-            .evict(budget.saturating_sub(self.checks.weight()));
+            .evict(budget.saturating_sub(self.checks.weight()), superseded);
     }
 }
 
-impl<'a> Asking<'a> {
+impl<'a> EditorQuery<'a> {
     pub fn new(context: Context<'a>) -> Self {
         Self {
             context,
             // A client takes evidence that is out of date to be of another tree.
             confirms_disk: Cell::new(context.view.store.is_witness),
-            evidence: RefCell::new(Evidence {
-                sightings: Vec::new(),
-            }),
+            evidence: RefCell::default(),
         }
     }
 
@@ -110,96 +107,57 @@ impl<'a> Asking<'a> {
 
     fn with<K: Keep, R>(
         &self,
-        slots: &Slots<K>,
+        slots: &Slots<Kept<K>, Polling>,
         paths: &[String],
         read: impl for<'v> Fn(Context<'v>, &K::Live<'v>) -> R,
     ) -> R {
         let Context { view, environment } = self.context;
-        let slot = slots.get(environment, paths);
-        let mut place = lock(&slot.kept);
+        let slot = slots.slot(&Query {
+            environment: environment.clone(),
+            unsaved: Vec::new(),
+            question: Question::Check {
+                paths: paths.to_vec(),
+                allow_bare_assert: true,
+            },
+        });
+        let mut place = slot.lock();
         let is_recent = |it: &Look| it.0.elapsed() < LOOK_SERVES && !self.confirms_disk.get();
-        let look = Some(*lock(&slot.looked))
+        let look = Some(*lock(&slot.extra.looked))
             .filter(is_recent)
             .unwrap_or_else(Look::now);
-        let resumed = place
-            .take()
-            .and_then(|it| self.resume(it, paths, look.1, &read));
-        let (answer, kept) = resumed.unwrap_or_else(|| self.start(paths, &read));
-        if let Some(kept) = kept {
-            if view.store.is_witness {
-                (self.evidence.borrow_mut().sightings).extend(kept.record.evidence().sightings);
-            }
-            let weight = kept.value.weight() + kept.record.weight() + size_of_val(paths);
-            slot.weight.store(weight as u64, Relaxed);
-            (*lock(&slot.looked), *lock(&slot.used)) = (look, Instant::now());
-            if kept.record.len() > MOST_PATHS_TO_WAIT_FOR && !self.confirms_disk.get() {
-                slot.post_lookout();
-            }
-            *place = Some(kept);
-        }
-        answer
-    }
-
-    /// `None` if it takes a new start, as when a file changes under it.
-    fn resume<K: Keep, R>(
-        &self,
-        kept: Kept<K>,
-        paths: &[String],
-        asked: Moment,
-        read: &impl for<'v> Fn(Context<'v>, &K::Live<'v>) -> R,
-    ) -> Option<(R, Option<Kept<K>>)> {
-        let Kept {
-            value,
-            record,
-            first_length,
-        } = kept;
-        if record.has_outgrown(first_length) {
-            return None;
-        }
-        let view = self.context.view.anew(Texts::Read).after(&record);
-        let suspects = record.suspects(&view, asked)?;
-        let context = Context::new(&view, self.context.environment);
-        let live = value.resume(context, paths, view.changes(&record, &suspects))?;
-        let answer = view.in_stage(Stage::Discovery, || read(context, &live));
-        let value = K::detach(live);
-        if view.is_cancelled() {
-            return Some((answer, None));
-        }
-        let later = (!view.is_torn()).then(|| view.into_record())?;
-        let record = record.merge(later, suspects)?;
-        Some((
-            answer,
-            Some(Kept {
-                value,
-                record,
-                first_length,
-            }),
-        ))
-    }
-
-    fn start<K: Keep, R>(
-        &self,
-        paths: &[String],
-        read: &impl for<'v> Fn(Context<'v>, &K::Live<'v>) -> R,
-    ) -> (R, Option<Kept<K>>) {
-        let attempt = |texts| {
-            let view = self.context.view.anew(texts);
-            let context = Context::new(&view, self.context.environment);
-            let live = K::new(context, paths);
-            let answer = view.in_stage(Stage::Discovery, || read(context, &live));
-            (answer, K::detach(live), view)
-        };
-        let (answer, value, view) = match attempt(Texts::Read) {
-            (.., view) if view.is_torn() => attempt(Texts::All),
-            untorn => untorn,
-        };
-        let record = (!view.is_cancelled()).then(|| view.into_record());
-        let kept = record.map(|record| Kept {
-            value,
-            first_length: record.len(),
-            record,
+        let resumed = place.take().and_then(|kept| {
+            let view = view.anew(Texts::Read);
+            let suspects = kept.suspects(&view, look.1)?;
+            kept.update(view, suspects, |value, view, changes| {
+                let context = Context::new(view, environment);
+                let live = value.resume(context, paths, changes)?;
+                let answer = view.in_stage(Stage::Discovery, || read(context, &live));
+                Some((K::detach(live), answer))
+            })
         });
-        (answer, kept)
+        let (kept, answer) = resumed.unwrap_or_else(|| {
+            let ((value, answer), view) = view.anew(Texts::Read).untorn(|view| {
+                let context = Context::new(view, environment);
+                let live = K::new(context, paths);
+                let answer = view.in_stage(Stage::Discovery, || read(context, &live));
+                (K::detach(live), answer)
+            });
+            (Kept::new(value, view.into_record()), answer)
+        });
+        if view.is_cancelled() {
+            return answer;
+        }
+        if view.store.is_witness {
+            (self.evidence.borrow_mut().sightings).extend(kept.record.evidence().sightings);
+        }
+        let weight = kept.value.weight() + kept.record.weight() + size_of_val(paths);
+        slot.note_update(weight, view.store.superseded_bytes());
+        (*lock(&slot.extra.looked), *lock(&slot.extra.used)) = (look, Instant::now());
+        if kept.record.len() > MOST_PATHS_TO_WAIT_FOR && !self.confirms_disk.get() {
+            polling::start(&slot);
+        }
+        *place = Some(kept);
+        answer
     }
 }
 

@@ -7,15 +7,15 @@ use sfnd_protocol::editor::{self as wire, Refusal, Subject};
 use sfnd_resolve::{AbsolutePath, FileError, path};
 use sfnd_syntax::LineIndex;
 
+use super::convert::Converter;
 use super::reach::{Reach, unreadable};
-use super::resident::Asking;
-use super::spell::Speller;
+use super::resident::EditorQuery;
 use super::text::Text;
 
 /// A question's subject, with all that is needed to answer about it.
 pub struct At<'a> {
     pub workspace: &'a Workspace<'a>,
-    pub speller: &'a Speller<'a>,
+    pub converter: &'a Converter<'a>,
     pub cursor: Cursor,
     pub path: &'a AbsolutePath,
     pub text: Rc<Text>,
@@ -37,13 +37,13 @@ impl At<'_> {
                 targets
                     .symbols
                     .into_iter()
-                    .map(|it| self.speller.symbol(it)),
+                    .map(|it| self.converter.symbol(it)),
             ),
         }
     }
 }
 
-impl Asking<'_> {
+impl EditorQuery<'_> {
     pub fn about<R>(
         &self,
         subject: &Subject,
@@ -67,7 +67,7 @@ impl Asking<'_> {
             Reach::Nearby if is_directory => Reach::Search(&[]),
             _ => reach,
         };
-        let outcome = self.with_workspace(&around, reach, |surveyed, workspace, speller| {
+        let outcome = self.with_workspace(&around, reach, |surveyed, workspace, converter| {
             let (file, offset) = match (subject, surveyed.entry(path)) {
                 (Subject::Name { name, .. }, _) if is_directory => start_of(workspace.find(name)?),
                 (_, None) => return Ok(Outcome::Unseen),
@@ -75,14 +75,14 @@ impl Asking<'_> {
                     start_of(workspace.find_in(entry, name)?)
                 }
                 (Subject::Offset { offset, .. }, _) => {
-                    (path.clone(), speller.text(path).offset(*offset))
+                    (path.clone(), converter.text(path).offset(*offset))
                 }
                 (Subject::Position { line, column, .. }, _) => (
                     path.clone(),
-                    offset_of(path, speller.text(path).as_str(), *line, *column)?,
+                    offset_of(path, converter.text(path).as_str(), *line, *column)?,
                 ),
             };
-            let text = speller.text(&file);
+            let text = converter.text(&file);
             let Some(entry) = surveyed.entry(&file) else {
                 let (path, offset) = (file.to_string(), text.point(offset).offset);
                 return Ok(Outcome::Elsewhere(Subject::Offset { path, offset }));
@@ -90,7 +90,7 @@ impl Asking<'_> {
             let (cursor, path) = (Cursor { entry, offset }, &file);
             answer(&At {
                 workspace,
-                speller,
+                converter,
                 cursor,
                 path,
                 text,
@@ -144,16 +144,9 @@ fn offset_of(path: &str, text: &str, line: u32, column: u32) -> Result<u32, ide:
         .filter(|it| line > 0 && !span.is_empty() && *it <= length)
     {
         Some(column) => Ok(span.start + column),
-        None => Err(bad_place(format!(
-            "{path} has no line {line} with a column {column}"
-        ))),
-    }
-}
-
-fn bad_place(message: String) -> ide::Refusal {
-    ide::Refusal {
-        kind: ide::RefusalKind::BadPlace,
-        message,
-        places: Vec::new(),
+        None => Err(ide::Refusal::new(
+            ide::RefusalKind::BadPlace,
+            format!("{path} has no line {line} with a column {column}"),
+        )),
     }
 }

@@ -1,4 +1,4 @@
-//! The latest checks, whole.
+//! Where work is kept whole between queries.
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
@@ -8,33 +8,39 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use rustc_hash::FxBuildHasher;
 use sfnd_protocol::{Environment, Query, Question};
 
-use super::{Memo, lock};
-use crate::kept::KeptCheck;
+use super::lock;
 
 const MOST_KEPT: usize = 64;
 
 /// Key: the query without its unsaved files, which count as changes like any others. Each is
 /// brought up to date before it is used. The most recently used is first.
-#[derive(Default)]
-pub struct KeptChecks(Mutex<VecDeque<Arc<Slot>>>);
+pub struct Slots<T, E = ()>(Mutex<VecDeque<Arc<Slot<T, E>>>>);
 
-pub struct Slot {
-    query: Query,
+pub struct Slot<T, E> {
+    pub query: Query,
     hash: u64,
     /// Locked while it is brought up to date.
-    check: Mutex<Option<KeptCheck>>,
+    kept: Mutex<Option<T>>,
+    /// What its user needs even while it is empty or locked.
+    pub extra: E,
     weight: AtomicU64,
     /// The store's count of superseded bytes when it was last up to date.
     superseded_then: AtomicU64,
 }
 
-impl KeptChecks {
-    pub fn get(&self, query: &Query) -> Option<Arc<Slot>> {
+impl<T, E> Default for Slots<T, E> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T, E: Default> Slots<T, E> {
+    pub fn get(&self, query: &Query) -> Option<Arc<Slot<T, E>>> {
         take_to_front(&mut lock(&self.0), query)
     }
 
     /// Of all who ask at once, each gets the same.
-    pub fn slot(&self, query: &Query) -> Arc<Slot> {
+    pub fn slot(&self, query: &Query) -> Arc<Slot<T, E>> {
         let mut slots = lock(&self.0);
         take_to_front(&mut slots, query).unwrap_or_else(|| {
             let slot = Arc::new(Slot {
@@ -44,7 +50,8 @@ impl KeptChecks {
                     question: query.question.clone(),
                 },
                 hash: hash(query),
-                check: Mutex::new(None),
+                kept: Mutex::new(None),
+                extra: E::default(),
                 weight: AtomicU64::new(0),
                 superseded_then: AtomicU64::new(u64::MAX),
             });
@@ -57,14 +64,13 @@ impl KeptChecks {
         lock(&self.0).iter().map(|it| it.weight.load(Relaxed)).sum()
     }
 
-    pub fn memos(&self) -> impl Iterator<Item = (Query, Memo)> {
-        let slots = lock(&self.0).clone();
-        slots.into_iter().filter_map(|slot| slot.memo())
+    pub fn all(&self) -> VecDeque<Arc<Slot<T, E>>> {
+        lock(&self.0).clone()
     }
 
-    /// Takes out those that do not fit in `budget`. A check holds on to its sources, so all that
+    /// Takes out those that do not fit in `budget`. What is kept holds on to its sources, so all that
     /// the store has let go of since it was up to date may be part of its weight.
-    pub fn evict(&self, mut budget: u64, superseded: u64) -> Vec<Arc<Slot>> {
+    pub fn evict(&self, mut budget: u64, superseded: u64) -> Vec<Arc<Slot<T, E>>> {
         let (mut kept, mut evicted) = (0, Vec::new());
         lock(&self.0).retain(|slot| {
             let held = superseded.saturating_sub(slot.superseded_then.load(Relaxed));
@@ -80,19 +86,14 @@ impl KeptChecks {
     }
 }
 
-impl Slot {
-    pub fn lock(&self) -> MutexGuard<'_, Option<KeptCheck>> {
-        lock(&self.check)
+impl<T, E> Slot<T, E> {
+    pub fn lock(&self) -> MutexGuard<'_, Option<T>> {
+        lock(&self.kept)
     }
 
     /// `None` if it is empty or in use.
-    pub fn inspect<T>(&self, look: impl FnOnce(&KeptCheck) -> Option<T>) -> Option<T> {
-        look(self.check.try_lock().ok()?.as_ref()?)
-    }
-
-    pub fn memo(&self) -> Option<(Query, Memo)> {
-        let memo = self.inspect(KeptCheck::memo)?;
-        Some((self.query.clone(), memo))
+    pub fn inspect<R>(&self, look: impl FnOnce(&T) -> Option<R>) -> Option<R> {
+        look(self.kept.try_lock().ok()?.as_ref()?)
     }
 
     pub fn note_update(&self, weight: usize, superseded: u64) {
@@ -101,9 +102,12 @@ impl Slot {
     }
 }
 
-fn take_to_front(slots: &mut VecDeque<Arc<Slot>>, query: &Query) -> Option<Arc<Slot>> {
+fn take_to_front<T, E>(
+    slots: &mut VecDeque<Arc<Slot<T, E>>>,
+    query: &Query,
+) -> Option<Arc<Slot<T, E>>> {
     let hash = hash(query);
-    let is_for_it = |slot: &Arc<Slot>| slot.hash == hash && key(&slot.query) == key(query);
+    let is_for_it = |slot: &Arc<Slot<T, E>>| slot.hash == hash && key(&slot.query) == key(query);
     let slot = slots.remove(slots.iter().position(is_for_it)?)?;
     slots.push_front(slot.clone());
     Some(slot)

@@ -20,13 +20,13 @@ macro_rules! same_variant {
     };
 }
 
-/// Spells places, in any of the files that an answer came from.
-pub struct Speller<'a> {
+/// Converts places, in any of the files that an answer came from.
+pub struct Converter<'a> {
     host: &'a Host<'a>,
     texts: RefCell<FxHashMap<AbsolutePath, Rc<Text>>>,
 }
 
-impl<'a> Speller<'a> {
+impl<'a> Converter<'a> {
     pub fn new(host: &'a Host<'a>) -> Self {
         let texts = RefCell::default();
         Self { host, texts }
@@ -78,11 +78,11 @@ impl<'a> Speller<'a> {
 
     pub fn calls(&self, calls: Vec<ide::Calls>) -> Vec<wire::Calls> {
         let range = |it: &ide::Location| self.text(&it.path).range(it.span);
-        let spell = |it: ide::Calls| wire::Calls {
+        let convert = |it: ide::Calls| wire::Calls {
             sites: it.sites.iter().map(range).collect(),
             other: self.symbol(it.other),
         };
-        calls.into_iter().map(spell).collect()
+        calls.into_iter().map(convert).collect()
     }
 
     pub fn file_edits(&self, files: Vec<ide::FileEdit>) -> Vec<wire::FileEdit> {
