@@ -99,32 +99,25 @@ impl Executor {
 
         // Not every scheduler looks in the action cache itself.
         let mut skips_cache = !execution.accepts_cached;
-        let mut provided = cas.provide(&inputs);
-        let cached = async {
-            match skips_cache {
+        let looked_up = async {
+            let found = match skips_cache {
                 true => None,
                 false => self.server.result(&action, &outputs).await.ok().flatten(),
-            }
+            };
+            found.map_or(Ok(()), Err)
         };
-        let (mut cached, mut has_provided) = (Box::pin(cached), None);
-        let found = tokio::select! {
-            found = &mut cached => found,
-            done = &mut provided => {
-                has_provided = Some(done);
-                (&mut cached).await
+        // A hit ends the upload. Merely left waiting, it would keep the room that a download needs.
+        let raced = tokio::try_join!(looked_up, async { Ok(cas.provide(&inputs).await) });
+        match raced {
+            Ok(((), provided)) => provided?,
+            Err(hit) => {
+                if let Ok(Ok(success)) = self.collect(cas, &execution, hit, true).await {
+                    timing.download = lap();
+                    return Ok(Ok(success));
+                }
+                skips_cache = true;
+                cas.provide(&inputs).await?;
             }
-        };
-        drop(cached);
-        if let Some(result) = found {
-            if let Ok(Ok(success)) = self.collect(cas, &execution, result, true).await {
-                timing.download = lap();
-                return Ok(Ok(success));
-            }
-            skips_cache = true;
-        }
-        match has_provided {
-            Some(done) => done?,
-            None => provided.await?,
         }
         timing.upload = lap();
 
