@@ -17,15 +17,15 @@ use tokio::time::timeout;
 use crate::address::AddressError;
 use crate::executor::Executor;
 use crate::operation::Operation;
+use crate::remote_cache::RemoteCache;
 use crate::server::Server;
-use crate::tier::Tier;
 
 const MOST_THREADS: usize = 4;
 /// How long the end waits for the executor to take note of cancellations.
 const CANCELLING: Duration = Duration::from_secs(2);
 
 struct Helper {
-    tier: Option<Arc<Tier>>,
+    remote_cache: Option<Arc<RemoteCache>>,
     /// Or why it cannot be used.
     executor: Result<Arc<Executor>, String>,
     look_ups: JoinSet<()>,
@@ -84,9 +84,13 @@ impl Helper {
             let headers = env::var_os(headers).unwrap_or_default();
             Server::new(url, &headers.to_string_lossy(), settings.patience)
         };
-        let tier =
+        let remote_cache =
             (settings.cache).and_then(|it| match server(&it.url, credentials::CACHE_HEADER) {
-                Ok(server) => Some(Arc::new(Tier::new(it.url, server, Arc::clone(cache)))),
+                Ok(server) => Some(Arc::new(RemoteCache::new(
+                    it.url,
+                    server,
+                    Arc::clone(cache),
+                ))),
                 Err(error) => {
                     let warning = format!("the remote cache is not used: {error}");
                     reply(&Reply::Warning(warning));
@@ -100,7 +104,7 @@ impl Helper {
             Ok(Arc::new(Executor::new(it, server, Arc::clone(cache))))
         });
         Self {
-            tier,
+            remote_cache,
             executor,
             look_ups: JoinSet::new(),
             uploads: JoinSet::new(),
@@ -111,12 +115,12 @@ impl Helper {
 
     fn obey(&mut self, order: Order) {
         self.forget_finished();
-        match (order, self.tier.clone()) {
-            (Order::LookUp(query), Some(tier)) => {
-                (self.look_ups).spawn(async move { tier.look_up(query).await });
+        match (order, self.remote_cache.clone()) {
+            (Order::LookUp(query), Some(remote_cache)) => {
+                (self.look_ups).spawn(async move { remote_cache.look_up(query).await });
             }
-            (Order::Offer(key, origin), Some(tier)) => {
-                (self.uploads).spawn(async move { tier.offer(key, origin).await });
+            (Order::Offer(key, origin), Some(remote_cache)) => {
+                (self.uploads).spawn(async move { remote_cache.offer(key, origin).await });
             }
             (Order::LookUp(_) | Order::Offer(..), None) => {}
             (Order::Execute(ticket, execution), _) => self.execute(ticket, execution),
@@ -171,8 +175,8 @@ impl Helper {
     async fn finish_uploads(&mut self, longest: Duration) {
         let all = async { while self.uploads.join_next().await.is_some() {} };
         let has_unsent = timeout(longest, all).await.is_err();
-        if let Some(tier) = &self.tier {
-            tier.end(has_unsent);
+        if let Some(remote_cache) = &self.remote_cache {
+            remote_cache.end(has_unsent);
         }
     }
 }

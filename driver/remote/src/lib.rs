@@ -17,8 +17,8 @@ mod merkle;
 mod operation;
 mod progress;
 mod records;
+mod remote_cache;
 mod server;
-mod tier;
 mod transfer;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -13,7 +13,7 @@ use tonic::{Request, Response, Status};
 use crate::api::execution_server::Execution;
 use crate::api::{self, ExecuteRequest, ExecuteResponse};
 use crate::storage::{Reply, Stream, embedded};
-use crate::{Misdeed, Service, State, unimplemented};
+use crate::{Fault, Service, State, unimplemented};
 
 pub type Outcome = Shared<BoxFuture<'static, ExecuteResponse>>;
 
@@ -21,16 +21,16 @@ impl State {
     async fn respond(
         self: Arc<Self>,
         request: ExecuteRequest,
-        misdeed: Option<Misdeed>,
+        fault: Option<Fault>,
     ) -> Result<ExecuteResponse, Status> {
         let digest = request.action_digest.clone().unwrap_or_default();
         let cached = self.results.lock().unwrap().get(&digest).cloned();
         let cached = cached.filter(|_| !request.skip_cache_lookup);
         let cached_result = cached.is_some();
-        let result = match (cached, &misdeed) {
+        let result = match (cached, &fault) {
             (Some(cached), _) => cached,
-            (None, Some(Misdeed::Stall)) => std::future::pending().await,
-            (None, Some(Misdeed::Kill)) => api::ActionResult {
+            (None, Some(Fault::Stall)) => std::future::pending().await,
+            (None, Some(Fault::Kill)) => api::ActionResult {
                 exit_code: 137,
                 stderr_digest: Some(self.add(b"out of memory".to_vec())),
                 ..Default::default()
@@ -39,7 +39,7 @@ impl State {
         };
         self.results.lock().unwrap().insert(digest, result.clone());
         Ok(ExecuteResponse {
-            result: Some(self.inlined(result, &request.inline_output_files, &misdeed)?),
+            result: Some(self.inlined(result, &request.inline_output_files, &fault)?),
             cached_result,
             ..Default::default()
         })
@@ -78,9 +78,9 @@ impl Execution for Service {
     type WaitExecutionStream = Stream<Operation>;
 
     async fn execute(&self, request: Request<ExecuteRequest>) -> Reply<Stream<Operation>> {
-        let (request, misdeed) = self.0.admit("Execute", request).await?;
-        let is_cut = matches!(misdeed, Some(Misdeed::Cut));
-        let outcome = Arc::clone(&self.0).respond(request, misdeed).map(|it| {
+        let (request, fault) = self.0.admit("Execute", request).await?;
+        let is_cut = matches!(fault, Some(Fault::Cut));
+        let outcome = Arc::clone(&self.0).respond(request, fault).map(|it| {
             it.unwrap_or_else(|status| ExecuteResponse {
                 status: Some(embedded(status)),
                 ..Default::default()

@@ -44,7 +44,7 @@ pub struct Options {
 
 /// What to do to one call.
 #[derive(Clone)]
-pub enum Misdeed {
+pub enum Fault {
     Refuse(Status),
     Hang,
     /// Forget every blob first.
@@ -72,7 +72,7 @@ pub struct Server {
     _runtime: Background,
 }
 
-type Rule = Box<dyn FnMut(&Call) -> Option<Misdeed> + Send>;
+type Rule = Box<dyn FnMut(&Call) -> Option<Fault> + Send>;
 
 struct State {
     options: Options,
@@ -143,7 +143,7 @@ impl Server {
     }
 
     /// Replaces the last rule.
-    pub fn misbehave(&self, rule: impl FnMut(&Call) -> Option<Misdeed> + Send + 'static) {
+    pub fn misbehave(&self, rule: impl FnMut(&Call) -> Option<Fault> + Send + 'static) {
         *self.state.rule.lock().unwrap() = Box::new(rule);
     }
 
@@ -168,21 +168,21 @@ impl State {
         &self,
         method: &'static str,
         request: Request<T>,
-    ) -> Result<(T, Option<Misdeed>), Status> {
+    ) -> Result<(T, Option<Fault>), Status> {
         let authorization = request.metadata().get("authorization");
         let call = Call {
             method,
             authorization: authorization.and_then(|it| Some(it.to_str().ok()?.to_owned())),
         };
-        let misdeed = self.rule.lock().unwrap()(&call);
+        let fault = self.rule.lock().unwrap()(&call);
         self.calls.lock().unwrap().push(call);
-        match misdeed {
-            Some(Misdeed::Refuse(status)) => return Err(status),
-            Some(Misdeed::Hang) => std::future::pending().await,
-            Some(Misdeed::Evict) => self.blobs.lock().unwrap().clear(),
+        match fault {
+            Some(Fault::Refuse(status)) => return Err(status),
+            Some(Fault::Hang) => std::future::pending().await,
+            Some(Fault::Evict) => self.blobs.lock().unwrap().clear(),
             _ => {}
         }
-        Ok((request.into_inner(), misdeed))
+        Ok((request.into_inner(), fault))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::api::action_cache_server::ActionCache;
 use crate::api::capabilities_server::Capabilities;
 use crate::api::content_addressable_storage_server::ContentAddressableStorage;
 use crate::api::{self, ActionResult, Digest};
-use crate::{Misdeed, Service, State, unimplemented};
+use crate::{Fault, Service, State, unimplemented};
 
 pub type Reply<T> = Result<Response<T>, Status>;
 pub type Stream<T> = BoxStream<'static, Result<T, Status>>;
@@ -49,23 +49,23 @@ impl State {
         &self,
         mut result: ActionResult,
         paths: &[String],
-        misdeed: &Option<Misdeed>,
+        fault: &Option<Fault>,
     ) -> Result<ActionResult, Status> {
         for file in &mut result.output_files {
             let digest = file.digest.clone().unwrap_or_default();
             self.blob(&digest)?;
             if self.options.inlines && paths.contains(&file.path) && digest.size_bytes < 3 << 20 {
-                file.contents = self.send(&digest, misdeed)?;
+                file.contents = self.send(&digest, fault)?;
             }
         }
         Ok(result)
     }
 
-    fn send(&self, digest: &Digest, misdeed: &Option<Misdeed>) -> Result<Vec<u8>, Status> {
+    fn send(&self, digest: &Digest, fault: &Option<Fault>) -> Result<Vec<u8>, Status> {
         let blob = self.blob(digest)?;
         self.sent.lock().unwrap().push(Arc::clone(&blob));
         let mut bytes = blob.to_vec();
-        if let (Some(Misdeed::Corrupt), Some(last)) = (misdeed, bytes.last_mut()) {
+        if let (Some(Fault::Corrupt), Some(last)) = (fault, bytes.last_mut()) {
             *last ^= 1;
         }
         Ok(bytes)
@@ -131,14 +131,11 @@ impl ActionCache for Service {
         &self,
         request: Request<api::GetActionResultRequest>,
     ) -> Reply<ActionResult> {
-        let (request, misdeed) = self.0.admit("GetActionResult", request).await?;
+        let (request, fault) = self.0.admit("GetActionResult", request).await?;
         let digest = request.action_digest.unwrap_or_default();
         let result = self.0.results.lock().unwrap().get(&digest).cloned();
         let result = result.ok_or_else(|| Status::not_found("no result"))?;
-        (self
-            .0
-            .inlined(result, &request.inline_output_files, &misdeed))
-        .map(Response::new)
+        (self.0.inlined(result, &request.inline_output_files, &fault)).map(Response::new)
     }
 
     async fn update_action_result(
@@ -209,10 +206,10 @@ impl ContentAddressableStorage for Service {
         &self,
         request: Request<api::BatchReadBlobsRequest>,
     ) -> Reply<api::BatchReadBlobsResponse> {
-        let (request, misdeed) = self.0.admit("BatchReadBlobs", request).await?;
+        let (request, fault) = self.0.admit("BatchReadBlobs", request).await?;
         self.0.limit_batch(request.digests.iter().cloned())?;
         let responses = request.digests.into_iter().rev().map(|digest| {
-            let (data, status) = match self.0.send(&digest, &misdeed) {
+            let (data, status) = match self.0.send(&digest, &fault) {
                 Ok(data) => (data, None),
                 Err(status) => (Vec::new(), Some(embedded(status))),
             };
@@ -262,8 +259,8 @@ impl ByteStream for Service {
     type ReadStream = Stream<bytestream::ReadResponse>;
 
     async fn read(&self, request: Request<bytestream::ReadRequest>) -> Reply<Self::ReadStream> {
-        let (request, misdeed) = self.0.admit("Read", request).await?;
-        let bytes = self.0.send(&digest_in(&request.resource_name), &misdeed)?;
+        let (request, fault) = self.0.admit("Read", request).await?;
+        let bytes = self.0.send(&digest_in(&request.resource_name), &fault)?;
         let parts = bytes.chunks(64 << 10).map(<[u8]>::to_vec);
         let parts = Vec::from_iter(parts.map(|data| Ok(bytestream::ReadResponse { data })));
         Ok(Response::new(Box::pin(stream::iter(parts))))

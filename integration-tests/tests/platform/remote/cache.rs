@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 use std::{fs, thread};
 
-use sfnd_test_server::{Misdeed, Options, Proxy, Status};
+use sfnd_test_server::{Fault, Options, Proxy, Status};
 
 use super::*;
 use crate::assert_mentions;
@@ -57,6 +57,28 @@ fn a_writer_with_a_warm_cache_sends_each_result_that_the_server_lacks() {
         ["stage", "lower", "compile"].map(|it| format!("{it} rates\n{it} cart\n{it} runtime"));
     let second = another_checkout(&first, &commented(), &held.join("\n"));
     assert!(placement(&passes(second.sfnd(&caching(server.port)))).fetched >= 8);
+}
+
+#[test]
+fn a_shard_runs_no_tool_for_a_module_whose_record_another_shard_replaced() {
+    // Each test file reaches a function of `rates` that the other does not.
+    let archive = SHOP
+        .replace("export { RATE,", "export { unused, RATE,")
+        .replace("import { tax }", "import { unused }")
+        .replace("tax(1) == 2", "unused() == 0");
+    let (server, first) = (server(), Project::new(&archive));
+    let shards = [1, 2].map(|it| format!("{} --shard {it}/2", caching(server.port)));
+    for shard in &shards {
+        let writer = another_checkout(&first, &archive, "nothing");
+        writer
+            .sfnd(&format!("{shard} --remote-cache-write"))
+            .exits(0);
+    }
+    let edited = archive.replace("test \"", "// edited\ntest \"");
+    for shard in &shards {
+        let reader = another_checkout(&first, &edited, "lower rates\ncompile rates");
+        assert!(!verdicts(&reader.sfnd(shard).exits(0)).is_empty());
+    }
 }
 
 /// A program, and the actions of all of its modules but the first.
@@ -148,7 +170,7 @@ fn a_server_that_never_answers_holds_nothing_up() {
     for method in ["GetCapabilities", "GetActionResult", "BatchReadBlobs"] {
         let server = server();
         let first = writer(server.port);
-        server.misbehave(move |call| (call.method == method).then_some(Misdeed::Hang));
+        server.misbehave(move |call| (call.method == method).then_some(Fault::Hang));
         let second = another_checkout(&first, &commented(), "nothing");
         passes(second.sfnd(&format!(
             "{} --remote-cache-timeout 1h",
@@ -164,7 +186,7 @@ fn a_passing_fault_is_retried_in_silence() {
         server.misbehave(move |call| {
             seen.push(call.method);
             let is_early = seen.iter().filter(|it| **it == call.method).count() <= 2;
-            is_early.then(|| Misdeed::Refuse(status.clone()))
+            is_early.then(|| Fault::Refuse(status.clone()))
         });
         let first = writer(server.port);
         let second = another_checkout(&first, SHOP, ALL_TOOLS);
@@ -184,7 +206,7 @@ fn a_damaged_blob_is_built_here_and_sent_again() {
             ..Options::default()
         });
         let first = writer(server.port);
-        server.misbehave(|_| Some(Misdeed::Corrupt));
+        server.misbehave(|_| Some(Fault::Corrupt));
         server.take_received();
         server.take_sent();
         let second = another_checkout(&first, SHOP, "link");
@@ -207,7 +229,7 @@ fn a_damaged_blob_is_built_here_and_sent_again() {
 fn a_server_that_only_lets_us_read_is_still_read() {
     let server = server();
     let first = writer(server.port);
-    let refusal = Misdeed::Refuse(Status::permission_denied("read only"));
+    let refusal = Fault::Refuse(Status::permission_denied("read only"));
     server.misbehave(move |call| (call.method == "UpdateActionResult").then(|| refusal.clone()));
     let second = another_checkout(&first, &commented(), "compile runtime");
     let run = passes(second.sfnd(&format!("{} --remote-cache-write", caching(server.port))));

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use sfnd_test_server::{Certificates, Misdeed, Options, Status};
+use sfnd_test_server::{Certificates, Fault, Options, Status};
 use sfnd_test_support::Run;
 
 use super::{SECRET, caching, executing, passes, placement, server, server_with, warning};
@@ -96,7 +96,7 @@ fn a_refusal_is_named_and_quoted_without_the_secret_or_any_control() {
     let server = server();
     server.misbehave(|call| {
         let message = format!("\x1b[2Jbad {}", call.authorization.as_ref()?);
-        Some(Misdeed::Refuse(Status::unauthenticated(message)))
+        Some(Fault::Refuse(Status::unauthenticated(message)))
     });
     for flags in [caching(server.port), executing(server.port)] {
         let project = Project::new(SHOP);

@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
-use sfnd_test_server::{Call, Misdeed, Options, Status};
+use sfnd_test_server::{Call, Fault, Options, Status};
 
 use super::*;
 use crate::assert_mentions;
@@ -40,11 +40,11 @@ pub fn assert_compiles_there(port: u16) {
     assert_eq!(placement(&again).fetched, placement(&run).executed);
 }
 
-fn on_execute(misdeed: Misdeed, mut times: usize) -> impl FnMut(&Call) -> Option<Misdeed> {
+fn on_execute(fault: Fault, mut times: usize) -> impl FnMut(&Call) -> Option<Fault> {
     move |call| {
         let is_due = call.method == "Execute" && times > 0;
         times -= usize::from(is_due);
-        is_due.then(|| misdeed.clone())
+        is_due.then(|| fault.clone())
     }
 }
 
@@ -122,11 +122,11 @@ fn a_trace_shows_each_phase_and_the_graph() {
 
 #[test]
 fn what_can_be_mended_is_mended_there_and_in_silence() {
-    let busy = Misdeed::Refuse(Status::resource_exhausted("busy"));
-    for misdeed in [Misdeed::Evict, Misdeed::Cut, busy] {
+    let busy = Fault::Refuse(Status::resource_exhausted("busy"));
+    for fault in [Fault::Evict, Fault::Cut, busy] {
         let (server, project) = (server(), Project::new(SHOP));
-        let is_cut = matches!(misdeed, Misdeed::Cut);
-        server.misbehave(on_execute(misdeed, 3));
+        let is_cut = matches!(fault, Fault::Cut);
+        server.misbehave(on_execute(fault, 3));
         // An eviction would take the output of another action too.
         let run = passes(project.sfnd(&format!("{} --remote-exec-jobs 1", executing(server.port))));
         assert_eq!(
@@ -139,22 +139,22 @@ fn what_can_be_mended_is_mended_there_and_in_silence() {
 
 #[test]
 fn what_cannot_be_mended_runs_here_with_one_warning() {
-    let always = |method: &'static str, misdeed: Misdeed| {
-        move |call: &Call| (call.method == method).then(|| misdeed.clone())
+    let always = |method: &'static str, fault: Fault| {
+        move |call: &Call| (call.method == method).then(|| fault.clone())
     };
-    let no_workers = Misdeed::Refuse(Status::failed_precondition("no workers"));
+    let no_workers = Fault::Refuse(Status::failed_precondition("no workers"));
     for (rule, reason) in [
-        (always("Execute", Misdeed::Stall), "finished no action"),
-        (always("Execute", Misdeed::Hang), "finished no action"),
-        (always("BatchUpdateBlobs", Misdeed::Hang), "silent"),
-        (always("Execute", Misdeed::Evict), "no blob"),
+        (always("Execute", Fault::Stall), "finished no action"),
+        (always("Execute", Fault::Hang), "finished no action"),
+        (always("BatchUpdateBlobs", Fault::Hang), "silent"),
+        (always("Execute", Fault::Evict), "no blob"),
         (
             always("Execute", no_workers),
             "FAILED_PRECONDITION: no workers",
         ),
-        (always("Execute", Misdeed::Kill), "exit 137: out of memory"),
+        (always("Execute", Fault::Kill), "exit 137: out of memory"),
         (
-            always("BatchReadBlobs", Misdeed::Corrupt),
+            always("BatchReadBlobs", Fault::Corrupt),
             "other than what was asked for",
         ),
     ] {
@@ -177,7 +177,7 @@ fn an_executor_that_is_killed_in_mid_build_changes_no_outcome() {
     let mut calls = 0;
     server.misbehave(move |call| {
         calls += usize::from(call.method == "Execute");
-        (calls > 6).then_some(Misdeed::Stall)
+        (calls > 6).then_some(Fault::Stall)
     });
     let child = project.spawn(&executing(server.port));
     wait_until(|| server.calls("Execute").len() > 6);
@@ -189,7 +189,7 @@ fn an_executor_that_is_killed_in_mid_build_changes_no_outcome() {
 #[test]
 fn a_workers_failure_is_not_taken_from_the_servers_cache() {
     let (server, first) = (server(), Project::new(SHOP));
-    server.misbehave(on_execute(Misdeed::Kill, 3));
+    server.misbehave(on_execute(Fault::Kill, 3));
     assert_eq!(
         placement(&passes(first.sfnd(&executing(server.port)))).local,
         5
@@ -251,10 +251,10 @@ fn a_wrapper_stays_here() {
 fn ctrl_c_or_a_kill_cancels_what_was_sent() {
     for (signal, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
         let (server, project) = (server(), Project::new(SHOP));
-        let mut cut = on_execute(Misdeed::Cut, 1);
+        let mut cut = on_execute(Fault::Cut, 1);
         // Once the client waits again, it is known to have the operation's name.
         server.misbehave(move |call| {
-            cut(call).or((call.method == "WaitExecution").then_some(Misdeed::Hang))
+            cut(call).or((call.method == "WaitExecution").then_some(Fault::Hang))
         });
         let mut command =
             project.command(&format!("{} --remote-exec-jobs 1", executing(server.port)));
@@ -284,7 +284,7 @@ fn a_server_that_is_only_a_cache_is_sent_nothing() {
 #[test]
 fn losing_the_helper_changes_no_outcome() {
     let (server, project) = (server(), Project::new(SHOP));
-    server.misbehave(on_execute(Misdeed::Stall, usize::MAX));
+    server.misbehave(on_execute(Fault::Stall, usize::MAX));
     let child = project.spawn(&executing(server.port));
     wait_until(|| !server.calls("Execute").is_empty());
     let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", child.id())).unwrap();

@@ -21,7 +21,7 @@ const UPLOADS_AT_ONCE: usize = 256;
 /// After so many calls in a row have failed, each with its retries, the rest would too.
 const MOST_FAILURES: u32 = 32;
 
-pub struct Tier {
+pub struct RemoteCache {
     url: String,
     server: Arc<Server>,
     cache: Arc<Cache>,
@@ -45,7 +45,7 @@ struct State {
     sent: HashMap<Key, Arc<tokio::sync::Mutex<Vec<Blob>>>>,
 }
 
-impl Tier {
+impl RemoteCache {
     pub fn new(url: String, server: Server, cache: Arc<Cache>) -> Self {
         Self {
             url,
