@@ -122,11 +122,8 @@ fn fix(
     if arguments.diff && !fixed.setup_failed {
         let (cwd, mut out) = (WorkingDirectory::current(), output::plain());
         for change in &fixed.changes {
-            write!(
-                out,
-                "{}",
-                change.diff(cwd.shorten(&change.path.to_string_lossy()))
-            )?;
+            let diff = change.diff(cwd.shorten(&change.path.to_string_lossy()));
+            output::diff(&mut out, &diff)?;
         }
         out.flush()?;
         writeln!(anstream::stderr(), "would fix {fixes} in {files}")?;

@@ -51,6 +51,17 @@ fn a_diff_changes_nothing_and_a_guess_is_no_fix() {
     assert_eq!(read(&sandbox, "main.sfn"), source);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_diff_on_a_terminal_controls_nothing() {
+    let sandbox = with_main("import { spare } from \"./lib\";\n// \u{1b}[2J cleared\n");
+    sandbox.write("lib.sfn", LIBRARY);
+    let screen = sfnd_test_support::Screen::show(&mut sandbox.command(["check", "--diff"]), 80, 24);
+    let shown = screen.until(&["would fix"]);
+    assert!(shown.contains("-import { spare }"), "{shown}");
+    assert!(shown.contains("[2J cleared"), "{shown}");
+}
+
 #[test]
 fn a_missing_import_names_its_module_and_gets_a_statement_of_its_own() {
     let sandbox = with_main(
