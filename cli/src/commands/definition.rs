@@ -4,19 +4,10 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use serde::Serialize;
-use sfnd_protocol::editor::Definition;
+use sfnd_protocol::editor::{Definition, Targets};
 
-use super::asking::Asking;
-use super::symbol::{JsonPlace, SymbolArgs, listed, refused};
+use super::symbol::{JsonPlace, SymbolArgs, listed};
 use crate::output::{self, WorkingDirectory};
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    symbol: SymbolArgs,
-    #[command(flatten)]
-    asking: Asking,
-}
 
 #[derive(Serialize)]
 struct JsonDefinition<'a> {
@@ -26,23 +17,21 @@ struct JsonDefinition<'a> {
     place: JsonPlace<'a>,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let subject = arguments.symbol.subject()?;
-    let (cwd, as_json) = (WorkingDirectory::current(), arguments.asking.json);
-    let targets = match arguments.asking.ask(Definition { subject })? {
-        Ok(targets) => targets,
-        Err(refusal) => return Ok(refused(&refusal, as_json, &cwd)?),
-    };
+pub fn run(symbol: &SymbolArgs) -> anyhow::Result<ExitCode> {
+    symbol.answer(|subject| Definition { subject }, print)
+}
+
+fn print(targets: Targets, as_json: bool, cwd: &WorkingDirectory) -> anyhow::Result<ExitCode> {
     let mut out = output::plain();
     for symbol in &targets.symbols {
         let line = JsonDefinition {
             name: &symbol.name,
             signature: &symbol.signature,
-            place: JsonPlace::new(&symbol.place, &cwd),
+            place: JsonPlace::new(&symbol.place, cwd),
         };
         match as_json {
             true => output::json_line(&mut out, &line)?,
-            false => writeln!(out, "{}", listed(&symbol.place, &cwd))?,
+            false => writeln!(out, "{}", listed(&symbol.place, cwd))?,
         }
     }
     if targets.symbols.is_empty() && !as_json {

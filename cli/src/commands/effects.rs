@@ -6,17 +6,8 @@ use std::process::ExitCode;
 use serde::Serialize;
 use sfnd_protocol::editor::{EffectChain, EffectTrace, Effects};
 
-use super::asking::Asking;
-use super::symbol::{JsonPlace, SymbolArgs, position, refused};
+use super::symbol::{JsonPlace, SymbolArgs, position};
 use crate::output::{self, BAD, BOLD, DIM, Inert, NAME, WorkingDirectory};
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    symbol: SymbolArgs,
-    #[command(flatten)]
-    asking: Asking,
-}
 
 #[derive(Serialize)]
 struct JsonTrace<'a> {
@@ -41,23 +32,21 @@ struct JsonCall<'a> {
     site: JsonPlace<'a>,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let subject = arguments.symbol.subject()?;
-    let (cwd, as_json) = (WorkingDirectory::current(), arguments.asking.json);
-    let trace = match arguments.asking.ask(Effects { subject })? {
-        Ok(trace) => trace,
-        Err(refusal) => return Ok(refused(&refusal, as_json, &cwd)?),
-    };
+pub fn run(symbol: &SymbolArgs) -> anyhow::Result<ExitCode> {
+    symbol.answer(|subject| Effects { subject }, print)
+}
+
+fn print(trace: EffectTrace, as_json: bool, cwd: &WorkingDirectory) -> anyhow::Result<ExitCode> {
     if as_json {
         let line = JsonTrace {
             function: &trace.function.name,
             signature: &trace.function.signature,
-            place: JsonPlace::new(&trace.function.place, &cwd),
-            effects: Vec::from_iter(trace.effects.iter().map(|it| JsonChain::new(it, &cwd))),
+            place: JsonPlace::new(&trace.function.place, cwd),
+            effects: Vec::from_iter(trace.effects.iter().map(|it| JsonChain::new(it, cwd))),
         };
         output::json_line(&mut io::stdout(), &line)?;
     } else {
-        print(&trace, &cwd)?;
+        print_text(&trace, cwd)?;
     }
     let lacks_one = trace.effects.iter().any(|it| !it.is_declared);
     Ok(ExitCode::from(u8::from(lacks_one)))
@@ -77,7 +66,7 @@ impl<'a> JsonChain<'a> {
     }
 }
 
-fn print(trace: &EffectTrace, cwd: &WorkingDirectory) -> io::Result<()> {
+fn print_text(trace: &EffectTrace, cwd: &WorkingDirectory) -> io::Result<()> {
     let mut out = output::styled();
     writeln!(out, "{BOLD}{}{BOLD:#}", Inert(&trace.function.signature))?;
     if trace.effects.is_empty() {

@@ -74,13 +74,13 @@ enum Command {
     /// List the tests that a change can reach
     Affected(affected::Arguments),
     /// Show where a symbol is declared
-    Definition(definition::Arguments),
+    Definition(symbol::SymbolArgs),
     /// List every name that means a symbol
-    References(references::Arguments),
+    References(symbol::SymbolArgs),
     /// Give a symbol another name in every file
     Rename(rename::Arguments),
     /// Show the calls by which a function needs each effect
-    Effects(effects::Arguments),
+    Effects(symbol::SymbolArgs),
     /// Serve an editor, over the Language Server Protocol
     Lsp(lsp::Arguments),
     /// Serve a coding agent, over the Model Context Protocol

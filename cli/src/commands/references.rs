@@ -4,19 +4,10 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use serde::Serialize;
-use sfnd_protocol::editor::{References, Role};
+use sfnd_protocol::editor::{Reference, References, Role};
 
-use super::asking::Asking;
-use super::symbol::{JsonPlace, SymbolArgs, listed, refused};
+use super::symbol::{JsonPlace, SymbolArgs, listed};
 use crate::output::{self, WorkingDirectory};
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    symbol: SymbolArgs,
-    #[command(flatten)]
-    asking: Asking,
-}
 
 #[derive(Serialize)]
 struct JsonReference<'a> {
@@ -25,20 +16,20 @@ struct JsonReference<'a> {
     role: &'static str,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let question = References {
-        subject: arguments.symbol.subject()?,
-        within: Vec::new(),
-    };
-    let (cwd, as_json) = (WorkingDirectory::current(), arguments.asking.json);
-    let references = match arguments.asking.ask(question)? {
-        Ok(references) => references,
-        Err(refusal) => return Ok(refused(&refusal, as_json, &cwd)?),
-    };
+pub fn run(symbol: &SymbolArgs) -> anyhow::Result<ExitCode> {
+    let within = Vec::new();
+    symbol.answer(|subject| References { subject, within }, print)
+}
+
+fn print(
+    references: Vec<Reference>,
+    as_json: bool,
+    cwd: &WorkingDirectory,
+) -> anyhow::Result<ExitCode> {
     let mut out = output::plain();
     for reference in &references {
         if !as_json {
-            writeln!(out, "{}", listed(&reference.place, &cwd))?;
+            writeln!(out, "{}", listed(&reference.place, cwd))?;
             continue;
         }
         let role = match reference.role {
@@ -47,7 +38,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             Role::Read => "read",
             Role::Write => "write",
         };
-        let place = JsonPlace::new(&reference.place, &cwd);
+        let place = JsonPlace::new(&reference.place, cwd);
         output::json_line(&mut out, &JsonReference { place, role })?;
     }
     out.flush()?;

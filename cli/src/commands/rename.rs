@@ -5,10 +5,9 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use sfnd_edits::Change;
-use sfnd_protocol::editor::{Rename, TextEdit};
+use sfnd_protocol::editor::{Rename, Renaming, TextEdit};
 
-use super::asking::Asking;
-use super::symbol::{SymbolArgs, refused};
+use super::symbol::SymbolArgs;
 use crate::output::{self, Inert, WorkingDirectory, count};
 
 #[derive(clap::Args)]
@@ -20,8 +19,6 @@ pub struct Arguments {
     /// Print the changes as a unified diff, and write nothing
     #[arg(long)]
     diff: bool,
-    #[command(flatten)]
-    asking: Asking,
 }
 
 #[derive(Serialize)]
@@ -40,16 +37,22 @@ struct JsonEdit<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let question = Rename {
-        subject: arguments.symbol.subject()?,
+    let question = |subject| Rename {
+        subject,
         new_name: arguments.new_name.clone(),
         within: Vec::new(),
     };
-    let (cwd, as_json) = (WorkingDirectory::current(), arguments.asking.json);
-    let renaming = match arguments.asking.ask(question)? {
-        Ok(renaming) => renaming,
-        Err(refusal) => return Ok(refused(&refusal, as_json, &cwd)?),
-    };
+    (arguments.symbol).answer(question, |it, as_json, cwd| {
+        apply(arguments, it, as_json, cwd)
+    })
+}
+
+fn apply(
+    arguments: &Arguments,
+    renaming: Renaming,
+    as_json: bool,
+    cwd: &WorkingDirectory,
+) -> anyhow::Result<ExitCode> {
     let changes: Vec<_> = renaming
         .files
         .iter()

@@ -5,9 +5,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use serde::Serialize;
+use sfnd_engine::Answerable;
 use sfnd_protocol::editor::{Place, Refusal, RefusalKind, Subject};
 use sfnd_session::absolute;
 
+use super::asking::Asking;
 use crate::output::{self, BAD, Inert, WorkingDirectory};
 
 const MOST_PLACES_SHOWN: usize = 20;
@@ -16,6 +18,8 @@ const MOST_PLACES_SHOWN: usize = 20;
 pub struct SymbolArgs {
     /// FILE:LINE:COLUMN; a NAME or TYPE.MEMBER that the workspace declares once; or FILE:NAME
     symbol: String,
+    #[command(flatten)]
+    asking: Asking,
 }
 
 #[derive(Serialize)]
@@ -35,7 +39,20 @@ struct JsonRefusal<'a> {
 }
 
 impl SymbolArgs {
-    pub fn subject(&self) -> anyhow::Result<Subject> {
+    /// Asks about the symbol. `show` gets any answer but a refusal, and whether it is wanted as JSON.
+    pub fn answer<T, Q: Answerable<Answer = Result<T, Refusal>>>(
+        &self,
+        question: impl FnOnce(Subject) -> Q,
+        show: impl FnOnce(T, bool, &WorkingDirectory) -> anyhow::Result<ExitCode>,
+    ) -> anyhow::Result<ExitCode> {
+        let (cwd, as_json) = (WorkingDirectory::current(), self.asking.json);
+        match self.asking.ask(question(self.subject()?))? {
+            Ok(answer) => show(answer, as_json, &cwd),
+            Err(refusal) => Ok(refused(&refusal, as_json, &cwd)?),
+        }
+    }
+
+    fn subject(&self) -> anyhow::Result<Subject> {
         let symbol = &self.symbol;
         let path = |file: &str| absolute(Path::new(file));
         let (file, last) = symbol.rsplit_once(':').unwrap_or((".", symbol));
@@ -89,7 +106,7 @@ pub fn listed(place: &Place, cwd: &WorkingDirectory) -> String {
 }
 
 /// What is true of the code exits with 1, and a mistake in the arguments with 2.
-pub fn refused(refusal: &Refusal, as_json: bool, cwd: &WorkingDirectory) -> io::Result<ExitCode> {
+fn refused(refusal: &Refusal, as_json: bool, cwd: &WorkingDirectory) -> io::Result<ExitCode> {
     let (name, code) = match refusal.kind {
         RefusalKind::NoSymbol => ("no-symbol", 1),
         RefusalKind::ReadOnly => ("read-only", 1),
