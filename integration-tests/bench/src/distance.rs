@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 use sfnd_test_server::{Options, Proxy, Server};
 
-use crate::measure::report;
+use crate::measure::{median, report};
 use crate::subject::{Subject, SubjectArguments};
 
 #[derive(clap::Args)]
@@ -85,10 +85,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         far.push(measure(proxy.port)?);
         round_trips.push(proxy.round_trips());
     }
-    let [near, far] = [near, far].map(|mut samples| {
-        samples.sort();
-        samples.swap_remove(samples.len() / 2)
-    });
+    let [near, far] = [near, far].map(median);
     for (name, (time, placement)) in [("on loopback", &near), ("at a distance", &far)] {
         report(name, *time, near.0);
         println!("  {placement}");

@@ -11,7 +11,7 @@ use sfnd_test_support::{Editor, procfs, uri};
 use tempfile::TempDir;
 
 use crate::generate::{self, FOUNDATION, HOME};
-use crate::measure::{Row, print_growth, settle};
+use crate::measure::{Row, percentile, print_growth, settle};
 use crate::subject::{Subject, SubjectArguments, sources};
 
 #[derive(clap::Args)]
@@ -216,8 +216,7 @@ fn sample(
     measure: impl FnMut(usize) -> anyhow::Result<Duration>,
 ) -> anyhow::Result<Percentiles> {
     let mut times: Vec<_> = (0..rounds.max(1)).map(measure).collect::<Result<_, _>>()?;
-    times.sort();
-    let at = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1e3;
+    let mut at = |percent| percentile(&mut times, percent).as_secs_f64() * 1e3;
     Ok(Percentiles {
         median: at(50),
         p95: at(95),

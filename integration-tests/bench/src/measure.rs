@@ -24,10 +24,17 @@ pub fn medians<const N: usize>(
             samples.push(start.elapsed());
         }
     }
-    Ok(samples.map(|mut samples| {
-        samples.sort();
-        samples[samples.len() / 2]
-    }))
+    Ok(samples.map(median))
+}
+
+pub fn median<T: Ord + Clone>(mut samples: Vec<T>) -> T {
+    percentile(&mut samples, 50)
+}
+
+/// By nearest rank. There must be a sample.
+pub fn percentile<T: Ord + Clone>(samples: &mut [T], percent: usize) -> T {
+    samples.sort();
+    samples[(samples.len() * percent).div_ceil(100) - 1].clone()
 }
 
 /// Runs a command with its standard output discarded. It must succeed.

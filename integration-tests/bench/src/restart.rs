@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 
-use crate::measure::{report, succeed};
+use crate::measure::{median, report, succeed};
 use crate::subject::{Subject, SubjectArguments};
 
 #[derive(clap::Args)]
@@ -54,10 +54,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         stop()?;
         fs::remove_dir_all(subject.state().join("state"))?;
     }
-    let [cold, alone, same, other] = samples.map(|mut samples| {
-        samples.sort();
-        samples[samples.len() / 2]
-    });
+    let [cold, alone, same, other] = samples.map(median);
     report("check, new daemon with no snapshot", cold, cold);
     report("check, no daemon", alone, cold);
     report("check, restarted, same query", same, cold);

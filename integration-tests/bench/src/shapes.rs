@@ -8,7 +8,7 @@ use anyhow::ensure;
 use tempfile::TempDir;
 use wait4::Wait4;
 
-use crate::measure::{Row, print_growth};
+use crate::measure::{Row, median, print_growth};
 use crate::subject::{Subject, SubjectArguments};
 
 #[derive(clap::Args)]
@@ -59,8 +59,7 @@ fn check(
         );
         runs.push((run.rusage.utime + run.rusage.stime, run.rusage.maxrss));
     }
-    runs.sort();
-    let (time, bytes) = runs[runs.len() / 2];
+    let (time, bytes) = median(runs);
     Ok((time.as_secs_f64() * 1e3, bytes as f64 / 1e6))
 }
 

@@ -10,7 +10,7 @@ use sfnd_client::Connection;
 use sfnd_protocol::frame::{self, MAX_REQUEST_BYTES};
 use sfnd_protocol::{BuildId, Endpoint, Environment, Purpose, Query, Question, Request, Response};
 
-use crate::measure::settle;
+use crate::measure::{percentile, settle};
 use crate::subject::{Subject, SubjectArguments};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -58,8 +58,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     for (name, request) in requests {
         let request = frame::encode(&request, MAX_REQUEST_BYTES)?;
         let mut alone = latencies(&endpoint, &request, arguments.queries.div_ceil(5).max(1))?;
-        alone.sort();
-        let (median, p99) = (alone[alone.len() / 2], alone[alone.len() * 99 / 100]);
+        let [median, p99] = [50, 99].map(|it| percentile(&mut alone, it));
         let rate = rate(&endpoint, &request, arguments)?;
         println!("{name:<10} {rate:>22.0} {median:>14.1?} {p99:>14.1?}");
     }

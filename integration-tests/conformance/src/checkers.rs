@@ -5,11 +5,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use serde::Deserialize;
 
 use crate::case::{Build, Case, Finding, Outcome};
 use crate::copy::{WorkspaceCopy, short};
-use crate::process::{Finished, TIMED_OUT, finish};
+use crate::events;
+use crate::process::{Finished, NO_OTHER_TOOLCHAIN, TIMED_OUT, finish};
 
 const CHECK_DEADLINE: Duration = Duration::from_secs(300);
 const BUILD_DEADLINE: Duration = Duration::from_secs(1800);
@@ -100,8 +100,7 @@ impl<'a> Stock<'a> {
         let mut command = command(&self.binary, self.copy);
         command
             .args(arguments)
-            .env("SAILFIN_TOOLCHAIN", "off")
-            .env("SAILFIN_BOOTSTRAP", "off")
+            .envs(NO_OTHER_TOOLCHAIN)
             .env("SAILFIN_BUILD_JOBS", "1");
         finish(&mut command, deadline)
     }
@@ -174,29 +173,12 @@ fn command(binary: &Path, copy: &WorkspaceCopy) -> Command {
 }
 
 fn from_document(run: &Finished, file: &str) -> Option<Outcome> {
-    #[derive(Deserialize)]
-    struct Document {
-        events: Vec<Event>,
-    }
-    #[derive(Deserialize)]
-    struct Event {
-        code: String,
-        severity: String,
-        file_path: String,
-        message: String,
-        primary: Option<Place>,
-    }
-    #[derive(Deserialize, Clone, Copy)]
-    struct Place {
-        line: u32,
-        column: u32,
-    }
-    let document: Document = serde_json::from_str(&run.stdout).ok()?;
     let mut outcome = Outcome {
         exit_code: run.code,
         ..Outcome::default()
     };
-    for event in document.events {
+    for event in events::parse(&run.stdout).ok()? {
+        let is_error = event.is_error();
         let is_elsewhere = event.file_path != file;
         let place = event.primary.filter(|_| !is_elsewhere);
         let message = if is_elsewhere {
@@ -204,7 +186,7 @@ fn from_document(run: &Finished, file: &str) -> Option<Outcome> {
         } else {
             event.message
         };
-        let list = if event.severity == "error" {
+        let list = if is_error {
             &mut outcome.errors
         } else {
             &mut outcome.warnings

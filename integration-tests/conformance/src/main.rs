@@ -11,6 +11,7 @@ mod checkers;
 mod copy;
 mod documents;
 mod editor;
+mod events;
 mod mutate;
 mod namesakes;
 mod parts;

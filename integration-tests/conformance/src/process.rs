@@ -11,6 +11,10 @@ use wait_timeout::ChildExt;
 pub const TIMED_OUT: i32 = 124;
 const KILLED: i32 = -1;
 
+/// Keeps `sfn` from handing over to the version that a workspace pins.
+pub const NO_OTHER_TOOLCHAIN: [(&str, &str); 2] =
+    [("SAILFIN_TOOLCHAIN", "off"), ("SAILFIN_BOOTSTRAP", "off")];
+
 pub struct Finished {
     pub code: i32,
     pub stdout: String,

@@ -7,10 +7,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Context;
-use serde::Deserialize;
 use tempfile::TempDir;
 
-use crate::process::{Finished, finish};
+use crate::events::{self, Event};
+use crate::process::{Finished, NO_OTHER_TOOLCHAIN, finish};
 
 const DEADLINE: Duration = Duration::from_secs(1800);
 
@@ -49,33 +49,21 @@ impl<'a> Scratch<'a> {
     /// The codes of the errors that `sfnd check` finds in each program. It is one process, in which
     /// every file has its own imports.
     pub fn errors(&self, programs: &[BTreeMap<&str, String>]) -> anyhow::Result<Vec<Vec<String>>> {
-        #[derive(Deserialize)]
-        struct Document {
-            events: Vec<Event>,
-        }
-        #[derive(Deserialize)]
-        struct Event {
-            code: String,
-            severity: String,
-            file_path: PathBuf,
-        }
         for (index, modules) in programs.iter().enumerate() {
             self.write(&format!("checked/{index}"), modules)?;
         }
         let arguments = ["check", "--json", "--no-daemon", "checked"];
         let run = self.run(self.sfnd, &arguments, self.directory.path())?;
-        let document: Document = serde_json::from_str(&run.stdout)
+        let events = events::parse(&run.stdout)
             .with_context(|| format!("sfnd gave no report: {}", run.stderr))?;
         let mut codes = vec![Vec::new(); programs.len()];
-        for event in document
-            .events
-            .into_iter()
-            .filter(|it| it.severity == "error")
-        {
-            let directory = event.file_path.parent().and_then(Path::file_name);
+        for event in events.into_iter().filter(Event::is_error) {
+            let directory = Path::new(&event.file_path)
+                .parent()
+                .and_then(Path::file_name);
             let index = directory.and_then(|it| it.to_str()?.parse::<usize>().ok());
             let found = (index.and_then(|it| codes.get_mut(it)))
-                .with_context(|| format!("{} in {}", event.code, event.file_path.display()))?;
+                .with_context(|| format!("{} in {}", event.code, event.file_path))?;
             if !found.contains(&event.code) {
                 found.push(event.code);
             }
@@ -93,8 +81,7 @@ impl<'a> Scratch<'a> {
         let mut command = Command::new(tool);
         (command.args(arguments).current_dir(directory))
             .env("SFND_TOOLCHAIN", self.sfn)
-            .env("SAILFIN_TOOLCHAIN", "off")
-            .env("SAILFIN_BOOTSTRAP", "off");
+            .envs(NO_OTHER_TOOLCHAIN);
         finish(&mut command, DEADLINE)
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::row::Times;
 use super::{Row, Targets, Testbed};
 use crate::edit::BodyEdit;
+use crate::measure::percentile;
 
 pub fn measure(
     testbed: &Testbed,
@@ -24,9 +25,7 @@ pub fn measure(
     for (name, percent) in [("median", 50), ("95th percentile", 95), ("worst", 100)] {
         let of = |time: fn(&Times) -> Option<Duration>| {
             let mut all = Vec::from_iter(times.iter().filter_map(time));
-            all.sort();
-            all.get((all.len() * percent).div_ceil(100).checked_sub(1)?)
-                .copied()
+            (!all.is_empty()).then(|| percentile(&mut all, percent))
         };
         let times = Times {
             ours: of(|it| Some(it.ours)).unwrap_or_default(),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Options, Selection};
-use crate::process::{Finished, finish};
+use crate::process::{Finished, NO_OTHER_TOOLCHAIN, finish};
 
 const DEADLINE: Duration = Duration::from_secs(7200);
 
@@ -131,8 +131,7 @@ impl<'a> Checkout<'a> {
         let mut command = Command::new(self.sfnd);
         (command.args(arguments).current_dir(&self.root))
             .env("SFND_TOOLCHAIN", self.sfn)
-            .env("SAILFIN_TOOLCHAIN", "off")
-            .env("SAILFIN_BOOTSTRAP", "off");
+            .envs(NO_OTHER_TOOLCHAIN);
         if let Some(runtime) = &self.options.runtime {
             command.env("SAILFIN_RUNTIME_ROOT", self.root.join(runtime));
         }
