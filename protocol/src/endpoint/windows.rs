@@ -37,11 +37,9 @@ pub fn with_address<T>(
     }
     // FNV-1a, since every build must derive the same name from the same path.
     let spelling = std::path::absolute(path)?.to_string_lossy().to_lowercase();
-    let digest = spelling
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325_u64, |digest, byte| {
-            (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(spelling.as_bytes());
+    let digest = hasher.finish();
     use_address(Path::new(&format!("{PIPE_PREFIX}sfnd-{digest:016x}")))
 }
 
