@@ -13,7 +13,11 @@ fuzz_target!(|bytes: &[u8]| {
     SyntaxTree::new(&text, &parsed).validate().unwrap();
     for diagnostic in sfnd_profile::syntax::diagnostics(&text, &parsed) {
         let related = diagnostic.related.iter().map(|it| it.span);
-        let edits = diagnostic.suggestion.iter().flat_map(|it| &it.edits).map(|it| it.span);
+        let edits = diagnostic
+            .suggestion
+            .iter()
+            .flat_map(|it| &it.edits)
+            .map(|it| it.span);
         for span in diagnostic.span.into_iter().chain(related).chain(edits) {
             assert!(text.get(span.range()).is_some(), "{diagnostic:?}");
         }
