@@ -1,7 +1,7 @@
 //! Why a test counts as affected.
 
+use sfnd_git::Granularity;
 use sfnd_protocol::{ImpactReason, ImpactedTest};
-use sfnd_testing::git::Granularity;
 
 use crate::output::WorkingDirectory;
 

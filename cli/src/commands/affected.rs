@@ -7,7 +7,6 @@ use std::process::ExitCode;
 use serde_json::json;
 use sfnd_protocol::question;
 use sfnd_session::{absolute, all_absolute};
-use sfnd_testing::git;
 
 use super::asking::{Asking, exit_code};
 use crate::diagnostics::print_excerpts;
@@ -42,7 +41,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         .as_deref()
         .or(changed.is_empty().then_some("HEAD"))
     {
-        let mut changes = git::changes_since(revision, arguments.granularity.get())?;
+        let mut changes = sfnd_git::changes_since(revision, arguments.granularity.get())?;
         // A file that is named counts whole, whatever git knows of it.
         let named = Vec::from_iter(changed.iter().flat_map(dunce::canonicalize));
         (changes.baseline.sources)

@@ -7,7 +7,6 @@ use std::process::Command;
 
 use sfnd_protocol::{BuildPlan, Group, Plan, Target};
 use sfnd_session::sfn::become_program;
-use sfnd_testing::git;
 use sfnd_toolchain::{
     Layout, ListedModule, Lowering, Manifest, Options, Programs, Setup, Statistics, Toolchain,
 };
@@ -128,7 +127,7 @@ fn build_plan(
         if let Some(package) = &target.package {
             let manifest = Manifest::new(package, path, toolchain, &modules);
             if is_new || options.writes_ir || !manifest.is_current(&layout) {
-                manifest.write(&layout, git::version_suffix)?;
+                manifest.write(&layout, sfnd_git::version_suffix)?;
             }
         }
         tell(BuildEvent::Installed {

@@ -93,7 +93,7 @@ pub enum Error {
     #[error(transparent)]
     Test(#[from] sfnd_testing::TestError),
     #[error(transparent)]
-    Git(#[from] sfnd_testing::git::GitError),
+    Git(#[from] sfnd_git::GitError),
     #[error(transparent)]
     Pool(#[from] sfnd_runner::PoolError),
     #[error(transparent)]

@@ -11,7 +11,6 @@
 
 mod children;
 mod filter;
-pub mod git;
 mod outcome;
 mod run;
 

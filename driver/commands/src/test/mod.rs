@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use sfnd_protocol::{ImpactedTest, Plan, Target, TestCase, question};
 use sfnd_runner::{History, Reporter, Stopper, Suite, SuiteFile};
 use sfnd_session::{absolute, query};
-use sfnd_testing::{Filter, Tally, git};
+use sfnd_testing::{Filter, Tally};
 
 use coverage::Measurement;
 pub use coverage::{Coverage, ModuleCoverage};
@@ -30,7 +30,7 @@ pub struct TestOptions<'a> {
     /// Run only what the changes since this revision may affect.
     pub affected_since: Option<&'a str>,
     /// Of those changes, and of the edits that a watch sees.
-    pub granularity: git::Granularity,
+    pub granularity: sfnd_git::Granularity,
     /// Compile and link, but run nothing.
     pub only_builds: bool,
     /// Count the calls of each function, and write them to this file as LCOV.
@@ -154,7 +154,7 @@ fn affected(
     plan: &Plan,
     since: &str,
 ) -> Result<HashSet<String>, Error> {
-    let mut changes = git::changes_since(since, options.granularity)?;
+    let mut changes = sfnd_git::changes_since(since, options.granularity)?;
     let reports = [
         options.runner.junit.as_deref(),
         options.runner.trace.as_deref(),

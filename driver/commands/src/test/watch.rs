@@ -11,10 +11,10 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use sfnd_cache::Blob;
+use sfnd_git::Granularity;
 use sfnd_protocol::{BuildPlan, Diagnostic, Target};
 use sfnd_runner::Stopper;
 use sfnd_session::{ChangeWatcher, Waker};
-use sfnd_testing::git::Granularity;
 
 use super::fingerprints::Fingerprints;
 use super::run::Ending;
