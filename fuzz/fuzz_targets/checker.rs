@@ -5,7 +5,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use sfnd_profile::{Settings, catalogue, check, effects_used};
+use sfnd_profile::{Dialect, syntax, Settings, catalogue, check, effects_used};
 use sfnd_semantics::{MemoryProgram, Semantics};
 
 fuzz_target!(|bytes: &[u8]| {
@@ -13,13 +13,14 @@ fuzz_target!(|bytes: &[u8]| {
     let (text, other) = both.split_once('\x0c').unwrap_or((&both, ""));
     let program = MemoryProgram::new([("main.sfn", text), ("lib.sfn", other)]);
     let settings = Settings {
-        capabilities: vec!["io".into()],
+        capabilities: Some(vec!["io".into()]),
+        dialect: [Dialect::Tried, Dialect::V0_12, Dialect::Unknown][bytes.len() % 3],
         ..Settings::default()
     };
     let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
-    let parsed = sfnd_syntax::parse(&nodes, text);
+    let parsed = sfnd_syntax::parse_with(&nodes, text, syntax::forms(settings.dialect));
     effects_used(text, parsed.module);
-    let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
+    let syntax_errors = syntax::diagnostics(text, &parsed, settings.dialect);
     let semantics = Semantics::of(&types, parsed.module, &program);
     semantics.occurrences();
     let findings = check(text, &semantics, &syntax_errors, &settings);

@@ -161,13 +161,17 @@ questions! {
         changed: Vec<String>,
         baseline: Option<Box<crate::Baseline>>,
     } -> crate::Impact,
-    /// A plan with its modules, and what the code of each means.
+    /// A plan for the `sfn` that will build it.
     Build {
         goal: Goal,
         #[serde(deserialize_with = "paths::one")]
         near: String,
         #[serde(deserialize_with = "paths::many")]
         paths: Vec<String>,
+        /// Whether it has its modules, and what the code of each means.
+        with_code: bool,
+        /// What the toolchain says its version is. Without it, the name of its directory tells.
+        sfn_version: Option<String>,
     } -> crate::BuildPlan,
     /// One for each test file that a plan of the same paths has.
     Fingerprints {

@@ -10,7 +10,7 @@ use sfnd_session::{ChangeWatcher, Session, all_absolute, query, sfn};
 
 use crate::daemon_args::DaemonArgs;
 use crate::diagnostics::{
-    Selection, Tally, UNKNOWN_LANGUAGE, github, is_of_setup, json, print_excerpts,
+    Selection, Tally, github, is_of_setup, is_of_version, json, print_excerpts,
 };
 use crate::output::{self, BAD, CAUTION, DIM, GOOD, WorkingDirectory, count};
 use crate::screen::{self, Screen};
@@ -91,7 +91,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         return fix(arguments, &session, query);
     }
     let report = arguments.check(&session, &query)?;
-    let is_unknown = || (report.diagnostics.iter()).any(|it| it.code == UNKNOWN_LANGUAGE);
+    let is_unknown = || report.diagnostics.iter().any(is_of_version);
     if sfn::is_shim_active() && is_unknown() && query.environment.toolchain.is_some() {
         return Err(sfn::pass_on().into());
     }
@@ -175,7 +175,7 @@ impl Arguments {
     ) -> anyhow::Result<CheckReport> {
         let mut report = session.ask(query)?;
         if self.skip_toolchain_check {
-            report.diagnostics.retain(|it| it.code != UNKNOWN_LANGUAGE);
+            report.diagnostics.retain(|it| !is_of_version(it));
         }
         report
             .diagnostics
@@ -238,7 +238,7 @@ impl Arguments {
         if self.quiet {
             return Selection::of(all.filter(|it| report.setup_failed && is_of_setup(it)));
         }
-        let selection = Selection::of(all).without_unknown_language();
+        let selection = Selection::of(all).without_older_language();
         if self.all_warnings || self.deny_warnings {
             return selection;
         }
@@ -251,7 +251,11 @@ impl Arguments {
     }
 
     fn print_summary(&self, report: &CheckReport) -> io::Result<()> {
-        let Tally { errors, warnings } = Tally::of(&report.diagnostics);
+        let Tally {
+            errors,
+            warnings,
+            unchecked,
+        } = Tally::of(&report.diagnostics);
         let mut out = output::styled();
         write!(
             out,
@@ -270,6 +274,9 @@ impl Arguments {
                 ", {CAUTION}{}{denied}{CAUTION:#}",
                 count(warnings, "warning")
             )?;
+        }
+        if unchecked > 0 {
+            write!(out, "; {} not checked", count(unchecked, "declaration"))?;
         }
         if self.watch {
             write!(out, "{DIM}; watching for changes{DIM:#}")?;

@@ -22,6 +22,9 @@ struct Summary {
     warnings: usize,
     /// Reserved by the schema.
     duration_ms: u32,
+    /// Ours, and absent where there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    declarations_unchecked: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +65,11 @@ struct Replacement<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(report: &'a CheckReport, exit_code: u8, cwd: &WorkingDirectory) -> Self {
-        let Tally { errors, warnings } = Tally::of(&report.diagnostics);
+        let Tally {
+            errors,
+            warnings,
+            unchecked,
+        } = Tally::of(&report.diagnostics);
         Self {
             schema_version: "sailfin-check/1",
             command: "sfn check",
@@ -72,6 +79,7 @@ impl<'a> Document<'a> {
                 errors,
                 warnings,
                 duration_ms: 0,
+                declarations_unchecked: (unchecked > 0).then_some(unchecked),
             },
             events: report
                 .diagnostics

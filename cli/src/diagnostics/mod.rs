@@ -8,16 +8,21 @@ mod selection;
 pub use excerpt::{plain_excerpts, print_excerpts};
 pub use selection::Selection;
 
+use sfnd_profile::syntax::UNKNOWN_SYNTAX;
 use sfnd_protocol::{Diagnostic, Severity};
 
-/// The warning that the project's `sfn` is older or newer than those that we follow.
-pub const UNKNOWN_LANGUAGE: &str = "D0109";
+/// The warning that the project's `sfn` is older than those that we follow.
+const OLDER_LANGUAGE: &str = "D0109";
+/// And that it is newer.
+const NEWER_LANGUAGE: &str = "D0114";
 
 /// How many findings there are of each severity.
 #[derive(Clone, Copy)]
 pub struct Tally {
     pub errors: usize,
     pub warnings: usize,
+    /// Declarations in a syntax that we do not know. Each has one of the warnings.
+    pub unchecked: usize,
 }
 
 impl Tally {
@@ -26,6 +31,10 @@ impl Tally {
         Self {
             errors,
             warnings: diagnostics.len() - errors,
+            unchecked: diagnostics
+                .iter()
+                .filter(|it| UNKNOWN_SYNTAX == &*it.code)
+                .count(),
         }
     }
 }
@@ -33,6 +42,11 @@ impl Tally {
 /// Whether it is an error about files, manifests or the workspace, and not about code.
 pub fn is_of_setup(diagnostic: &Diagnostic) -> bool {
     diagnostic.is_error() && diagnostic.code.starts_with("D01")
+}
+
+/// Whether it says that the project's `sfn` is outside the range that we follow.
+pub fn is_of_version(diagnostic: &Diagnostic) -> bool {
+    [OLDER_LANGUAGE, NEWER_LANGUAGE].contains(&diagnostic.code.as_str())
 }
 
 fn severity_name(severity: Severity) -> &'static str {

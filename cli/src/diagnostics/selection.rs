@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use sfnd_protocol::Diagnostic;
 
-use super::UNKNOWN_LANGUAGE;
 use super::excerpt::print_excerpts_while;
+use super::{OLDER_LANGUAGE, is_of_version};
 use crate::output::{BOLD, WorkingDirectory, count};
 use crate::screen::Screen;
 
@@ -29,10 +29,12 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Says once that a language is unknown, in place of the findings in the sources written in it.
-    pub fn without_unknown_language(mut self) -> Self {
-        let notices = self.shown.iter().filter(|it| it.code == UNKNOWN_LANGUAGE);
+    /// Says once that a version is unknown. For an old one, that stands for the findings in its sources.
+    pub fn without_older_language(mut self) -> Self {
+        let mut said = HashSet::new();
+        let notices = self.shown.iter().filter(|it| it.code == OLDER_LANGUAGE);
         let roots: HashSet<_> = notices.map(|notice| root_of(notice)).collect();
+        (self.shown).retain(|it| !is_of_version(it) || said.insert(&it.message));
         if roots.is_empty() {
             return self;
         }
@@ -43,8 +45,6 @@ impl<'a> Selection<'a> {
         };
         let doubtful = |it: &mut &Diagnostic| !super::is_of_setup(it) && is_doubtful(&it.path);
         let withheld = self.shown.extract_if(.., doubtful).count();
-        let mut said = HashSet::new();
-        (self.shown).retain(|it| it.code != UNKNOWN_LANGUAGE || said.insert(&it.message));
         if withheld > 0 {
             let findings = count(withheld, "finding");
             self.note(format!("{findings} in that code"), "--skip-toolchain-check");

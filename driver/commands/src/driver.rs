@@ -120,22 +120,17 @@ impl Driver {
         with_modules: bool,
     ) -> Result<(BuildPlan, Option<PathBuf>), Error> {
         let (goal, near, paths) = (self.goal, absolute(Path::new("."))?, all_absolute(paths)?);
-        let (mut plan, environment) = if with_modules {
-            let query = query(question::Build { goal, near, paths })?;
-            (self.session.ask(&query)?, query.environment)
-        } else {
-            let query = query(question::Plan {
-                goal,
-                near,
-                paths,
-                with_modules,
-            })?;
-            let plan = BuildPlan {
-                plan: self.session.ask(&query)?,
-                ..BuildPlan::default()
-            };
-            (plan, query.environment)
-        };
+        let mut query = query(question::Build {
+            goal,
+            near,
+            paths,
+            with_code: with_modules,
+            sfn_version: None,
+        })?;
+        let sfn = query.environment.toolchain.as_ref().map(PathBuf::from);
+        query.question.sfn_version =
+            (sfn.as_ref()).and_then(|it| sfnd_toolchain::version_of(&self.cache, it));
+        let mut plan = self.session.ask(&query)?;
         let is_reported = |it: &Diagnostic| !self.allowed.contains(&it.code.as_str());
         plan.plan
             .targets
@@ -148,7 +143,7 @@ impl Driver {
         if self.allowed.contains(&sfnd_toolchain::DROPPED_ASSERT_CODE) {
             sfnd_toolchain::waive_asserts(&mut plan);
         }
-        Ok((plan, environment.toolchain.map(PathBuf::from)))
+        Ok((plan, sfn))
     }
 
     /// Tries `work` on a plan without modules, which is all that an unchanged target needs. It is
@@ -175,6 +170,11 @@ impl Driver {
             }
             if is_unusable {
                 return Ok(if self.goal == Goal::Test { 2 } else { 1 });
+            }
+            if let Some(unknown) = plan.unknown_keys.first() {
+                let (key, path) = (&unknown.key, self.cwd.shorten(&unknown.path));
+                let task = format!("`{key}` in {path}");
+                return self.hand_over(&task.replace(char::is_control, "\u{fffd}"));
             }
             let toolchain = match earlier.take() {
                 Some(mut toolchain) => self.admit(&plan, &mut toolchain).map(|()| toolchain),

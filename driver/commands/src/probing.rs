@@ -20,6 +20,8 @@ impl Planner for OwnPlanner {
     fn plan(&self, near: &Path, paths: &[PathBuf]) -> Result<BuildPlan, String> {
         let plan = || {
             let query = query(question::Build {
+                with_code: true,
+                sfn_version: None,
                 goal: Goal::Test,
                 near: absolute(near)?,
                 paths: all_absolute(paths)?,

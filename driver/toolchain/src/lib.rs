@@ -52,4 +52,4 @@ pub use setup::{
     BuildError, Lowering, Observer, Options, Profile, Reuse, Setup, Silent, action_suite,
     is_library, memory_budget, objections,
 };
-pub use tools::{Toolchain, ToolchainError, is_newer, is_switched_on};
+pub use tools::{Toolchain, ToolchainError, is_newer, is_switched_on, version_of};

@@ -112,6 +112,11 @@ impl<'a> File<'a> {
             };
             parameters.push(start..label.len() as u32);
         }
+        if callable.is_variadic {
+            label += if parameters.is_empty() { "" } else { ", " };
+            parameters.push(label.len() as u32..label.len() as u32 + 3);
+            label += "...";
+        }
         label += ")";
         if !matches!(callable.result, Ty::Void | Ty::Unknown) {
             label += &format!(" -> {}", callable.result);
@@ -128,6 +133,10 @@ impl<'a> File<'a> {
             .iter()
             .filter(is_separator)
             .count();
+        let index = match callable.is_variadic {
+            true => index.min(callable.parameters.len()),
+            false => index,
+        };
         Some(Signature {
             active_parameter: (index < parameters.len()).then_some(index as u32),
             label,

@@ -5,6 +5,8 @@
 //! before and after it. So no rule says what an added, removed or renamed declaration does: a part's
 //! digest holds what each of its names means, and differs when that does.
 //!
+//! An [`AccessGraph`] says which tests depend on more than their sources.
+//!
 //! Invariants:
 //! - Programs with equal footprints behave alike, provided that `sfn` builds what `check` passes.
 //! - **No union.** A footprint depends only on its own entry's source set.
@@ -12,6 +14,8 @@
 //! - Doubt errs towards reaching: a mention counts as a call, and a module with an error counts
 //!   whole, byte for byte.
 
+mod access;
+mod access_graph;
 mod footprint;
 mod functions;
 mod graph;
@@ -23,6 +27,8 @@ use sfnd_references::Symbol;
 use sfnd_resolve::{Digest, NodeId};
 use sfnd_syntax::Name;
 
+pub use access::Access;
+pub use access_graph::AccessGraph;
 pub use footprint::{Difference, Extent, Footprint};
 pub use functions::{Function, functions};
 pub use graph::PartGraph;

@@ -1,6 +1,7 @@
 //! Effects as `sfn` counts them for a capsule and for a workspace's envelope.
 
 use rustc_hash::FxHashSet;
+use sfnd_resolve::Manifest;
 use sfnd_rules::effects::{self, Source};
 use sfnd_rules::taxonomy::PURE;
 use sfnd_rules::{Options, Problem};
@@ -9,7 +10,7 @@ use sfnd_syntax::ast::{ItemKind, Module};
 use sfnd_syntax::{Diagnostic, Name, Producer, Span};
 
 use crate::report::Reports;
-use crate::{Settings, Sfn, grade, stock};
+use crate::{Change, Dialect, Settings, Sfn, grade, stock};
 
 /// The effects that a file's exported functions declare or use. Like `sfn`, it looks into no other file.
 pub fn effects_used(text: &str, module: Module<'_>) -> Vec<Name> {
@@ -54,6 +55,14 @@ pub fn effects_used(text: &str, module: Module<'_>) -> Vec<Name> {
     used.sort_unstable();
     used.dedup();
     used
+}
+
+/// The effects that a capsule may have. `None` if it may have any.
+pub fn capabilities(manifest: &Manifest, dialect: Dialect) -> Option<Vec<Name>> {
+    let required = Vec::from_iter(manifest.required_capabilities().cloned());
+    let denies_all =
+        manifest.declares_capabilities() && Change::EmptyCapabilities.may_be_in(dialect);
+    (denies_all || !required.is_empty()).then_some(required)
 }
 
 /// E0403, if a routine declares an effect that its capsule does not require.

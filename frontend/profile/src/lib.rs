@@ -2,7 +2,7 @@
 //!
 //! The layers above say what is wrong with a program. `syntax` and `grade` give each of their findings
 //! its code and severity. `stock` holds the rules that only `sfn check` has, and `limits`
-//! those about valid code that its code generator gets wrong.
+//! those about valid code that its code generator gets wrong. `changes` says what later versions do otherwise.
 //!
 //! Invariants:
 //! - Where `sfn check` is right, a finding has its code, its place and its turn.
@@ -10,6 +10,7 @@
 //! - No I/O. A diagnostic is a function of the semantics, the text and the [`Settings`].
 
 pub mod catalogue;
+mod changes;
 mod effects;
 mod grade;
 mod knowledge;
@@ -26,7 +27,9 @@ use sfnd_rules::imports::Needs;
 use sfnd_semantics::Semantics;
 use sfnd_syntax::{Diagnostic, Name};
 
-pub use effects::{beyond_capabilities, effects_used};
+pub use changes::Change;
+pub use effects::{beyond_capabilities, capabilities, effects_used};
+pub use sfnd_resolve::Dialect;
 pub use ties::Ties;
 pub use verdict::{Consequence, Graded};
 
@@ -35,8 +38,8 @@ use sfn::Sfn;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Settings {
-    /// `[capabilities] required` of the file's capsule. An empty list allows every effect.
-    pub capabilities: Vec<Name>,
+    /// `[capabilities] required` of the file's capsule. `None` allows every effect.
+    pub capabilities: Option<Vec<Name>>,
     pub allow_bare_assert: bool,
     /// The codes that the manifests allow.
     pub allowed: Vec<Name>,
@@ -48,8 +51,7 @@ pub struct Settings {
     pub is_foreign: bool,
     /// `SAILFIN_EFFECT_ENFORCE=warning`. Under `check`, no other value changes anything.
     pub effects_are_warnings: bool,
-    /// The project's `sfn` is later than any that was run, so a fault of its generator may be mended.
-    pub sfn_is_newer: bool,
+    pub dialect: Dialect,
 }
 
 /// All that follows the parser's and the resolver's findings, in `sfn`'s order. Of `syntax_errors`,
@@ -74,7 +76,7 @@ pub fn check_part<'a>(
     let sfn = Sfn::new(text, semantics, settings);
     let reports = Reports::new(&sfn);
     let options = Options {
-        capabilities: &settings.capabilities,
+        capabilities: settings.capabilities.as_deref(),
         finds_style_lints: !settings.enabled.is_empty(),
         unread,
         ..Options::default()

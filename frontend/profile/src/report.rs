@@ -8,7 +8,7 @@ use sfnd_rules::{Context, Order, Site};
 use sfnd_syntax::{Diagnostic, Producer, Severity, Span, Speller};
 
 use crate::verdict::{Pass, Verdict};
-use crate::{Consequence, Graded, Sfn, limits};
+use crate::{Consequence, Dialect, Graded, Sfn, limits};
 
 pub(crate) struct Reports<'r, 'a> {
     pub sfn: &'r Sfn<'r, 'a>,
@@ -33,7 +33,7 @@ impl<'r, 'a> Reports<'r, 'a> {
         }
     }
 
-    /// Reports what a rule of the profile has found at the node in hand.
+    /// Reports what `sfn` refuses at the node in hand, though the language does not.
     #[cold]
     pub fn report(
         &self,
@@ -43,6 +43,7 @@ impl<'r, 'a> Reports<'r, 'a> {
     ) {
         let order = context.next_order();
         self.add(&context.site, order, verdict, describe);
+        self.note_may_change(|_| true);
     }
 
     pub fn add(
@@ -95,6 +96,17 @@ impl<'r, 'a> Reports<'r, 'a> {
         }
     }
 
+    /// Makes the finding that was added last a warning, if a version that we do not know may allow it.
+    pub fn note_may_change(&self, may_change: impl FnOnce(&Diagnostic) -> bool) {
+        if self.sfn.settings.dialect == Dialect::Unknown
+            && let Some(Report { graded, .. }) = self.found.borrow_mut().last_mut()
+            && may_change(&graded.diagnostic)
+        {
+            graded.consequence = Consequence::Tolerated;
+            graded.diagnostic.severity = Severity::Warning;
+        }
+    }
+
     /// Notes that the finding that was added last misses a name that could be imported.
     pub fn note_not_imported(&self, name: &str) {
         if let Some(last) = self.found.borrow_mut().last_mut() {
@@ -108,7 +120,7 @@ impl<'r, 'a> Reports<'r, 'a> {
                 offset: diagnostic.span.map_or(0, |it| it.start),
                 sequence: u32::MAX,
             };
-            let graded = Graded::of_syntax(diagnostic.clone());
+            let graded = Graded::of_syntax(diagnostic.clone(), self.sfn.settings.dialect);
             self.push(Pass::Types, order, graded);
         }
     }
@@ -142,10 +154,11 @@ impl<'r, 'a> Reports<'r, 'a> {
 
 impl Graded {
     /// One of [`syntax::diagnostics`](crate::syntax::diagnostics).
-    pub fn of_syntax(diagnostic: Diagnostic) -> Graded {
+    pub fn of_syntax(diagnostic: Diagnostic, dialect: Dialect) -> Graded {
         let consequence = match diagnostic.code.as_str() {
             _ if !diagnostic.is_error() => Consequence::Tolerated,
-            "D0204" => Consequence::Misbehaves,
+            // In a later version it may be syntax that we do not know, which stops no build.
+            "D0204" if dialect < Dialect::V0_11 => Consequence::Misbehaves,
             ours if ours.starts_with('D') => Consequence::Unbuildable,
             _ => Consequence::Rejected,
         };

@@ -10,7 +10,7 @@ use sfnd_semantics::{Declared, Home, LocalKind, Origin, Resolution, Semantics};
 use sfnd_syntax::{DeclarationKind, Signature, Type};
 
 use crate::knowledge::Known;
-use crate::{Settings, Ties};
+use crate::{Change, Settings, Ties};
 
 pub(crate) struct Sfn<'s, 'a> {
     pub text: &'s str,
@@ -50,6 +50,14 @@ impl<'s, 'a> Sfn<'s, 'a> {
             method_names: OnceCell::new(),
             locals: OnceCell::new(),
         }
+    }
+
+    pub fn may_have(&self, change: Change) -> bool {
+        change.may_be_in(self.settings.dialect)
+    }
+
+    pub fn must_have(&self, change: Change) -> bool {
+        change.must_be_in(self.settings.dialect)
     }
 
     pub fn is_own(&self, declared: Declared<'_>) -> bool {

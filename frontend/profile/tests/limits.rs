@@ -1,7 +1,7 @@
 //! The fixes and the severities of the limits of `sfn`'s code generator. Which programs have which
 //! limit is tested on the constructs of `sfnd-conformance`.
 
-use sfnd_profile::{Consequence, Graded, Settings};
+use sfnd_profile::{Consequence, Dialect, Graded, Settings};
 use sfnd_semantics::{Arena, MemoryProgram, Semantics};
 
 const DECLARATIONS: &str = "enum Color { Red, Blue }
@@ -101,9 +101,13 @@ fn nothing_is_fixed_where_the_meaning_could_change() {
 
 #[test]
 fn a_limit_is_a_warning_for_a_newer_sfn_and_in_dead_code() {
-    let consequences = |source, sfn_is_newer| {
+    let consequences = |source, is_newer| {
         let settings = Settings {
-            sfn_is_newer,
+            dialect: if is_newer {
+                Dialect::Patched
+            } else {
+                Dialect::Tried
+            },
             ..Settings::default()
         };
         Vec::from_iter(limits(source, &settings).iter().map(|it| it.consequence))

@@ -27,7 +27,7 @@ fn findings(fixture: &Fixture) -> Vec<(u32, String, String)> {
         Settings::default(),
     );
     let parsed = sfnd_syntax::parse(&nodes, text);
-    let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed);
+    let syntax_errors = sfnd_profile::syntax::diagnostics(text, &parsed, settings.dialect);
     let semantics = Semantics::of(&types, parsed.module, &program);
     let lines = LineIndex::new(text);
     let found = sfnd_profile::check(text, &semantics, &syntax_errors, &settings).into_iter();

@@ -4,13 +4,14 @@
 //! [`Ties`] to one that is read. So no finding is ever carried over, and none has to be moved.
 //! All the text outside bodies must be the same. That the other modules are is for the caller to see to.
 
+use sfnd_profile::syntax::forms;
 use sfnd_profile::{Settings, Ties};
 use sfnd_rules::imports::Needs;
 use sfnd_semantics::Semantics;
 use sfnd_syntax::ast::Item;
 use sfnd_syntax::{Parsed, Span, braces_at, parse_around};
 
-use crate::check::{Unread, check_part};
+use crate::check::{Unread, check_part, infer};
 use crate::imports::{self, FaultyNames, Use};
 use crate::{Finding, ModuleContext, allow};
 
@@ -51,13 +52,10 @@ impl Baseline {
         settings: &Settings,
     ) -> (Vec<Finding>, Option<Self>) {
         let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
-        let Some(parsed) = parse_around(&nodes, text, &[]) else {
+        let Some(parsed) = parse_around(&nodes, text, forms(settings.dialect), &[]) else {
             return (crate::check(context, text, settings), None);
         };
-        let (semantics, unread) = (
-            Semantics::of(&types, parsed.module, context),
-            Unread::default(),
-        );
+        let (semantics, unread) = (infer(&types, &parsed, context, settings), Unread::default());
         let (found, ties) = check_part(context, text, &parsed, &semantics, settings, &unread);
         if ties.reads_every_body {
             return (found, None);
@@ -104,7 +102,7 @@ impl Baseline {
             unread.uses.extend(&it.uses);
         }
         let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
-        let parsed = parse_around(&nodes, text, &bodies)?;
+        let parsed = parse_around(&nodes, text, forms(settings.dialect), &bodies)?;
         let items = parsed.module.items;
         let is_as_before = |((item, moved), before): ((&Item, &Moved), &Declaration)| {
             item.span == moved.span
@@ -117,7 +115,7 @@ impl Baseline {
         if items.len() != moved.len() || !pairs.all(is_as_before) {
             return None;
         }
-        let semantics = Semantics::of(&types, parsed.module, context);
+        let semantics = infer(&types, &parsed, context, settings);
         let (found, ties) = check_part(context, text, &parsed, &semantics, settings, &unread);
         let is_unread = |offset| {
             item_at(&parsed, offset).is_some_and(|it| parsed.module.has_unread_body(items[it].span))

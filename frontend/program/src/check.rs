@@ -1,12 +1,13 @@
 //! All the findings of one module, in `sfn`'s order: the parser's, the resolver's, then the rules'.
 
 use rustc_hash::FxHashSet;
-use sfnd_profile::{Consequence, Graded, Settings, Ties};
+use sfnd_profile::syntax::{forms, name_later_version};
+use sfnd_profile::{Consequence, Dialect, Graded, Settings, Ties};
 use sfnd_rules::imports::Needs;
-use sfnd_semantics::Semantics;
+use sfnd_semantics::{Flawed, Semantics};
 use sfnd_syntax::{Diagnostic, Parsed, Producer};
 
-use crate::{ModuleContext, allow, import_lints, imports, missing_import};
+use crate::{ModuleContext, allow, import_lints, imports, missing_import, unknown_syntax};
 
 pub struct Finding {
     pub diagnostic: Diagnostic,
@@ -27,8 +28,8 @@ impl From<Graded> for Finding {
 
 pub fn check(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Finding> {
     let (nodes, types) = (sfnd_syntax::Arena::new(), sfnd_semantics::Arena::default());
-    let parsed = sfnd_syntax::parse(&nodes, text);
-    let semantics = Semantics::of(&types, parsed.module, context);
+    let parsed = sfnd_syntax::parse_with(&nodes, text, forms(settings.dialect));
+    let semantics = infer(&types, &parsed, context, settings);
     check_part(
         context,
         text,
@@ -38,6 +39,19 @@ pub fn check(context: &ModuleContext, text: &str, settings: &Settings) -> Vec<Fi
         &Unread::default(),
     )
     .0
+}
+
+pub(crate) fn infer<'a>(
+    types: &'a sfnd_semantics::Arena,
+    parsed: &Parsed<'a>,
+    context: &'a ModuleContext,
+    settings: &Settings,
+) -> Semantics<'a> {
+    let flawed = match settings.dialect {
+        Dialect::Unknown => Flawed::ByName,
+        _ => Flawed::AsRead,
+    };
+    Semantics::with(types, parsed.module, context, flawed)
 }
 
 /// What stands in for the declarations whose bodies were left unread.
@@ -55,12 +69,20 @@ pub(crate) fn check_part<'a>(
     settings: &'a Settings,
     unread: &'a Unread<'a>,
 ) -> (Vec<Finding>, Ties) {
-    let syntax_errors = sfnd_profile::syntax::diagnostics(text, parsed);
+    let dialect = settings.dialect;
+    let syntax_errors = sfnd_profile::syntax::diagnostics(text, parsed, dialect);
     let of_parser = syntax_errors
         .iter()
         .filter(|it| it.producer == Producer::Parse);
-    let mut found = Vec::from_iter(of_parser.map(|it| Graded::of_syntax(it.clone()).into()));
-    for fault in imports::grade(context, imports::faults(context), semantics, &unread.uses) {
+    let mut found =
+        Vec::from_iter(of_parser.map(|it| Graded::of_syntax(it.clone(), dialect).into()));
+    for fault in imports::grade(
+        context,
+        imports::faults(context),
+        semantics,
+        &unread.uses,
+        dialect,
+    ) {
         if !(fault.diagnostic.span).is_some_and(|it| parsed.module.is_recovered(it)) {
             found.push(Finding {
                 consequence: match (fault.diagnostic.is_error(), fault.stops_a_build) {
@@ -78,7 +100,7 @@ pub(crate) fn check_part<'a>(
             .iter()
             .filter_map(|it| Some(it.diagnostic.span?.start)),
     );
-    let (of_rules, ties) =
+    let (of_rules, mut ties) =
         sfnd_profile::check_part(text, semantics, &syntax_errors, settings, &unread.needs);
     for mut graded in of_rules {
         // A faulty import is not also an unused one.
@@ -100,6 +122,12 @@ pub(crate) fn check_part<'a>(
         consequence: Consequence::Tolerated,
         affects_importers: false,
     }));
+    if dialect == Dialect::Unknown {
+        unknown_syntax::drop_consequences(&mut found, context, text, parsed, &mut ties);
+    }
+    for finding in &mut found {
+        name_later_version(&mut finding.diagnostic, parsed, dialect);
+    }
     drop_repeats(&mut found);
     allow::drop_allowed(&mut found, text, parsed, settings);
     (found, ties)

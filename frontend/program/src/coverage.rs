@@ -1,9 +1,10 @@
 //! What a check covers: which files, under which settings, and which of their findings.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_profile::Settings;
+use sfnd_profile::{Dialect, Settings};
 use sfnd_resolve::{
     AbsolutePath, EntryId, Fault, Files, Graph, Kind, Manifest, NodeId, Root, path,
 };
@@ -63,7 +64,7 @@ pub fn covered_files(
     let mut is_covered = vec![false; graph.node_count()];
     let mut files = Vec::with_capacity(entries.len());
     let projects = FxHashSet::from_iter(entries.iter().flat_map(|it| &graph[*it].project.root));
-    let mut cover = |node: NodeId, manifest: Option<&Manifest>, sfn_is_newer, is_named: bool| {
+    let mut cover = |node: NodeId, manifest: Option<&Manifest>, dialect, is_named: bool| {
         if !std::mem::replace(&mut is_covered[node.index()], true) {
             let workspace = &graph.scope(node).workspace;
             let is_foreign = !is_named && is_foreign(graph, node, &projects);
@@ -71,13 +72,16 @@ pub fn covered_files(
                 manifest.map(std::ptr::from_ref),
                 Arc::as_ptr(workspace),
                 is_foreign,
-                sfn_is_newer,
+                dialect,
             ));
             let settings = shared.or_insert_with(|| {
-                Arc::new(Settings {
-                    sfn_is_newer,
-                    ..settings(manifest, &workspace.manifest, is_foreign, options)
-                })
+                Arc::new(settings(
+                    manifest,
+                    &workspace.manifest,
+                    is_foreign,
+                    dialect,
+                    options,
+                ))
             });
             files.push(CoveredFile {
                 node,
@@ -88,27 +92,22 @@ pub fn covered_files(
     };
     for entry in entries.iter().map(|entry| &graph[*entry]) {
         let project = &entry.project;
-        cover(
-            entry.node,
-            Some(&project.manifest),
-            project.sfn_is_newer,
-            true,
-        );
+        cover(entry.node, Some(&project.manifest), project.dialect, true);
     }
-    // What is only imported is built by the `sfn` of those that import it.
-    let sfn_is_newer = entries.iter().all(|it| graph[*it].project.sfn_is_newer);
-    let mut taken = FxHashSet::default();
-    let roots = (entries.iter().flat_map(|entry| graph.roots(*entry))).map(Root::node);
-    let roots = Vec::from_iter(roots.filter(|root| taken.insert(*root)));
-    let named = entries.iter().map(|entry| graph[*entry].node);
-    let imported = graph.reachable_from(named.chain(roots.iter().copied()));
-    for node in roots.into_iter().chain(imported) {
-        cover(
-            node,
-            graph[node].capsule.as_ref().map(|it| &*it.manifest),
-            sfn_is_newer,
-            false,
-        );
+    // What is only imported is built by the `sfn` of those that import it, and must suit the oldest.
+    for dialect in BTreeSet::from_iter(entries.iter().map(|it| graph[*it].project.dialect)) {
+        let entries = entries
+            .iter()
+            .filter(|it| graph[**it].project.dialect == dialect);
+        let mut taken = FxHashSet::default();
+        let roots = (entries.clone().flat_map(|entry| graph.roots(*entry))).map(Root::node);
+        let roots = Vec::from_iter(roots.filter(|root| taken.insert(*root)));
+        let named = entries.map(|entry| graph[*entry].node);
+        let imported = graph.reachable_from(named.chain(roots.iter().copied()));
+        for node in roots.into_iter().chain(imported) {
+            let manifest = graph[node].capsule.as_ref().map(|it| &*it.manifest);
+            cover(node, manifest, dialect, false);
+        }
     }
     files
 }
@@ -148,6 +147,7 @@ fn settings(
     manifest: Option<&Manifest>,
     workspace: &Manifest,
     is_foreign: bool,
+    dialect: Dialect,
     options: CheckOptions,
 ) -> Settings {
     let ours = || {
@@ -164,15 +164,14 @@ fn settings(
             .map(|it| &it.name);
         Some(declared.chain([it.name()?]).cloned().collect())
     };
-    let capabilities = manifest.iter().flat_map(|it| it.required_capabilities());
     Settings {
-        capabilities: capabilities.cloned().collect(),
+        capabilities: manifest.and_then(|it| sfnd_profile::capabilities(it, dialect)),
         allowed: ours().flat_map(|it| it.allow.iter().cloned()).collect(),
         enabled: ours().flat_map(|it| it.warn.iter().cloned()).collect(),
         dependencies: manifest.and_then(dependencies),
         is_foreign,
         allow_bare_assert: options.allow_bare_assert,
         effects_are_warnings: options.effects_are_warnings,
-        sfn_is_newer: false,
+        dialect,
     }
 }

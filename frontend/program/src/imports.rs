@@ -7,6 +7,7 @@
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
+use sfnd_profile::{Change, Dialect};
 use sfnd_resolve::{ImportFault, ImportFaultKind, Source, is_test_file};
 use sfnd_semantics::{Body, Resolution, Semantics};
 use sfnd_syntax::ast::ExprKind;
@@ -37,6 +38,7 @@ pub(crate) struct FaultyNames<'a> {
 
 struct Grader<'a> {
     context: &'a ModuleContext<'a>,
+    dialect: Dialect,
     uses: FxHashSet<Use>,
     visible: OnceCell<Vec<&'a Source>>,
 }
@@ -104,6 +106,7 @@ pub fn grade(
     faults: Vec<ImportFault>,
     semantics: &Semantics,
     unread: &[&Use],
+    dialect: Dialect,
 ) -> Vec<GradedFault> {
     if faults.is_empty() {
         return Vec::new();
@@ -115,6 +118,7 @@ pub fn grade(
         .flat_map(|it| names.uses_in(semantics, it));
     let grader = Grader {
         context,
+        dialect,
         uses: uses.chain(unread.iter().copied().cloned()).collect(),
         visible: OnceCell::new(),
     };
@@ -152,7 +156,9 @@ impl Grader<'_> {
                 // as proof of the name. So it accepts the directory, though not the file alone.
                 let passes_in_company =
                     || diagnostic.suggestion.is_none() && self.context.reach.is_in_cycle();
-                let is_nowhere = !self.context.seek_mention(&imported.name);
+                let is_excused =
+                    Change::CapsuleImports.may_be_in(self.dialect) && self.is_global(imported);
+                let is_nowhere = !is_excused && !self.context.seek_mention(&imported.name);
                 (
                     self.is_needed_and_missing(imported),
                     is_nowhere && !passes_in_company(),
@@ -182,7 +188,21 @@ impl Grader<'_> {
             }
             ImportFaultKind::Builtin(_) => return None,
         };
-        let fails_sfn_check = is_known_to_sfn && kind.is_plain_relative_import();
+        let checks_capsules = Change::CapsuleImports.must_be_in(self.dialect);
+        let is_checked = match (kind.is_relative_import(), kind) {
+            (None, _) => false,
+            (Some(true), _) => true,
+            // It asks only for the capsule, and not for the module in it.
+            (Some(false), ImportFaultKind::Module(_)) => {
+                let lacks_capsule = checks_capsules && diagnostic.code == "D0104";
+                if lacks_capsule {
+                    diagnostic.code = "E0430".into();
+                }
+                lacks_capsule
+            }
+            (Some(false), _) => checks_capsules,
+        };
+        let fails_sfn_check = is_known_to_sfn && is_checked;
         if !stops_a_build && !fails_sfn_check {
             diagnostic.severity = Severity::Warning;
         }

@@ -14,6 +14,7 @@ pub mod envelope;
 mod import_lints;
 pub mod imports;
 mod missing_import;
+mod unknown_syntax;
 
 pub use allow::allowed_lines;
 pub use baseline::Baseline;

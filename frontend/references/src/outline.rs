@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use sfnd_semantics::visit;
-use sfnd_syntax::ast::{ExprKind, Item, ItemKind, Module, UnaryOperator};
+use sfnd_syntax::ast::{ExprKind, Flaw, Item, ItemKind, Module, UnaryOperator};
 use sfnd_syntax::{Span, Token, TokenKind, tokenize};
 
 use crate::References;
@@ -53,7 +53,8 @@ pub(crate) fn of(module: Module, text: &str, references: &References) -> Outline
         extents: Vec::from_iter(declarations.map(|it| extent(it, text, &tokens, &rows))),
         lists: Vec::from_iter(module.items.iter().filter_map(|it| list(it, &rows))),
         is_indivisible: module.items.iter().any(is_entangled),
-        is_damaged: module.contains_error(Span::new(0, text.len() as u32)),
+        is_damaged: module.items.iter().any(|it| it.flaw != Flaw::None)
+            || module.contains_error(Span::new(0, text.len() as u32)),
     }
 }
 

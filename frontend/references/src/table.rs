@@ -47,15 +47,12 @@ impl<'a> Table<'a> {
         }
         let reader = Reader::new(semantics, text);
         table.imports(items, &reader, text);
-        let is_damaged = |span| semantics.module.contains_error(span);
+        let is_damaged =
+            |it: &Item| it.flaw != ast::Flaw::None || semantics.module.contains_error(it.span);
         for item in items {
-            table.declare(item, reader.read(item), is_damaged(item.span), text);
+            table.declare(item, reader.read(item), is_damaged(item), text);
         }
-        for body in semantics
-            .bodies()
-            .iter()
-            .filter(|it| !is_damaged(it.item.span))
-        {
+        for body in semantics.bodies().iter().filter(|it| !is_damaged(it.item)) {
             let locals = body.locals().map(|it| &semantics[it]);
             let variables = locals.filter(|it| is_renamable(it));
             table.variables.extend(variables.map(|it| it.name));
@@ -201,7 +198,7 @@ impl<'a> Table<'a> {
             return;
         };
         if is_damaged {
-            let is_in_signature = kind == Kind::Unknown || item.is_incomplete;
+            let is_in_signature = kind == Kind::Unknown || item.flaw == ast::Flaw::OutsideBodies;
             mentions
                 .names
                 .extend(words(item.span, text).map(|name| Mention {

@@ -17,13 +17,15 @@ pub(crate) mod code {
     pub const DUPLICATE_MEMBER: &str = "D0106";
     pub const MEMBER_SKIPPED: &str = "D0107";
     pub const PROVIDER_CYCLE: &str = "D0108";
-    pub const UNKNOWN_LANGUAGE: &str = "D0109";
+    pub const OLDER_LANGUAGE: &str = "D0109";
     pub const PROVIDERS_CLASH: &str = "D0110";
     pub const IMPORTED_TWICE: &str = "D0111";
+    pub const NEWER_LANGUAGE: &str = "D0114";
     pub const MODULE_NOT_FOUND: &str = "E0430";
     pub const NAME_NOT_FOUND: &str = "E0431";
     pub const IMPLICIT_REEXPORT: &str = "E0600";
     pub const PRIVATE_CAPSULE: &str = "E0613";
+    pub const IGNORED_LIBRARIES: &str = "E0627";
 }
 
 /// A diagnostic, and the file that its spans are in.

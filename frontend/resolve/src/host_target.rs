@@ -7,6 +7,11 @@ use toml::Spanned;
 
 use crate::{FileError, Manifest};
 
+pub(crate) const HOST: &str = match cfg!(target_arch = "aarch64") {
+    true => "aarch64-unknown-linux-gnu",
+    false => "x86_64-unknown-linux-gnu",
+};
+
 /// Those of the systems on which sfnd builds. The others are `sfn`'s to read.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]

@@ -11,9 +11,9 @@
 //! - A graph that was [revised](Resolver::revise) says of each entry what a new one would.
 //! - A fault is a value. It spoils the entries that reach it, and no others.
 
-mod access;
 mod aliases;
 mod binding;
+mod build_settings;
 mod capsule;
 mod conflicts;
 mod dependencies;
@@ -26,6 +26,7 @@ mod import_faults;
 mod indexes;
 mod language;
 mod manifest;
+mod manifest_keys;
 mod manifest_warnings;
 mod memory;
 pub mod path;
@@ -41,7 +42,6 @@ mod text;
 mod why;
 mod workspace;
 
-pub use access::{Access, AccessGraph};
 pub use binding::{Meaning, Symbol};
 pub use capsule::Capsule;
 pub use conflicts::{Conflicts, Namesake};
@@ -53,7 +53,7 @@ pub use graph::{
     Scope, ScopeId,
 };
 pub use import_faults::{ImportFault, ImportFaultKind};
-pub use language::{CHANNELS, version};
+pub use language::{CHANNELS, Dialect, version};
 pub use manifest::{
     CAPSULE_LOCK, CAPSULE_MANIFEST, Envelope, Manifest, WORKSPACE_LOCK, WORKSPACE_MANIFEST,
 };

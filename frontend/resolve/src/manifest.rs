@@ -10,7 +10,7 @@ use toml::{Spanned, Value};
 use crate::host_target::{self, Targets};
 use crate::settings::ToolTable;
 use crate::text::SUBSTITUTE;
-use crate::{FileError, manifest_warnings};
+use crate::{FileError, manifest_keys};
 
 pub const CAPSULE_MANIFEST: &str = "capsule.toml";
 pub const CAPSULE_LOCK: &str = "capsule.lock";
@@ -23,7 +23,7 @@ pub const WORKSPACE_LOCK: &str = "workspace.lock";
 pub struct Manifest {
     pub capsule: CapsuleTable,
     pub build: BuildTable,
-    pub capabilities: CapabilitiesTable,
+    capabilities: Option<CapabilitiesTable>,
     pub toolchain: ToolchainTable,
     #[serde(deserialize_with = "dependencies")]
     pub dependencies: Vec<Dependency>,
@@ -39,6 +39,9 @@ pub struct Manifest {
     packages: BTreeMap<Name, String>,
     #[serde(skip)]
     pub(crate) misspelt_keys: Vec<Diagnostic>,
+    /// Those that we do not know and that could change a build, with their tables: `build.lto`.
+    #[serde(skip)]
+    pub(crate) unknown_keys: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -75,7 +78,16 @@ pub struct CapabilitiesTable {
 #[serde(default)]
 pub struct ToolchainTable {
     pub sfn: Option<Spanned<String>>,
+    /// After 0.10: the very release that is to build it.
+    pub version: Option<Spanned<String>>,
     pub channel: Option<Spanned<String>>,
+}
+
+impl ToolchainTable {
+    /// Each key that names a version.
+    pub(crate) fn pins(&self) -> impl Iterator<Item = &Spanned<String>> {
+        self.sfn.iter().chain(&self.version)
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -119,7 +131,8 @@ impl Manifest {
         let text = text.replace(SUBSTITUTE, "?");
         let document = DeTable::parse(&text).map_err(bad)?;
         let mut manifest = Self {
-            misspelt_keys: manifest_warnings::misspelt_keys(document.get_ref()),
+            misspelt_keys: manifest_keys::misspelt(document.get_ref()),
+            unknown_keys: manifest_keys::unknown(document.get_ref()),
             ..Self::deserialize(de::Deserializer::from(document)).map_err(bad)?
         };
         host_target::apply(&mut manifest)?;
@@ -151,7 +164,13 @@ impl Manifest {
     }
 
     pub fn required_capabilities(&self) -> impl Iterator<Item = &Name> {
-        self.capabilities.required.iter().map(Spanned::get_ref)
+        let required = self.capabilities.iter().flat_map(|it| &it.required);
+        required.map(Spanned::get_ref)
+    }
+
+    /// Whether it has the table `[capabilities]`, even an empty one.
+    pub fn declares_capabilities(&self) -> bool {
+        self.capabilities.is_some()
     }
 
     /// The linker's arguments that `link-libs` asks for. `root` is the manifest's directory.
@@ -186,10 +205,8 @@ pub(crate) fn library_argument(entry: &str, root: &str) -> Option<String> {
         Some(("-l", _)) => Some(entry.to_owned()),
         Some(("-L", directory)) => Some(format!("-L{}", located(directory))),
         _ if entry.starts_with('-') => None,
-        _ => [".a", ".o", ".so"]
-            .iter()
-            .any(|it| entry.ends_with(it))
-            .then(|| located(entry)),
+        _ if [".a", ".o", ".so"].iter().any(|it| entry.ends_with(it)) => Some(located(entry)),
+        _ => (!entry.is_empty() && !entry.contains(['/', ' '])).then(|| format!("-l{entry}")),
     }
 }
 

@@ -1,51 +1,13 @@
 //! Mistakes in a manifest that still reads. `sfn` passes over them in silence, so they are warnings.
 
-use sfnd_syntax::{Diagnostic, Span, closest};
+use sfnd_syntax::{Diagnostic, Span};
 use toml::Spanned;
-use toml::de::DeTable;
 
 use crate::fault::{PRODUCER, code};
 use crate::manifest::library_argument;
 use crate::{Fault, Files, Kind, Manifest, PathPattern, language, path};
 
 const KINDS: [&str; 3] = ["binary", "library", "runtime"];
-
-/// The keys that people write by hand, by table.
-const KEYS: [(&str, &[&str]); 7] = [
-    ("build", &["kind", "entry", "implicit"]),
-    ("capabilities", &["required"]),
-    ("capsule", &["name", "version"]),
-    ("dependencies", &[]),
-    ("dev-dependencies", &[]),
-    ("toolchain", &["sfn", "channel"]),
-    ("workspace", &["members", "default-members", "exclude"]),
-];
-
-/// Keys that resemble one of ours which is not there. Others may be those of a later `sfn`.
-pub(crate) fn misspelt_keys(document: &DeTable) -> Vec<Diagnostic> {
-    let mut found = misspelt_in(document, &KEYS.map(|(table, _)| table));
-    for (table, keys) in KEYS {
-        if let Some(table) = document.get(table).and_then(|it| it.get_ref().as_table()) {
-            found.extend(misspelt_in(table, keys));
-        }
-    }
-    found.sort_by_key(|it| it.span);
-    found
-}
-
-fn misspelt_in(table: &DeTable, known: &[&str]) -> Vec<Diagnostic> {
-    let unknown = table
-        .keys()
-        .filter(|it| !known.contains(&it.get_ref().as_ref()));
-    let warnings = unknown.filter_map(|key| {
-        let absent = known.iter().copied().filter(|it| !table.contains_key(*it));
-        let meant = closest(key.get_ref(), absent)?;
-        let message = format!("`{}` means nothing here, and is ignored", key.get_ref());
-        let span = Manifest::span_of(key);
-        Some(warning(message, span).with_edit(format!("did you mean `{meant}`?"), span, meant))
-    });
-    warnings.collect()
-}
 
 /// Those of the manifest called `name` in `root`.
 pub(crate) fn of(files: &dyn Files, root: &str, name: &str, manifest: &Manifest) -> Vec<Fault> {
@@ -76,8 +38,9 @@ fn unusable_libraries(manifest: &Manifest) -> impl Iterator<Item = Diagnostic> {
     };
     (manifest.build.link_libs.iter().filter(is_unusable)).map(|entry| {
         let message = format!("`{entry}` names no library, and is ignored");
-        warning(message, Manifest::span_of(entry))
-            .with_help("write `-lNAME`, `-LDIRECTORY`, or the path of a `.a`, `.o` or `.so` file")
+        warning(message, Manifest::span_of(entry)).with_help(
+            "write `NAME`, `-lNAME`, `-LDIRECTORY`, or the path of a `.a`, `.o` or `.so` file",
+        )
     })
 }
 

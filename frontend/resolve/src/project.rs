@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::language::{is_newer_than_tried, unknown_language};
+use crate::language::{self, Dialect};
 use crate::manifest::{CAPSULE_LOCK, CAPSULE_MANIFEST};
 use crate::workspace::read_optional;
 use crate::{AbsolutePath, Capsule, Fault, Files, Manifest, Workspace, manifest_warnings};
@@ -17,8 +17,8 @@ pub struct Project {
     pub workspace: Arc<Workspace>,
     /// Says so if the project's pin or the toolchain is an `sfn` whose language we do not know.
     pub unknown_language: Option<Fault>,
-    /// Its pin or the toolchain is later than any `sfn` whose generated code was tried.
-    pub sfn_is_newer: bool,
+    /// That of its pin or of the toolchain, whichever is later.
+    pub dialect: Dialect,
     /// Of its own manifest and lock file.
     pub own_faults: Vec<Fault>,
     pub(crate) lock: Option<Arc<Manifest>>,
@@ -46,14 +46,14 @@ impl Project {
             .and_then(|name| workspace.by_name.get(name))
             .filter(|member| Some(&member.root) == root);
         let capsule = (member.cloned()).or_else(|| Capsule::named(root?, manifest.clone()));
-        let (pinned_in, pinning) = match manifest.toolchain.sfn {
+        let (pinned_in, pinning) = match manifest.toolchain.pins().next() {
             Some(_) => (root.map(|it| it.join(CAPSULE_MANIFEST)), &manifest),
             None => (workspace.manifest_path(), &workspace.manifest),
         };
         let pinned = pinned_in.as_deref().map(|path| (path, &**pinning));
-        let unknown_language = unknown_language(pinned, workspace.release.as_ref());
+        let (dialect, unknown_language) = language::in_force(pinned, workspace.release.as_ref());
         Self {
-            sfn_is_newer: is_newer_than_tried(pinning, workspace.release.as_ref()),
+            dialect,
             root: root.cloned(),
             manifest,
             capsule,

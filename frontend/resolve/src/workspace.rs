@@ -52,7 +52,7 @@ impl Workspace {
     pub(crate) fn load(files: &dyn Files, setup: &Setup, root: Option<&AbsolutePath>) -> Self {
         let mut workspace = Self {
             root: root.cloned(),
-            release: setup.toolchain.as_deref().and_then(Release::of),
+            release: Release::of(setup),
             ..Self::default()
         };
         let mut faults = Vec::new();

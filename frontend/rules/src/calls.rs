@@ -93,7 +93,8 @@ pub fn serve_keyword(call: &Expr<'_>) -> Ident<'static> {
 
 #[inline]
 fn takes(callable: &Callable<'_>, arguments: usize) -> bool {
-    (callable.required as usize..=callable.parameters.len()).contains(&arguments)
+    arguments >= callable.required as usize
+        && (callable.is_variadic || arguments <= callable.parameters.len())
 }
 
 /// Where the finding stands that a call has too few arguments or too many, if it has.
@@ -133,7 +134,9 @@ impl<'a> Problem<'a> {
             callee.callable.required as usize,
             callee.callable.parameters.len(),
         );
-        let range = if fewest == most {
+        let range = if callee.callable.is_variadic {
+            "at least ".to_owned()
+        } else if fewest == most {
             String::new()
         } else {
             format!("{fewest} to ")

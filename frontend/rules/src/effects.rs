@@ -17,13 +17,14 @@ pub enum Problem<'a> {
     BeyondCapabilities(Routine<'a>, &'a [Name]),
 }
 
-/// A function, a method or a test.
+/// A function, a method, a test or an extern function.
 #[derive(Clone, Copy)]
 pub struct Routine<'a> {
     pub name: Ident<'a>,
     pub effects: Effects<'a>,
     pub decorators: &'a [Decorator<'a>],
     pub body: Span,
+    pub is_extern: bool,
 }
 
 /// An effect that is used and not declared.
@@ -52,6 +53,7 @@ impl<'a> From<&'a Function<'a>> for Routine<'a> {
             effects: function.effects,
             decorators: function.decorators,
             body: function.body.span,
+            is_extern: false,
         }
     }
 }
@@ -63,6 +65,7 @@ impl<'a> Routine<'a> {
             effects: test.effects,
             decorators: item.decorators,
             body: test.body.span,
+            is_extern: false,
         }
     }
 
@@ -151,14 +154,25 @@ fn source_of(resolution: Resolution<'_>) -> Source<'_> {
 }
 
 pub(crate) fn item<'a>(context: &mut Context<'_, 'a>, item: &'a Item<'a>) {
-    let granted = context.options.capabilities;
+    let external = |function: &'a Function<'a>| Routine {
+        is_extern: true,
+        ..function.into()
+    };
+    if let ItemKind::ExternFunction(function) = item.kind
+        && !external(function).declared().all(is_known_effect)
+    {
+        context.report(Problem::NoSuchEffect(external(function)));
+    }
+    let Some(granted) = context.options.capabilities else {
+        return;
+    };
     let mut hold = |routine: Routine<'a>| {
         if excess(routine.declared(), granted).next().is_some() {
             context.report(Problem::BeyondCapabilities(routine, granted));
         }
     };
     match item.kind {
-        _ if granted.is_empty() => {}
+        ItemKind::ExternFunction(function) => hold(external(function)),
         ItemKind::Function(function) => hold(function.into()),
         ItemKind::Struct(it) => it.methods.iter().for_each(|it| hold(it.into())),
         ItemKind::Test(test) => hold(Routine::of_test(test, item)),
@@ -196,12 +210,12 @@ pub(crate) fn routine_end<'a>(context: &mut Context<'_, 'a>, routine: Routine<'a
     }
 }
 
-/// The declared effects that a capsule's capabilities do not cover. An empty list covers all.
+/// The declared effects that a capsule's capabilities do not cover.
 pub fn excess<'e>(
     declared: impl Iterator<Item = &'e str> + Clone,
     granted: &[Name],
 ) -> impl Iterator<Item = &'e str> {
-    let is_exempt = granted.is_empty() || declared.clone().all(|it| it == PURE);
+    let is_exempt = declared.clone().all(|it| it == PURE);
     declared.filter(move |effect| !is_exempt && !granted.iter().any(|it| effect_covers(it, effect)))
 }
 
@@ -211,7 +225,11 @@ pub fn excess_in_words<'e>(
     excess: impl Iterator<Item = &'e str>,
     granted: &[Name],
 ) -> [String; 2] {
-    let (excess, granted) = (listed(excess), listed(granted.iter().map(Name::as_str)));
+    let excess = listed(excess);
+    let granted = match granted {
+        [] => "nothing".to_owned(),
+        _ => listed(granted.iter().map(Name::as_str)),
+    };
     [
         format!("`{name}` declares {excess}, beyond the capabilities of its capsule"),
         format!("`[capabilities] required` in capsule.toml lists {granted}"),

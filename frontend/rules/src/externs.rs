@@ -2,7 +2,7 @@
 
 use sfnd_semantics::Ty;
 use sfnd_syntax::ast::{Annotation, Function, Ident, Item, ItemKind};
-use sfnd_syntax::{Diagnostic, Type};
+use sfnd_syntax::{Diagnostic, Qualifier, Type};
 
 use crate::Context;
 use crate::wording::Writer;
@@ -19,6 +19,10 @@ pub enum Reason {
     Array,
     String,
     SpaceAfterFn,
+    /// `*const` or `*mut` before the name of a handle.
+    QualifiedHandle,
+    /// A function type with no `*`.
+    Closure,
     Other,
 }
 
@@ -62,14 +66,25 @@ fn value<'a>(
         Reason::Array
     } else if leads_to_string(ty) {
         Reason::String
-    } else if !is_c_value(ty, text.contains("const ")) {
+    } else if !is_c_value(ty, &|_| true) {
         Reason::Other
-    } else if text.contains("fn (") || text.contains("fn\t(") {
-        Reason::SpaceAfterFn
     } else {
-        return;
+        return spelling(context, annotation);
     };
     context.report(Problem::NotForC(annotation, reason));
+}
+
+/// What only some versions of the language refuse.
+fn spelling<'a>(context: &mut Context<'_, 'a>, annotation: &'a Annotation<'a>) {
+    let Annotation { text, ty, .. } = annotation;
+    if !is_c_value(ty, &|it| it == Qualifier::None && !text.contains("const ")) {
+        context.report(Problem::NotForC(annotation, Reason::QualifiedHandle));
+    } else if text.contains("fn (") || text.contains("fn\t(") {
+        context.report(Problem::NotForC(annotation, Reason::SpaceAfterFn));
+    }
+    if let Type::Function(_) = ty {
+        context.report(Problem::NotForC(annotation, Reason::Closure));
+    }
 }
 
 pub fn is_c_primitive(name: &str) -> bool {
@@ -85,20 +100,19 @@ fn leads_to_string(ty: &Type) -> bool {
     }
 }
 
-/// `has_const` is whether a pointer in the type is `*const`: like `*mut`, it cannot point to a struct.
-fn is_c_value(ty: &Type, has_const: bool) -> bool {
-    let is_c_result = |ty: &Type| ty.name() == Some("void") || is_c_value(ty, has_const);
+fn is_c_value(ty: &Type, may_be_handle: &dyn Fn(Qualifier) -> bool) -> bool {
+    let is_c_result = |ty: &Type| ty.name() == Some("void") || is_c_value(ty, may_be_handle);
     match ty {
         Type::Named { name, arguments } => arguments.is_empty() && is_c_primitive(name),
-        Type::Pointer { pointee, mutable } => {
+        Type::Pointer { pointee, qualifier } => {
             let is_opaque = pointee.arguments().is_empty()
                 && pointee.name().is_some_and(|it| {
                     it.starts_with(|c: char| c.is_ascii_uppercase()) && !it.contains('.')
                 });
-            is_c_result(pointee) || (is_opaque && !mutable && !has_const)
+            is_c_result(pointee) || (is_opaque && may_be_handle(*qualifier))
         }
         Type::Function(function) => {
-            (function.parameters.iter()).all(|it| is_c_value(it, has_const))
+            (function.parameters.iter()).all(|it| is_c_value(it, may_be_handle))
                 && function.return_type.as_ref().is_none_or(is_c_result)
         }
         _ => false,
@@ -131,6 +145,8 @@ impl<'a> Problem<'a> {
                     Reason::Array => "pass a pointer and a length",
                     Reason::String => "pass a `*u8` to bytes that end in a zero",
                     Reason::SpaceAfterFn => "write `fn(` with no space",
+                    Reason::QualifiedHandle => "write a plain `*` before the name",
+                    Reason::Closure => "write `*fn`, which is a pointer to code",
                     Reason::Other => "use `int`, `float`, `bool`, a sized number or a pointer",
                 }),
         }

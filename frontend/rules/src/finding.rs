@@ -44,7 +44,10 @@ macro_rules! problems {
 
 problems! {
     Annotation(annotations),
+    CCall(c_calls),
+    CLayout(c_layout),
     Call(calls),
+    ConstPointer(const_pointers),
     Declaration(declarations),
     Effect(effects),
     Exit(exits),

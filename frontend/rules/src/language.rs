@@ -7,8 +7,9 @@ use sfnd_syntax::ast::{
 };
 
 use crate::{
-    Context, Role, Rule, annotations, calls, declarations, effects, exits, externs, interfaces,
-    lints, members, names, operands, operators, optionals, patterns, slots, usage,
+    Context, Role, Rule, annotations, c_calls, calls, const_pointers, declarations, effects, exits,
+    externs, interfaces, lints, members, names, operands, operators, optionals, patterns, slots,
+    usage,
 };
 
 pub(crate) struct Language;
@@ -18,6 +19,7 @@ impl<'a> Rule<'a> for Language {
         context.null_tests.clear();
         declarations::item(context, item);
         externs::item(context, item);
+        c_calls::item(context, item);
         effects::item(context, item);
         lints::item(context, item);
     }
@@ -89,12 +91,19 @@ impl<'a> Rule<'a> for Language {
                 effects::callee(context, it);
                 calls::argument_count(context, call, it);
             }
-            Role::Target { .. } => usage::assigned(context, it),
-            Role::Argument { call, index } => interfaces::argument(context, call, index, it),
+            Role::Target { .. } => {
+                usage::assigned(context, it);
+                const_pointers::assigned(context, it);
+            }
+            Role::Argument { call, index } => {
+                interfaces::argument(context, call, index, it);
+                c_calls::argument(context, call, index, it);
+            }
             _ => {}
         }
         if !matches!(context.semantics.ty(it), Ty::Unknown) {
             slots::value(context, it, role);
+            const_pointers::value(context, it, role);
             operands::value(context, it, role);
             optionals::value(context, it, role);
             optionals::note_test(context, it, role);

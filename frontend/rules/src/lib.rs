@@ -10,7 +10,10 @@
 //! - Time is linear in the tree, and the stack in its height, which the parser bounds.
 
 pub mod annotations;
+pub mod c_calls;
+pub mod c_layout;
 pub mod calls;
+pub mod const_pointers;
 pub mod declarations;
 pub mod effects;
 pub mod exits;
@@ -43,8 +46,8 @@ pub use walk::{Condition, Container, Context, Role, Rule, Site};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
-    /// `[capabilities] required` of the file's capsule. An empty list allows every effect.
-    pub capabilities: &'a [Name],
+    /// `[capabilities] required` of the file's capsule. `None` allows every effect.
+    pub capabilities: Option<&'a [Name]>,
     /// Find each effect that a routine needs, as if it declared none.
     pub ignores_declared_effects: bool,
     /// Also find unused locals, needless `mut`, empty blocks and hidden built-ins.
@@ -62,6 +65,7 @@ pub fn check<'a>(
     let mut context = Context::new(semantics, options);
     walk::module(&mut context, &mut (language::Language, more));
     context.site = Site::default();
+    c_layout::check(&mut context);
     imports::unused(&mut context);
     if options.finds_style_lints {
         usage::locals(&mut context);

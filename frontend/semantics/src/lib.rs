@@ -25,7 +25,7 @@ pub mod visit;
 
 pub use id::{DeclarationId, DefinitionId};
 pub use memory::MemoryProgram;
-pub use model::{Arena, Declared, Global, Home, Member, MemberKind, Model, Origin};
+pub use model::{Arena, Declared, Flawed, Global, Home, Member, MemberKind, Model, Origin};
 pub use program::{Alone, Lookup, ModuleId, Program, Symbol};
 pub use result::{Body, Local, LocalId, LocalKind, Occurrence, Resolution, Semantics};
 pub use scope::Scope;

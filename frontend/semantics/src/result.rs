@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::Span;
 use sfnd_syntax::ast::{self, Annotation, Expr, Ident, Item, Module};
 
-use crate::{Arena, Declared, Global, Member, Model, Program, Ty, infer};
+use crate::{Arena, Declared, Flawed, Global, Member, Model, Program, Ty, infer};
 
 pub struct Semantics<'a> {
     pub model: Model<'a>,
@@ -113,6 +113,18 @@ impl<'a> Semantics<'a> {
         Self::of_items(arena, module, program, &|_| true)
     }
 
+    /// As [`of`](Self::of), which takes flawed declarations as they were read.
+    pub fn with(
+        arena: &'a Arena,
+        module: Module<'a>,
+        program: &'a dyn Program,
+        flawed: Flawed,
+    ) -> Self {
+        infer::module(Model::new(arena, module, program, flawed), module, &|_| {
+            true
+        })
+    }
+
     /// Infers only the globals and the items that are wanted, each as [`of`](Self::of) would. The
     /// others have no [`Body`], and nothing in them is known.
     pub fn of_items(
@@ -121,7 +133,11 @@ impl<'a> Semantics<'a> {
         program: &'a dyn Program,
         is_wanted: &dyn Fn(&Item<'_>) -> bool,
     ) -> Self {
-        infer::module(Model::new(arena, module, program), module, is_wanted)
+        infer::module(
+            Model::new(arena, module, program, Flawed::AsRead),
+            module,
+            is_wanted,
+        )
     }
 
     /// With what tests before it have shown, such as that it is not null.

@@ -10,7 +10,7 @@ type Visit<'v, 'a> = &'v mut dyn FnMut(&'a Expr<'a>);
 pub fn item<'a>(item: &'a Item<'a>, visit: Visit<'_, 'a>) {
     match item.kind {
         ItemKind::Function(it) | ItemKind::ExternFunction(it) => return function(it, visit),
-        _ => decorators(item.decorators, visit),
+        _ => decorators(item.decorators_with_code(), visit),
     }
     match item.kind {
         ItemKind::Global(it) | ItemKind::ExternVariable(it) => each(it.value, visit),
@@ -108,8 +108,8 @@ fn pattern<'a>(outer: &Pattern<'a>, visit: Visit<'_, 'a>) {
     }
 }
 
-fn decorators<'a>(decorators: &[Decorator<'a>], visit: Visit<'_, 'a>) {
-    let arguments = decorators.iter().flat_map(|it| it.arguments);
+fn decorators<'a>(decorators: impl IntoIterator<Item = &'a Decorator<'a>>, visit: Visit<'_, 'a>) {
+    let arguments = decorators.into_iter().flat_map(|it| it.arguments);
     each(arguments.map(|it| it.value), visit);
 }
 

@@ -17,6 +17,7 @@ mod code;
 mod diagnostic;
 mod error;
 mod interface;
+mod later;
 mod lexer;
 mod parser;
 mod span;
@@ -27,13 +28,14 @@ mod types;
 pub use ast::Arena;
 pub use code::{Code, Producer};
 pub use diagnostic::{Diagnostic, Edit, Related, Severity, Suggestion};
-pub use error::{Cause, CauseKind, Context, ErrorKind, Expected, Fix, SyntaxError};
+pub use error::{Cause, CauseKind, Context, ErrorKind, Expected, Fix, FlawedText, SyntaxError};
 pub use interface::*;
+pub use later::{LaterForm, LaterForms};
 pub use lexer::{Token, TokenKind, tokenize};
 pub use span::{LineIndex, Span};
 pub use spelling::{Speller, closest};
 pub use tree::{Element, Node, SyntaxTree, Violation};
-pub use types::{FunctionType, Type};
+pub use types::{FunctionType, Qualifier, Type};
 
 /// An owned name. Most are stored inline, and all are cheap to clone.
 pub type Name = smol_str::SmolStr;
@@ -49,6 +51,10 @@ pub struct Parsed<'a> {
     pub module: ast::Module<'a>,
     /// In source order. One mistake gives one error, as far as can be told.
     pub errors: Vec<SyntaxError>,
+    /// The same errors, by the declaration that they belong to. In source order.
+    pub flawed: Vec<FlawedText>,
+    /// In source order.
+    pub later_forms: Vec<(Span, LaterForm)>,
     tokens: Vec<Token>,
     /// The stretches of tokens that are no part of the node around them, in order.
     skipped: Vec<Span>,
@@ -58,7 +64,11 @@ pub struct Parsed<'a> {
 
 /// Parses a whole source, bodies included.
 pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Parsed<'a> {
-    parser::parse(arena, text, parser::Bodies::Parse)
+    parse_with(arena, text, LaterForms::Read)
+}
+
+pub fn parse_with<'a>(arena: &'a Arena, text: &'a str, forms: LaterForms) -> Parsed<'a> {
+    parser::parse(arena, text, parser::Bodies::Parse, forms)
 }
 
 /// As [`parse`], for a question about part of a file: the body of a function or a test that is not
@@ -75,9 +85,13 @@ pub fn parse_bodies<'a>(
         taken.extend(is_taken.then_some(Span::new(body.start, body.end + 1)));
         is_taken
     };
-    let parsed = parser::parse_tokens(arena, text, parser::Bodies::Parse, |lexer, tokens| {
-        lexer.without_bodies(tokens, takes)
-    });
+    let parsed = parser::parse_tokens(
+        arena,
+        text,
+        parser::Bodies::Parse,
+        LaterForms::Read,
+        |lexer, tokens| lexer.without_bodies(tokens, takes),
+    );
     // An error between the bodies may mean that one of them does not end where it seems to.
     let is_in_body = |error: &SyntaxError| {
         let next = taken.partition_point(|it| it.end < error.span.end);
@@ -92,8 +106,13 @@ pub fn parse_bodies<'a>(
 /// As [`parse`], but leaves empty the bodies at `unread`, which are in order and have come from here
 /// without an error before. Their tokens are still seen by an error that runs on into them.
 /// `None` for a text so tangled that with those bodies the parser might give up.
-pub fn parse_around<'a>(arena: &'a Arena, text: &'a str, unread: &[Span]) -> Option<Parsed<'a>> {
-    parser::parse_around(arena, text, unread)
+pub fn parse_around<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    forms: LaterForms,
+    unread: &[Span],
+) -> Option<Parsed<'a>> {
+    parser::parse_around(arena, text, forms, unread)
 }
 
 /// From the `{` at `start` to the `}` that closes it, by the tokens alone.
@@ -107,7 +126,7 @@ pub fn braces_at(text: &str, start: u32) -> Option<Span> {
 /// Reads imports and declarations, and skips bodies unless it meets an error. It reports nothing: see [`parse`].
 pub fn outline(text: &str) -> Outline {
     let arena = Arena::new();
-    let skimmed = parser::parse(&arena, text, parser::Bodies::Skip);
+    let skimmed = parser::parse(&arena, text, parser::Bodies::Skip, LaterForms::Read);
     if skimmed.errors.is_empty() {
         return Outline::from(&skimmed.module);
     }

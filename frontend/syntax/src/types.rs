@@ -15,7 +15,10 @@ pub enum Type {
     /// `T?`
     Optional(Box<Type>),
     /// `*T`, `*const T`, `*mut T`. Prefixes bind more loosely than `[]` and `?`.
-    Pointer { mutable: bool, pointee: Box<Type> },
+    Pointer {
+        qualifier: Qualifier,
+        pointee: Box<Type>,
+    },
     /// `&T`, `&mut T`
     Reference { mutable: bool, referent: Box<Type> },
     /// `move T`
@@ -39,6 +42,25 @@ pub struct FunctionType {
     pub parameters: Box<[Type]>,
     pub return_type: Option<Type>,
     pub effects: Box<[Name]>,
+}
+
+/// What follows the `*` of a pointer. `*T` and `*mut T` mean the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Qualifier {
+    None,
+    Const,
+    Mut,
+}
+
+impl Qualifier {
+    /// All that stands before the pointee.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Qualifier::None => "*",
+            Qualifier::Const => "*const ",
+            Qualifier::Mut => "*mut ",
+        }
+    }
 }
 
 impl Type {
@@ -148,9 +170,7 @@ impl Display for Type {
             Type::Named { name, arguments } => write!(f, "{name}<{}>", joined(arguments, ", ")),
             Type::Array(element) => write!(f, "{}[]", Operand(element, Binding::Suffix)),
             Type::Optional(inner) => write!(f, "{}?", Operand(inner, Binding::Suffix)),
-            Type::Pointer { mutable, pointee } => {
-                prefixed(f, if *mutable { "*mut " } else { "*" }, pointee)
-            }
+            Type::Pointer { qualifier, pointee } => prefixed(f, qualifier.prefix(), pointee),
             Type::Reference { mutable, referent } => {
                 prefixed(f, if *mutable { "&mut " } else { "&" }, referent)
             }

@@ -93,6 +93,8 @@ pub fn run(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Resul
 fn plan(arguments: &Arguments, workspace: &Path, sfn: &Path) -> anyhow::Result<BuildPlan> {
     let paths = Vec::from_iter(arguments.paths.iter().map(|it| workspace.join(it)));
     let mut query = query(question::Build {
+        with_code: true,
+        sfn_version: None,
         goal: if arguments.packages {
             Goal::Build
         } else {

@@ -15,8 +15,9 @@ fn each_example_gives_its_code_and_no_other() {
         .map(|entry| (entry.code.to_owned(), entry));
     for_each(cases, |code, entry| {
         let findings = findings_of(&entry.example);
-        // A removed block is also no declaration.
-        let is_expected = |it: &Finding| it.code == code || (code, &*it.code) == ("E0410", "E0500");
+        // A removed block is also no declaration, and unknown syntax needs an unknown version.
+        let companions = [("E0410", "E0500"), ("D0205", "D0114")];
+        let is_expected = |it: &Finding| it.code == code || companions.contains(&(code, &it.code));
         let gives_it =
             findings.iter().any(|it| it.code == code) && findings.iter().all(is_expected);
         (!gives_it).then(|| shown(&findings))

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod catalogue;
+mod later;
 mod recovery;
 mod report;
 mod rules;

@@ -23,9 +23,25 @@ const PHRASES: &[&str] = &[
 
 #[test]
 fn diagnostics_equal_those_of_check_after_every_keystroke() {
-    let mut desk = Desk::new(shop());
+    type_at_random(shop);
+}
+
+#[test]
+fn and_so_they_do_in_a_version_that_we_do_not_know() {
+    type_at_random(|| {
+        let sandbox = shop();
+        sandbox.write(
+            "workspace.toml",
+            "[workspace]\nmembers = ['app', 'libs/*']\n[toolchain]\nsfn = '0.99.0'\n",
+        );
+        sandbox
+    });
+}
+
+fn type_at_random(project: fn() -> Sandbox) {
+    let mut desk = Desk::new(project());
     // `check` reads a copy, so that the editor's text is never on its own disk.
-    let copy = shop();
+    let copy = project();
     let mut findings = 0;
     for (seed, file) in [MAIN, CART, "libs/cart/tests/cart_test.sfn"]
         .into_iter()

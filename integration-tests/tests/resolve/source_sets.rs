@@ -341,7 +341,11 @@ fn a_link_to_a_directory_is_only_another_spelling() {
 fn a_toolchain_newer_than_the_language_implemented_is_pointed_out() {
     use std::os::unix::fs::PermissionsExt;
     let sandbox = sandbox!("-- main.sfn --\n");
-    for (version, expected) in [("0.10.9", &[][..]), ("0.12.0", &["D0109"])] {
+    for (version, expected) in [
+        ("0.10.9", &[][..]),
+        ("0.12.0", &[]),
+        ("x86_64-unknown-linux-gnu/0.13.0", &["D0114"]),
+    ] {
         let sfn = sandbox.path(format!("versions/{version}/sailfin"));
         sandbox.write(&sfn, "");
         std::fs::set_permissions(&sfn, std::fs::Permissions::from_mode(0o755)).unwrap();

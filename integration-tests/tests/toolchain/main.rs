@@ -18,6 +18,7 @@ mod failures;
 mod findings;
 mod healing;
 mod keys;
+mod later;
 mod later_settings;
 mod limits;
 mod link_inputs;

@@ -168,13 +168,13 @@ fn linked_with(project: &Project) -> String {
 #[test]
 fn the_libraries_of_the_capsule_that_is_built_reach_its_links() {
     let project = Project::new(SHOP);
-    let libraries = r#"link-libs = ["-lz", "-Lvendor", "own.a", "-Wl,-Map=map"]"#;
+    let libraries = r#"link-libs = ["-lz", "ssl", "-Lvendor", "own.a", "-Wl,-Map=map"]"#;
     project.edit("capsule.toml", "[build]", &format!("[build]\n{libraries}"));
     for command in ["build -p ..", "test"] {
         let run = Run::of(project.command(command).current_dir(project.path("tests")));
         says(run, 0, "`-Wl,-Map=map` names no library");
         let root = project.root().display();
-        let expected = format!("-lz -L{root}/vendor {root}/own.a -lm");
+        let expected = format!("-lz -lssl -L{root}/vendor {root}/own.a -lm");
         assert!(
             linked_with(&project).contains(&expected),
             "{}",

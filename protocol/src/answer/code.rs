@@ -13,6 +13,16 @@ pub struct BuildPlan {
     pub code: Vec<ModuleCode>,
     /// Those of `check`, in the user's own modules.
     pub warnings: Vec<super::Diagnostic>,
+    /// With any, only `sfn` can tell what is to be built.
+    pub unknown_keys: Vec<UnknownKey>,
+}
+
+/// A key in a manifest that we do not know, and that a later `sfn` may act on.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct UnknownKey {
+    pub path: String,
+    /// With its tables, as in `build.lto`.
+    pub key: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

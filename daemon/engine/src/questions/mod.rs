@@ -32,6 +32,8 @@ use crate::view::{Texts, View};
 pub struct Context<'a> {
     view: &'a View<'a>,
     environment: &'a wire::Environment,
+    /// What the toolchain has told the client.
+    sfn_version: Option<&'a str>,
 }
 
 /// A question that the engine answers.
@@ -128,13 +130,15 @@ impl Answerable for question::Plan {
 
 impl Answerable for question::Build {
     fn answer(&self, context: Context) -> Self::Answer {
-        plan::answer(
-            context,
-            self.goal,
-            &self.near,
-            &self.paths,
-            plan::Detail::Code,
-        )
+        let context = Context {
+            sfn_version: self.sfn_version.as_deref(),
+            ..context
+        };
+        let detail = match self.with_code {
+            true => plan::Detail::Code,
+            false => plan::Detail::Targets,
+        };
+        plan::answer(context, self.goal, &self.near, &self.paths, detail)
     }
 }
 
@@ -165,7 +169,11 @@ pub fn answer<Q: Answerable>(view: &View, query: &Query<Q>) -> Q::Answer {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(view: &'a View<'a>, environment: &'a wire::Environment) -> Self {
-        Self { view, environment }
+        Self {
+            view,
+            environment,
+            sfn_version: None,
+        }
     }
 
     fn resolver(self, purpose: wire::Purpose) -> Resolver<'a> {
@@ -183,6 +191,7 @@ impl<'a> Context<'a> {
             home: environment.home.as_deref().map(portable),
             runtime_root: environment.runtime_root.as_deref().map(portable),
             toolchain: environment.toolchain.as_deref().map(portable),
+            toolchain_version: self.sfn_version.map(str::to_owned),
             keep_unreachable: environment.keep_unreachable,
             full_runtime: environment.full_runtime,
         }

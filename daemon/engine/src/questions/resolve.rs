@@ -69,7 +69,7 @@ fn own_faults(survey: &Survey, node: NodeId) -> Vec<wire::Diagnostic> {
         sfnd_semantics::Arena::default(),
     );
     let semantics = sfnd_semantics::Semantics::of(&types, module, &context);
-    let graded = imports::grade(&context, faults, &semantics, &[]).into_iter();
+    let graded = imports::grade(&context, faults, &semantics, &[], survey.dialect()).into_iter();
     let renderer = Renderer::new(&graph[node].path, &text);
     // A set that lacks a module is at fault even if the program does without it.
     let diagnostics = graded.map(|graded| match graded.is_missing_module {

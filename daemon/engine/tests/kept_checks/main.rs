@@ -95,6 +95,8 @@ impl Tree {
             environment: self.environment.clone(),
             unsaved: self.buffers.clone(),
             question: question::Build {
+                with_code: true,
+                sfn_version: None,
                 goal: Goal::Test,
                 near: self.path(""),
                 paths: paths.iter().map(|path| self.path(path)).collect(),

@@ -161,9 +161,13 @@ fn libraries(target: &Target) -> &[String] {
 
 /// Whether this `sfn` is of a later minor version than those that we follow.
 pub fn is_newer(cache: &Cache, sfn: &Path) -> bool {
-    let version = sfn::find(cache, sfn).ok();
-    let version = version.and_then(|(_, version)| Version::parse(&version).ok());
+    let version = version_of(cache, sfn).and_then(|it| Version::parse(&it).ok());
     version.is_some_and(|it| (it.major, it.minor) > (TESTED.major, TESTED.minor))
+}
+
+/// As this `sfn` gives it.
+pub fn version_of(cache: &Cache, sfn: &Path) -> Option<String> {
+    Some(sfn::find(cache, sfn).ok()?.1)
 }
 
 /// As `sfn` reads a variable that is a switch.

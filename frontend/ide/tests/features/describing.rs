@@ -192,3 +192,21 @@ fn save() ![io.fs] { fs.writeFile("", ""); }
         ]
     );
 }
+
+#[test]
+fn the_later_forms_are_described() {
+    let report = "extern fn report(text: *const u8, ...) -> i32 ![io];";
+    assert_eq!(
+        hover(&format!("{report} fn f() {{ report$0(null); }}")).signature,
+        report.trim_end_matches(';')
+    );
+    assert_eq!(
+        hover("fn f(p: *u8) { let q$0 = p as *const i32; }").signature,
+        "let q: *const i32"
+    );
+    let found = Memory::new(&format!("{report} fn f() {{ report(null, 1, $0); }}"))
+        .ask(|workspace, cursor| workspace.signature_help(cursor));
+    let found = found.unwrap().unwrap();
+    assert_eq!(found.label, "fn report(text: *const u8, ...) -> i32 ![io]");
+    assert_eq!(found.active_parameter, Some(1));
+}

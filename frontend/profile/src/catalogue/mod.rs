@@ -15,6 +15,7 @@ const PAGES: &[&str] = &[
     include_str!("types.txt"),
     include_str!("effects.txt"),
     include_str!("ownership.txt"),
+    include_str!("later.txt"),
     include_str!("limits.txt"),
     include_str!("build.txt"),
     include_str!("generator.txt"),

@@ -1,7 +1,8 @@
 //! Counts of arguments.
 
-use sfnd_rules::calls::Problem;
+use sfnd_rules::calls::{Callee, Problem};
 
+use crate::Change;
 use crate::knowledge::is_intrinsic;
 use crate::sfn::{Provenance, Sfn};
 use crate::verdict::{Lowering, Verdict};
@@ -35,5 +36,16 @@ pub(super) fn call<'a>(sfn: &Sfn<'_, 'a>, problem: &Problem<'a>) -> Option<Verdi
         _ if *given < callable.required as usize || name == "print" => Lowering::Misbehaves,
         _ => Lowering::Succeeds,
     };
+    if takes_callback(sfn, callee) {
+        return Some(Verdict::lowered("E0844", lowering).seen_if(sfn.must_have(Change::NewCodes)));
+    }
     Some(Verdict::lowered("E0423", lowering).seen_if(is_seen))
+}
+
+/// `map`, `filter` or `reduce`, in a version that has codes for their arguments.
+pub(super) fn takes_callback<'a>(sfn: &Sfn<'_, 'a>, callee: &Callee<'a>) -> bool {
+    matches!(callee.name.name, "map" | "filter" | "reduce")
+        && callee.method.is_some()
+        && sfn.provenance(callee) == Provenance::Builtin
+        && sfn.may_have(Change::NewCodes)
 }

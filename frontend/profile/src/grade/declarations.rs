@@ -1,6 +1,6 @@
 //! Problems whose verdict depends little on types: those of declarations, exits and ownership.
 
-use sfnd_rules::{declarations, exits, externs, interfaces, ownership};
+use sfnd_rules::{declarations, exits, interfaces, ownership};
 use sfnd_semantics::{Declared, Ty};
 use sfnd_syntax::ast::Annotation;
 
@@ -17,17 +17,6 @@ pub(super) fn declaration(problem: &declarations::Problem<'_>) -> Verdict {
         MistypedParameterOfMain(_) => Verdict::rejected("E0011"),
         FieldInInterface(_) => Verdict::rejected("E0827"),
     }
-}
-
-pub(super) fn external(problem: &externs::Problem<'_>) -> Verdict {
-    use externs::Problem::*;
-    Verdict::rejected(match problem {
-        NotForC(_, externs::Reason::String) => "E0801",
-        NotForC(_, externs::Reason::Array) => "E0802",
-        Generic(_) => "E0803",
-        HasEffects(_) => "E0804",
-        Untyped(_) | NotForC(..) => "E0805",
-    })
 }
 
 pub(super) fn interface<'a>(sfn: &Sfn<'_, 'a>, problem: &interfaces::Problem<'a>) -> Verdict {

@@ -2,12 +2,14 @@
 
 use rustc_hash::FxHashSet;
 use sfnd_rules::effects::{Need, Problem, Routine, Source};
+use sfnd_rules::taxonomy::{ROOTS, is_known_effect};
 use sfnd_rules::{Finding, Order, Site};
 use sfnd_semantics::{LocalKind, Origin, Resolution};
+use sfnd_syntax::closest;
 
-use crate::Sfn;
 use crate::report::Reports;
 use crate::verdict::{Pass, Verdict, is_checked};
+use crate::{Change, Sfn};
 
 pub(super) fn report<'a>(reports: &Reports<'_, 'a>, problem: &Problem<'a>, finding: &Finding<'a>) {
     let is_enforced = !reports.sfn.settings.effects_are_warnings;
@@ -23,18 +25,24 @@ pub(super) fn report<'a>(reports: &Reports<'_, 'a>, problem: &Problem<'a>, findi
         reports.add(&Site::default(), order, verdict, |it| problem.describe(it));
     };
     match *problem {
-        Problem::NoSuchEffect(it) => add(
-            &it,
-            "E0404",
-            Pass::EffectNames,
-            true,
-            Problem::NoSuchEffect(it),
-        ),
+        Problem::NoSuchEffect(it) | Problem::BeyondCapabilities(it, _)
+            if it.is_extern && !reports.sfn.may_have(Change::CInterface) => {}
+        Problem::NoSuchEffect(it) => {
+            add(
+                &it,
+                "E0404",
+                Pass::EffectNames,
+                true,
+                Problem::NoSuchEffect(it),
+            );
+            let is_misspelt = |name| !is_known_effect(name) && closest(name, ROOTS).is_some();
+            reports.note_may_change(|_| !it.declared().any(is_misspelt));
+        }
         Problem::BeyondCapabilities(it, granted) => add(
             &it,
             "E0403",
             Pass::Capabilities,
-            true,
+            !granted.is_empty() || reports.sfn.must_have(Change::EmptyCapabilities),
             Problem::BeyondCapabilities(it, granted),
         ),
         // One error for what `sfn` finds missing, and one warning for what else is.
@@ -92,6 +100,12 @@ pub(crate) fn is_need_seen<'a>(sfn: &Sfn<'_, 'a>, routine: &Routine<'a>, need: &
                     .filter(|it| it.declaration.as_function().is_some()),
             ) {
                 (Origin::Own(_), Some(_)) => true,
+                (Origin::Imported(_) | Origin::Implicit, Some(declared))
+                    if declared.defined_function().is_none()
+                        && sfn.may_have(Change::CInterface) =>
+                {
+                    true
+                }
                 // It goes by the last function of this name that it loads.
                 (Origin::Imported(_) | Origin::Implicit, Some(declared)) => {
                     let namesakes = sfn.namesakes(declared.name());

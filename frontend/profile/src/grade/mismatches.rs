@@ -1,5 +1,6 @@
 //! A value of one type where another is expected: `sfn` converts it, refuses it or misreads it.
 
+use sfnd_rules::c_calls::callback_slot;
 use sfnd_rules::calls::Callee;
 use sfnd_rules::slots::Problem;
 use sfnd_rules::{Role, Site};
@@ -7,8 +8,10 @@ use sfnd_semantics::{Declared, LocalKind, Ty};
 use sfnd_syntax::ast::{Expr, ExprKind};
 use sfnd_syntax::{DeclarationKind, Field};
 
+use super::calls::takes_callback;
 use super::slots::written_slot;
 use super::{Grade, counters};
+use crate::Change;
 use crate::knowledge::{Basis, names_scalar};
 use crate::sfn::{Provenance, Sfn};
 use crate::verdict::{Lowering, Verdict};
@@ -58,12 +61,33 @@ pub(super) fn mismatch<'a>(
         {
             return None;
         }
+        // It has a rule of its own.
+        (Ty::Function(_), _) if is_c_callback(sfn, role) => return None,
         (Ty::Pointer { .. }, _) | (_, Ty::Pointer { .. }) => Lowering::Succeeds,
         (_, Ty::Void) | (Ty::Parameter(_) | Ty::Union(_) | Ty::Task(_), _) => Lowering::Succeeds,
         _ if is_read_alike(sfn, found, expected) => Lowering::Succeeds,
         _ => Lowering::Misbehaves,
     };
-    Some(Verdict::lowered("D0305", lowering).into())
+    let is_stored = matches!(
+        role,
+        Role::Initialiser(_) | Role::Field { .. } | Role::Assigned { .. }
+    );
+    let code = match (found, expected) {
+        (Ty::Array(_), Ty::Array(_)) if is_stored && sfn.may_have(Change::NewCodes) => "E0310",
+        (_, Ty::Function(_))
+            if found.callable().is_none() && callee.is_some_and(|it| takes_callback(sfn, &it)) =>
+        {
+            "E0845"
+        }
+        _ => "D0305",
+    };
+    Some(Verdict::lowered(code, lowering).into())
+}
+
+/// An argument for a `*fn` of an extern function, in a version that takes a function's name there.
+pub(crate) fn is_c_callback<'a>(sfn: &Sfn<'_, 'a>, role: Role<'a>) -> bool {
+    sfn.may_have(Change::CInterface)
+        && matches!(role, Role::Argument { call, index } if callback_slot(sfn.semantics, call, index).is_some())
 }
 
 fn is_ambient<'a>(sfn: &Sfn<'_, 'a>, callee: &Callee<'a>) -> bool {

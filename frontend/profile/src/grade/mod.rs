@@ -3,10 +3,12 @@
 //! Each module gives, for the problems of one topic, what `sfn check` sees and what `sfn build`
 //! makes of the rest. None means that `sfn` has a meaning of its own for the code, which works.
 
+mod c_interface;
 mod calls;
 mod counters;
 mod declarations;
 mod effects;
+mod lasting;
 mod lints;
 mod members;
 mod mismatches;
@@ -22,6 +24,7 @@ use sfnd_syntax::ast::ItemKind;
 use sfnd_syntax::{Edit, Span, Suggestion};
 
 pub(crate) use effects::is_need_seen;
+pub(crate) use mismatches::is_c_callback;
 
 use crate::report::Reports;
 use crate::verdict::{Lowering, Verdict};
@@ -31,7 +34,7 @@ struct Grade {
     verdict: Verdict,
     /// Where `sfn check` puts it, if not where the rule does.
     span: Option<Span>,
-    help: Option<&'static str>,
+    help: Option<String>,
     /// Of the counters that are taken for floats.
     casts: Vec<Edit>,
 }
@@ -50,7 +53,7 @@ impl From<Verdict> for Grade {
 impl Grade {
     fn helped(verdict: Verdict, help: Option<&'static str>) -> Grade {
         Grade {
-            help,
+            help: help.map(str::to_owned),
             ..verdict.into()
         }
     }
@@ -68,9 +71,12 @@ pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
         Problem::Effect(problem) => return effects::report(reports, problem, &finding),
         Problem::Annotation(problem) => names::annotation(sfn, problem),
         Problem::Call(problem) => calls::call(sfn, problem).map(Grade::from),
+        Problem::CCall(problem) => c_interface::call(sfn, problem).map(Grade::from),
+        Problem::CLayout(problem) => c_interface::layout(sfn, problem).map(Grade::from),
+        Problem::ConstPointer(_) => c_interface::const_pointer(sfn).map(Grade::from),
         Problem::Declaration(problem) => Some(declarations::declaration(problem).into()),
         Problem::Exit(problem) => Some(declarations::exit(problem).into()),
-        Problem::Extern(problem) => Some(declarations::external(problem).into()),
+        Problem::Extern(problem) => c_interface::external(sfn, problem),
         Problem::Interface(problem) => Some(declarations::interface(sfn, problem).into()),
         Problem::Lint(problem) => lints::lint(sfn, problem).map(Grade::from),
         Problem::Member(problem) => members::member(sfn, problem, site).map(Grade::from),
@@ -89,7 +95,7 @@ pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
         reports.add(site, finding.order, grade.verdict, |writer| {
             let mut diagnostic = finding.problem.describe(writer);
             diagnostic.span = grade.span.or(diagnostic.span);
-            diagnostic.help = grade.help.map(str::to_owned).or(diagnostic.help);
+            diagnostic.help = grade.help.or(diagnostic.help);
             if !grade.casts.is_empty() {
                 diagnostic.suggestion = Some(Suggestion {
                     message: "convert it with `as int`".to_owned(),
@@ -98,6 +104,7 @@ pub(crate) fn finding<'a>(reports: &Reports<'_, 'a>, finding: Finding<'a>) {
             }
             diagnostic
         });
+        reports.note_may_change(|it| lasting::may_change(sfn, &finding.problem, it));
         if let Some(name) = names::not_imported(sfn, &finding.problem) {
             reports.note_not_imported(name);
         }

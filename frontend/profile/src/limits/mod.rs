@@ -39,6 +39,7 @@ use sfnd_syntax::ast::{
 };
 use sfnd_syntax::{Code, Span, Suggestion};
 
+use crate::Dialect;
 use crate::catalogue::FAULTY_SFN;
 use crate::report::Reports;
 use crate::verdict::{Lowering, Verdict};
@@ -89,7 +90,7 @@ impl<'r, 'a> Limits<'r, 'a> {
             return;
         }
         let lowering = match found.limit.lowering {
-            _ if self.reports.sfn.settings.sfn_is_newer => Lowering::Succeeds,
+            _ if self.reports.sfn.settings.dialect > Dialect::Tried => Lowering::Succeeds,
             lowering => lowering,
         };
         // These rules know which defaults, patterns and initialisers are compiled.

@@ -7,10 +7,12 @@ use sfnd_rules::wording::counted;
 use sfnd_rules::{Container, Context, Role};
 use sfnd_semantics::{Declared, LocalKind, Origin, Resolution};
 use sfnd_syntax::ast::{Expr, ExprKind, Ident};
-use sfnd_syntax::{FunctionType, Signature, Type};
+use sfnd_syntax::{FunctionType, Qualifier, Signature, Type};
 
 use super::Stock;
-use crate::sfn::Provenance;
+use crate::Change;
+use crate::grade::is_c_callback;
+use crate::sfn::{Provenance, Sfn};
 use crate::verdict::{Verdict, is_checked};
 
 /// A code, a message and a help.
@@ -68,9 +70,14 @@ impl<'a> Stock<'_, 'a> {
         if let Role::Operand { parent } = role
             && let ExprKind::Cast { target, .. } = parent.kind
         {
-            return address(name.name, declared?.declaration.as_function()?, target.ty);
+            return address(
+                self.sfn,
+                name.name,
+                declared?.declaration.as_function()?,
+                target.ty,
+            );
         }
-        if !is_checked(&context.site) || self.is_handler(role) {
+        if !is_checked(&context.site) || self.is_handler(role) || is_c_callback(self.sfn, role) {
             return None;
         }
         let slot = match self.slot_seen(context) {
@@ -81,7 +88,14 @@ impl<'a> Stock<'_, 'a> {
             .and_then(Declared::defined_function)
             .filter(|it| it.type_parameters.is_empty());
         match (plain, slot) {
-            (Some(signature), Some(slot)) => misfit(name.name, signature, slot),
+            (Some(signature), Some(slot)) => misfit(self.sfn, name.name, signature, slot),
+            (None, Some(_)) if declared.is_none() && self.sfn.may_have(Change::FunctionValues) => {
+                let message = format!(
+                    "`{}` is not of this file, so it cannot be a value",
+                    name.name
+                );
+                Some(("E0843", message, Some("pass a lambda that calls it".into())))
+            }
             _ => (declared.is_some() || slot.is_some()).then(|| not_a_value(name.name)),
         }
     }
@@ -125,7 +139,8 @@ impl<'a> Stock<'_, 'a> {
                 let is_named =
                     matches!(literal.kind, ExprKind::Struct(it) if it.type_arguments.is_empty());
                 let owner = sfn.semantics.ty(literal).declared();
-                let owner = owner.filter(|it| is_named && it.is_struct() && sfn.is_own(*it))?;
+                let is_seen = |it: Declared| sfn.is_own(it) || sfn.may_have(Change::FunctionValues);
+                let owner = owner.filter(|it| is_named && it.is_struct() && is_seen(*it))?;
                 &sfn.semantics
                     .model
                     .field(owner, None, field.name.name)?
@@ -145,9 +160,10 @@ impl<'a> Stock<'_, 'a> {
 }
 
 /// `function as target`
-fn address(name: &str, function: &Signature, target: &Type) -> Option<Refusal> {
-    let is_address = matches!(target, Type::Pointer { pointee, mutable: false }
-        if matches!(**pointee, Type::Function(_)) || pointee.name() == Some("u8"));
+fn address(sfn: &Sfn, name: &str, function: &Signature, target: &Type) -> Option<Refusal> {
+    let is_address = matches!(target, Type::Pointer { pointee, qualifier }
+        if (matches!(**pointee, Type::Function(_)) || pointee.name() == Some("u8"))
+            && (*qualifier == Qualifier::None || sfn.may_have(Change::CInterface)));
     if !is_address {
         return Some(not_a_value(name));
     }
@@ -169,7 +185,12 @@ fn not_a_value(name: &str) -> Refusal {
 }
 
 /// Why a function cannot stand for a value of a function type, if it cannot.
-fn misfit(name: &str, function: &Signature, slot: &FunctionType) -> Option<Refusal> {
+fn misfit<'a>(
+    sfn: &Sfn<'_, 'a>,
+    name: &str,
+    function: &'a Signature,
+    slot: &FunctionType,
+) -> Option<Refusal> {
     if let Some(reason) = signature_difference(name, function, slot) {
         return Some((
             "E0839",
@@ -181,10 +202,15 @@ fn misfit(name: &str, function: &Signature, slot: &FunctionType) -> Option<Refus
         .return_type
         .iter()
         .filter(|it| it.name() != Some("void"));
+    let is_struct = |ty: &'a Type| {
+        let global = ty.name().and_then(|it| sfn.semantics.model.global(it));
+        global.is_some_and(|it| it.declared.is_none_or(Declared::is_struct))
+    };
     let mut types = function
         .parameters
         .iter()
         .filter_map(|it| it.ty.as_ref())
+        .filter(|it| !(sfn.may_have(Change::FunctionValues) && is_struct(it)))
         .chain(result);
     let wide = types.find(|it| !fits_a_register(it))?;
     let message =

@@ -9,12 +9,12 @@ mod try_value;
 use sfnd_rules::{Container, Context, Role, Rule};
 use sfnd_semantics::{Home, Origin, Resolution, Ty};
 use sfnd_syntax::Type;
-use sfnd_syntax::ast::{self, Block, Expr, ExprKind, Ident, Stmt, StmtKind};
+use sfnd_syntax::ast::{self, Block, Expr, ExprKind, Ident, Pattern, PatternKind, Stmt, StmtKind};
 
-use crate::Sfn;
 use crate::knowledge::Basis;
 use crate::report::Reports;
 use crate::verdict::{Lowering, Verdict, is_checked};
+use crate::{Change, Sfn};
 
 pub(crate) struct Stock<'r, 'a> {
     reports: &'r Reports<'r, 'a>,
@@ -35,6 +35,12 @@ impl<'r, 'a> Stock<'r, 'a> {
 impl<'a> Rule<'a> for Stock<'_, 'a> {
     #[inline]
     fn statement(&mut self, context: &mut Context<'_, 'a>, statement: &'a Stmt<'a>) {
+        if let StmtKind::Match { arms, .. } = statement.kind
+            && self.sfn.may_have(Change::NewCodes)
+        {
+            arms.iter()
+                .for_each(|it| self.field_pattern(context, &it.pattern));
+        }
         if let (StmtKind::Function(function), Container::Test) =
             (statement.kind, context.site.container)
         {
@@ -126,6 +132,19 @@ impl<'a> Stock<'_, 'a> {
         }
         if let Container::Global(start) = context.site.container {
             self.call_from_initialiser(context, start, name, resolution);
+        }
+    }
+
+    fn field_pattern(&self, context: &mut Context<'_, 'a>, pattern: &Pattern<'a>) {
+        if let PatternKind::Value(value) = pattern.kind
+            && matches!(value.kind, ExprKind::Struct(it) if !it.fields.is_empty())
+        {
+            let verdict = Verdict::lowered("E1023", Lowering::Fails);
+            self.reports.report(context, verdict, |writer| {
+                (writer.at(pattern.span, "a pattern cannot give a field a value")).with_help(
+                    "bind each field by its own name, and test it with an `if` in the arm",
+                )
+            });
         }
     }
 

@@ -3,10 +3,19 @@
 //! `sfn check` reports only some of what the grammar forbids, and only in some places. The rest it
 //! reads as the parser's first reading does, or leaves out of the program.
 
+mod later;
+mod unknown;
+
+use rustc_hash::FxHashSet;
 use sfnd_syntax::{
     Code, Context, Diagnostic, ErrorKind, MAX_HEIGHT, MAX_NESTING, Parsed, Producer, Severity,
     Span, SyntaxError, TokenKind, tokenize,
 };
+
+pub use later::{forms, name_later_version};
+pub use unknown::{UNKNOWN_SYNTAX, unchecked};
+
+use crate::Dialect;
 
 /// A limit of ours was passed.
 const LIMIT: Code = Code::new("D0201");
@@ -22,9 +31,16 @@ const MOST_WARNINGS: usize = 500;
 
 /// In source order. `sfn` reports those whose producer is `Parse` before anything else, and those
 /// whose producer is `Typecheck` among its type errors.
-pub fn diagnostics(text: &str, parsed: &Parsed<'_>) -> Vec<Diagnostic> {
+pub fn diagnostics(text: &str, parsed: &Parsed<'_>, dialect: Dialect) -> Vec<Diagnostic> {
+    let unchecked = unchecked(text, parsed, dialect);
+    let excused =
+        FxHashSet::from_iter(unchecked.iter().flat_map(|it| &it.errors).map(|it| it.span));
     let mut found = Vec::new();
-    for error in &parsed.errors {
+    for error in parsed
+        .errors
+        .iter()
+        .filter(|it| !excused.contains(&it.span))
+    {
         for (error, grade) in graded(text, error).into_iter().flatten() {
             let has_room = match (grade.severity, error.kind) {
                 (_, ErrorKind::TooTangled) => true,
@@ -36,6 +52,8 @@ pub fn diagnostics(text: &str, parsed: &Parsed<'_>) -> Vec<Diagnostic> {
             }
         }
     }
+    found.extend(unchecked.iter().filter_map(|it| unknown::warning(text, it)));
+    found.extend(later::open_exports(parsed, dialect));
     found.sort_by_key(|it| it.span.map(|span| span.start));
     found
 }

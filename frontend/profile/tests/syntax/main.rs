@@ -1,9 +1,15 @@
 //! What malformed source is reported as.
 
-use sfnd_syntax::{Arena, Diagnostic, LineIndex, parse};
+use sfnd_profile::{Dialect, syntax};
+use sfnd_syntax::{Arena, Diagnostic, LineIndex, parse_with};
 
 fn diagnostics(text: &str) -> Vec<Diagnostic> {
-    sfnd_profile::syntax::diagnostics(text, &parse(&Arena::new(), text))
+    let (arena, dialect) = (Arena::new(), Dialect::Tried);
+    syntax::diagnostics(
+        text,
+        &parse_with(&arena, text, syntax::forms(dialect)),
+        dialect,
+    )
 }
 
 fn findings(text: &str) -> String {

@@ -250,3 +250,45 @@ export fn make() { }"#,
     let found = Vec::from_iter(found.into_iter().map(|(span, note)| (span.range(), note)));
     assert_eq!(found, project.main().range_notes());
 }
+
+#[test]
+fn a_later_form_is_read_like_any_other() {
+    let project = Project::new(&format!(
+        "import {{ report, Cell, order }} from \"./c\";
+        fn size() {{ }}
+        @repr(C, size = 4) struct Own {{ n: i32; }}
+        fn f(raw: *u8) {{ report(1, raw as *const Cell, order); }}
+        export {{ f }}
+-- c.sfn --
+extern fn report(count: i32, ...) ![];
+struct Cell {{ n: i32; }}
+fn order() {{ }}{RUNTIME}"
+    ));
+    let references = project.references();
+    assert!(!references.outline.is_damaged);
+    assert_eq!(mentioned(&references, "f"), ["Cell", "order", "report"]);
+    assert_eq!(mentioned(&references, "Own"), [""; 0]);
+}
+
+#[test]
+fn every_word_of_syntax_that_we_do_not_know_is_a_name() {
+    let references = Project::new(&format!(
+        "fn initial() -> int {{ return 1; }}\nstruct Counter {{ n: int = initial(); }}{RUNTIME}"
+    ))
+    .references();
+    assert!(references.outline.is_damaged);
+    assert!(mentioned(&references, "Counter").contains(&"initial"));
+}
+
+/// Sorted.
+fn mentioned<'r>(references: &'r sfnd_references::References, name: &str) -> Vec<&'r str> {
+    let declaration = references
+        .declarations
+        .iter()
+        .find(|it| it.name == name)
+        .unwrap();
+    let indices = declaration.signature.iter().chain(&declaration.body);
+    let mut names = Vec::from_iter(indices.map(|it| references.names[*it as usize].name.as_str()));
+    names.sort_unstable();
+    names
+}

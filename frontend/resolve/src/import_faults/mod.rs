@@ -38,13 +38,13 @@ pub enum ImportFaultKind<'g> {
 }
 
 impl ImportFaultKind<'_> {
-    /// Whether `sfn check` looks at this statement at all.
-    pub fn is_plain_relative_import(&self) -> bool {
+    /// Whether it is of an `import` of a file. `None` for a statement that `sfn check` never looks at.
+    pub fn is_relative_import(&self) -> Option<bool> {
         match self {
             Self::Module(import) | Self::Name(import, _) | Self::Unexported(import, _) => {
-                !import.reexport && is_relative(&import.specifier)
+                (!import.reexport).then(|| is_relative(&import.specifier))
             }
-            _ => false,
+            _ => None,
         }
     }
 }

@@ -27,6 +27,8 @@ pub struct Setup {
     pub runtime_root: Option<String>,
     /// The `sfn` binary.
     pub toolchain: Option<String>,
+    /// What that says its version is, if it was asked.
+    pub toolchain_version: Option<String>,
     pub keep_unreachable: bool,
     pub full_runtime: bool,
 }

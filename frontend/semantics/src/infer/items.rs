@@ -36,7 +36,7 @@ impl<'a> Inference<'a> {
         {
             return self.function(it, signature, owner.home);
         }
-        self.decorators(item.decorators);
+        self.decorators(item.decorators_with_code());
         let generics = |this: &mut Self, written| {
             let declared = owner.declaration.type_parameters();
             this.type_parameters(written, declared, owner.home, item.span);
@@ -89,7 +89,7 @@ impl<'a> Inference<'a> {
         }
     }
 
-    pub(super) fn decorators(&mut self, decorators: &'a [Decorator<'a>]) {
+    pub(super) fn decorators(&mut self, decorators: impl IntoIterator<Item = &'a Decorator<'a>>) {
         for decorator in decorators {
             let global = self.global(decorator.name.name);
             // Some are the language's own, and are declared nowhere.
@@ -172,6 +172,7 @@ impl<'a> Inference<'a> {
         model.bounded(Ty::Function(model.keep(Callable {
             parameters,
             required: required.count() as u32,
+            is_variadic: false,
             result: written.or(returned).unwrap_or(Ty::Void),
             effects: &[],
         })))

@@ -162,6 +162,7 @@ impl<'a> Model<'a> {
         Ty::Function(self.keep(Callable {
             parameters: self.list(parameters),
             required: signature.required() as u32,
+            is_variadic: signature.is_variadic,
             result,
             effects: &signature.effects,
         }))
@@ -182,14 +183,14 @@ impl<'a> Model<'a> {
             Type::Array(ref element) => Ty::Array(self.keep(lower(element))),
             Type::Optional(ref inner) => self.optional(lower(inner)),
             Type::Pointer {
-                mutable,
+                qualifier,
                 ref pointee,
             } => {
                 let pointee = self.keep(match (lower(pointee), pointee.name()) {
                     (Ty::Unknown, Some(name)) => Ty::Opaque(self.keep(name)),
                     (pointee, _) => pointee,
                 });
-                Ty::Pointer { mutable, pointee }
+                Ty::Pointer { qualifier, pointee }
             }
             Type::Reference {
                 mutable,
@@ -201,6 +202,7 @@ impl<'a> Model<'a> {
             Type::Function(ref function) => self.bounded(Ty::Function(self.keep(Callable {
                 parameters: self.list(function.parameters.iter().map(lower)),
                 required: function.parameters.len() as u32,
+                is_variadic: false,
                 result: function.return_type.as_ref().map_or(Ty::Void, lower),
                 effects: &function.effects,
             }))),

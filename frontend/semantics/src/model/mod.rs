@@ -33,6 +33,7 @@ pub struct Model<'a> {
     pub program: &'a dyn Program,
     this: Home,
     arena: &'a Arena,
+    flawed: Flawed,
     names: names::Names<'a>,
     members: RefCell<members::Members<'a>>,
     /// Keyed by where an alias's target is written. Its type parameters are left in it.
@@ -42,14 +43,35 @@ pub struct Model<'a> {
     has_owned_values: Cell<bool>,
 }
 
+/// What is known of a declaration that [is flawed](sfnd_syntax::Declaration::is_flawed).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flawed {
+    /// All that was read of it.
+    AsRead,
+    /// Only its name, since the flaw may be syntax that changes its meaning.
+    ByName,
+}
+
+impl Flawed {
+    fn trusts(self, declaration: &sfnd_syntax::Declaration) -> bool {
+        self == Flawed::AsRead || !declaration.is_flawed
+    }
+}
+
 impl<'a> Model<'a> {
-    pub(crate) fn new(arena: &'a Arena, module: Module<'a>, program: &'a dyn Program) -> Self {
+    pub(crate) fn new(
+        arena: &'a Arena,
+        module: Module<'a>,
+        program: &'a dyn Program,
+        flawed: Flawed,
+    ) -> Self {
         let this = Home::Module(program.this());
         Model {
             program,
             this,
             arena,
-            names: names::Names::new(arena, module, this),
+            names: names::Names::new(arena, module, this, flawed),
+            flawed,
             members: RefCell::default(),
             aliases: RefCell::default(),
             claims: RefCell::default(),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_syntax::ast::{self, ItemKind, Module};
 use sfnd_syntax::{Declaration, DeclarationKind};
 
-use super::{Arena, Declared, Home, Model};
+use super::{Arena, Declared, Flawed, Home, Model};
 use crate::{Lookup, Ty, builtins};
 
 /// A top-level name, as the file in hand sees it.
@@ -51,7 +51,7 @@ impl Global<'_> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(arena: &'a Arena, module: Module<'a>, home: Home) -> Self {
+    pub fn new(arena: &'a Arena, module: Module<'a>, home: Home, flawed: Flawed) -> Self {
         let mut names = Names {
             items: Vec::with_capacity(module.items.len()),
             in_order: Vec::new(),
@@ -72,7 +72,7 @@ impl<'a> Names<'a> {
                 names.declare(
                     declared.name(),
                     Origin::Own(item.span.start),
-                    Some(declared),
+                    flawed.trusts(declared.declaration).then_some(declared),
                 );
             }
         }
@@ -152,6 +152,7 @@ impl<'a> Model<'a> {
                 decorators: Box::default(),
                 exported: false,
                 is_incomplete: false,
+                is_flawed: false,
             }),
         }
     }
@@ -225,6 +226,9 @@ impl<'a> Model<'a> {
         let Lookup::Found(symbol) = self.program.lookup(module, name) else {
             return None;
         };
+        if !self.flawed.trusts(symbol.declaration) {
+            return None;
+        }
         // Imports may lead back to this file, whose declarations must have one identity.
         let own = || {
             self.names

@@ -6,7 +6,6 @@ use super::{Callable, FloatWidth, IntWidth, Ty};
 
 impl Display for Ty<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let qualifier = |mutable| if mutable { "mut " } else { "" };
         match *self {
             Ty::Unknown => f.write_str("_"),
             Ty::Any => f.write_str("any"),
@@ -21,8 +20,10 @@ impl Display for Ty<'_> {
             Ty::Float(width) => f.write_str(&format!("{width:?}").to_lowercase()),
             Ty::Array(element) => write!(f, "{}[]", Operand(*element)),
             Ty::Optional(inner) => write!(f, "{}?", Operand(*inner)),
-            Ty::Pointer { mutable, pointee } => write!(f, "*{}{pointee}", qualifier(mutable)),
-            Ty::Reference { mutable, referent } => write!(f, "&{}{referent}", qualifier(mutable)),
+            Ty::Pointer { qualifier, pointee } => write!(f, "{}{pointee}", qualifier.prefix()),
+            Ty::Reference { mutable, referent } => {
+                write!(f, "&{}{referent}", if mutable { "mut " } else { "" })
+            }
             Ty::Union(members) => f.write_str(&joined(members.iter(), " | ")),
             Ty::Tuple(parts) => write!(f, "({})", joined(parts.iter(), ", ")),
             Ty::Record(fields) => {
@@ -44,10 +45,12 @@ impl Display for Ty<'_> {
 
 impl Display for Callable<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let parameters = self.parameters.iter().map(Ty::to_string);
+        let ellipsis = self.is_variadic.then(|| "...".to_owned());
         write!(
             f,
             "fn({}) -> {}",
-            joined(self.parameters, ", "),
+            joined(parameters.chain(ellipsis), ", "),
             self.result
         )?;
         match self.effects {

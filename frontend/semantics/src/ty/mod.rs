@@ -4,7 +4,7 @@ mod display;
 mod fit;
 mod substitute;
 
-use sfnd_syntax::{Name, TypeParameter};
+use sfnd_syntax::{Name, Qualifier, TypeParameter};
 
 pub use fit::Fit;
 pub(crate) use substitute::Bindings;
@@ -29,7 +29,7 @@ pub enum Ty<'a> {
     /// `T?`, and `T | null`.
     Optional(&'a Ty<'a>),
     Pointer {
-        mutable: bool,
+        qualifier: Qualifier,
         pointee: &'a Ty<'a>,
     },
     Reference {
@@ -96,6 +96,8 @@ pub struct Callable<'a> {
     pub parameters: &'a [Ty<'a>],
     /// How many parameters come before the first with a default.
     pub required: u32,
+    /// Any number of arguments may follow those for `parameters`.
+    pub is_variadic: bool,
     pub result: Ty<'a>,
     pub effects: &'a [Name],
 }

@@ -81,8 +81,8 @@ impl<'a> Bindings<'a> {
             Ty::Task(result) => Ty::Task(one(result)),
             Ty::Channel(element) => Ty::Channel(one(element)),
             Ty::Owned(uniqueness, inner) => Ty::Owned(uniqueness, one(inner)),
-            Ty::Pointer { mutable, pointee } => Ty::Pointer {
-                mutable,
+            Ty::Pointer { qualifier, pointee } => Ty::Pointer {
+                qualifier,
                 pointee: one(pointee),
             },
             Ty::Reference { mutable, referent } => Ty::Reference {

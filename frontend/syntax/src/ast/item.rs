@@ -13,7 +13,16 @@ pub struct Item<'a> {
     pub exported: bool,
     /// A syntax error outside its bodies may have cost it a parameter, a member or a type.
     pub is_incomplete: bool,
+    pub flaw: Flaw,
     pub span: Span,
+}
+
+/// Where an item has text that is not in the grammar, however harmless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    None,
+    InBody,
+    OutsideBodies,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +88,8 @@ pub struct Function<'a> {
     pub is_unsafe: bool,
     pub type_parameters: &'a [TypeParameter<'a>],
     pub parameters: &'a [Parameter<'a>],
+    /// The first `...` among the parameters of an extern function.
+    pub ellipsis: Option<Span>,
     pub return_type: Option<Annotation<'a>>,
     pub effects: Effects<'a>,
     /// Empty, with an empty span, when none is written.
@@ -203,6 +214,13 @@ pub enum Hook {
     AfterAll,
 }
 
+impl Decorator<'_> {
+    /// `@repr(C, size = 8)`, whose arguments are words of the language and name nothing.
+    pub fn is_repr(&self) -> bool {
+        self.name.name == "repr"
+    }
+}
+
 impl Hook {
     pub const ALL: [Hook; 4] = [
         Hook::BeforeAll,
@@ -222,6 +240,14 @@ impl Hook {
 }
 
 impl<'a> Item<'a> {
+    /// All but the `@repr` of a type.
+    pub fn decorators_with_code(&self) -> impl Iterator<Item = &'a Decorator<'a>> + use<'a> {
+        let is_type = matches!(self.kind, ItemKind::Struct(_) | ItemKind::Enum(_));
+        self.decorators
+            .iter()
+            .filter(move |it| !(is_type && it.is_repr()))
+    }
+
     /// Of a function, a test or each method.
     pub fn bodies(&self) -> impl Iterator<Item = &'a Block<'a>> + use<'a> {
         let (functions, test) = match self.kind {

@@ -35,6 +35,9 @@ pub struct Module<'a> {
     pub(crate) recovered: &'a [Span],
     /// The bodies that [`parse_around`](crate::parse_around) has left empty, in order.
     pub(crate) unread: &'a [Span],
+    /// The words of each item that has a flaw outside its bodies, without those bodies. A grammar
+    /// that we do not know may declare any of them there. Sorted.
+    pub doubtful_words: &'a [&'a str],
 }
 
 impl Module<'_> {

@@ -19,6 +19,13 @@ pub struct SyntaxError {
     pub fix: Option<Fix>,
 }
 
+/// A declaration that has errors, or text in the place of one.
+#[derive(Clone, Debug)]
+pub struct FlawedText {
+    pub span: Span,
+    pub errors: Vec<SyntaxError>,
+}
+
 /// A span in a variant is that of a token which its message names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {

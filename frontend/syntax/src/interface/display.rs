@@ -56,12 +56,14 @@ impl Declaration {
 }
 
 fn function(keyword: &str, name: &str, signature: &Signature) -> String {
+    let parameters = signature.parameters.iter().map(Parameter::to_string);
+    let ellipsis = signature.is_variadic.then(|| "...".to_owned());
     format!(
         "{}{}{keyword} {name}{}({}){}{}",
         if signature.is_unsafe { "unsafe " } else { "" },
         if signature.is_async { "async " } else { "" },
         generics(&signature.type_parameters),
-        joined(&signature.parameters, ", "),
+        joined(parameters.chain(ellipsis), ", "),
         signature
             .return_type
             .as_ref()

@@ -20,6 +20,7 @@ impl From<&ast::Module<'_>> for Outline {
         let import_count = imports.count();
         interface.imports.reserve_exact(import_count);
         spans.imports.reserve_exact(import_count);
+        interface.doubtful_words = module.doubtful_words.iter().map(Name::new).collect();
         for item in module.items {
             match item.kind {
                 ItemKind::Import(import) => {
@@ -89,6 +90,7 @@ impl ast::Item<'_> {
             decorators: each(self.decorators),
             exported: self.exported,
             is_incomplete: self.is_incomplete,
+            is_flawed: self.flaw == ast::Flaw::OutsideBodies,
         })
     }
 }
@@ -137,6 +139,7 @@ impl From<&ast::Function<'_>> for Signature {
         Signature {
             is_async: function.is_async,
             is_unsafe: function.is_unsafe,
+            is_variadic: function.ellipsis.is_some(),
             type_parameters: each(function.type_parameters),
             parameters: each(function.parameters),
             return_type: type_of(function.return_type),

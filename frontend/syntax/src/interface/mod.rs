@@ -42,6 +42,8 @@ pub struct Interface {
     /// From `export { a, b as c };`. See also [`Declaration::exported`].
     pub exports: Vec<ImportedName>,
     pub declarations: Vec<Declaration>,
+    /// See [`Module::doubtful_words`](crate::ast::Module::doubtful_words).
+    pub doubtful_words: Box<[Name]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,6 +69,8 @@ pub struct Declaration {
     pub exported: bool,
     /// A syntax error outside its bodies may have cost it a parameter, a member or a type.
     pub is_incomplete: bool,
+    /// Outside its bodies it has text that is not in the grammar, however harmless.
+    pub is_flawed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -106,6 +110,8 @@ pub enum DeclarationKind {
 pub struct Signature {
     pub is_async: bool,
     pub is_unsafe: bool,
+    /// Its parameters end in `...`.
+    pub is_variadic: bool,
     pub type_parameters: Box<[TypeParameter]>,
     pub parameters: Box<[Parameter]>,
     pub return_type: Option<Type>,

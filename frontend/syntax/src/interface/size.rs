@@ -15,6 +15,7 @@ impl Interface {
         list(&self.imports, import)
             + list(&self.exports, imported_name)
             + list(&self.declarations, declaration)
+            + list(&self.doubtful_words, name)
     }
 }
 

@@ -1,9 +1,9 @@
 //! The types after `as` and `is`, which end sooner than others so that an operator can follow.
 
 use super::{ParseResult, Parser};
-use crate::Expected;
 use crate::ast::Annotation;
-use crate::lexer::TokenKind::{Arrow, CloseParen, Fn, Less, OpenParen, Star};
+use crate::lexer::TokenKind::{Arrow, As, CloseParen, Fn, Less, Mut, OpenParen, Star};
+use crate::{Expected, LaterForm};
 
 impl<'a> Parser<'a> {
     /// What follows `is`: a name with its arguments.
@@ -11,11 +11,14 @@ impl<'a> Parser<'a> {
         self.target(Self::skip_named_type)
     }
 
-    /// What follows `as`: a name with its arguments or a function type, behind any number of `*`.
+    /// What follows `as`: a name with its arguments or a function type, behind any number of `*`,
+    /// `*const` or `*mut`.
     pub(super) fn cast_target(&mut self) -> ParseResult<&'a Annotation<'a>> {
         self.target(|parser| {
             loop {
-                while parser.eat(Star) {}
+                while parser.eat(Star) {
+                    parser.skip_qualifier();
+                }
                 if !parser.eat(Fn) {
                     return parser.skip_named_type();
                 }
@@ -31,6 +34,17 @@ impl<'a> Parser<'a> {
                 }
             }
         })
+    }
+
+    fn skip_qualifier(&mut self) {
+        let is_qualifier = self.at(Mut) || self.at_word("const");
+        let next = self.peek(1);
+        if is_qualifier
+            && (next == Star || next.is_word() && next != As)
+            && self.admits(LaterForm::QualifiedCast, self.span())
+        {
+            self.advance();
+        }
     }
 
     fn target(

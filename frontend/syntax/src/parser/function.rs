@@ -2,6 +2,7 @@
 
 use super::recovery::Recovery;
 use super::region::Angles;
+use super::signature::Linkage;
 use super::{Bodies, ParseResult, Parser};
 use crate::ast::{Block, Decorator, Function, Lambda, Stmt, StmtKind};
 use crate::lexer::TokenKind::*;
@@ -19,7 +20,7 @@ impl<'a> Parser<'a> {
     /// A function at the top level or in a block. `None` if it has been abandoned.
     pub(super) fn function(&mut self, decorators: &'a [Decorator<'a>]) -> Option<&'a Function<'a>> {
         let start = self.checkpoint();
-        let (mut function, parameters) = self.header(decorators);
+        let (mut function, parameters) = self.header(decorators, Linkage::Sailfin);
         let name = function.name.span;
         if parameters == Ending::Open {
             let expected = Expected::Either(Comma, CloseParen);
@@ -59,7 +60,7 @@ impl<'a> Parser<'a> {
         first: usize,
     ) -> &'a Function<'a> {
         let mut function = self.inside(Context::Prototype, |parser| {
-            parser.member_header(decorators)
+            parser.member_header(decorators, Linkage::Extern)
         });
         self.result_in_either_order(&mut function, kinds![Semicolon]);
         self.eat_or_report(Semicolon);
@@ -76,7 +77,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn method(&mut self, decorators: &'a [Decorator<'a>]) -> Function<'a> {
-        let mut method = self.member_header(decorators);
+        let mut method = self.member_header(decorators, Linkage::Sailfin);
         self.result(&mut method, kinds![OpenBrace]);
         Function {
             body: self.member_body(),
@@ -87,7 +88,7 @@ impl<'a> Parser<'a> {
 
     pub(super) fn interface_method(&mut self, decorators: &'a [Decorator<'a>]) -> Function<'a> {
         let mut method = self.inside(Context::Prototype, |parser| {
-            parser.member_header(decorators)
+            parser.member_header(decorators, Linkage::Sailfin)
         });
         self.result(&mut method, kinds![Semicolon, OpenBrace]);
         self.eat_or_report(Semicolon);

@@ -4,7 +4,7 @@ use super::Parser;
 use crate::ast::{Ident, Import, ImportedName, ItemKind};
 use crate::lexer::TokenKind::{As, CloseBrace, Comma, End, OpenBrace, Semicolon, Star};
 use crate::lexer::kinds;
-use crate::{ErrorKind, Expected, Span};
+use crate::{ErrorKind, Expected, LaterForm, Span};
 
 impl<'a> Parser<'a> {
     pub(super) fn import(&mut self) -> ItemKind<'a> {
@@ -33,7 +33,9 @@ impl<'a> Parser<'a> {
         let names = self.imported_names();
         if !self.eat_word("from") {
             if !self.kind().is_string() {
-                self.skip_rest_of_item();
+                if !self.admits_open_export(keyword) {
+                    self.skip_rest_of_item();
+                }
                 return ItemKind::Export(names);
             }
             self.report_unexpected(Expected::From);
@@ -45,6 +47,15 @@ impl<'a> Parser<'a> {
             names,
             span: keyword.to(self.gap()),
         }))
+    }
+
+    fn admits_open_export(&mut self, keyword: Span) -> bool {
+        let form = match self.kind() {
+            End => LaterForm::FinalOpenExport,
+            _ if self.at_declaration() => LaterForm::OpenExport,
+            _ => return false,
+        };
+        self.admits(form, keyword.to(self.gap()))
     }
 
     /// `* [as name] from "x";` names a module, and nothing in it.

@@ -3,7 +3,7 @@
 use super::recovery::error_item;
 use super::region::Angles;
 use super::{Bodies, ParseResult, Parser};
-use crate::ast::{self, Decorator, DecoratorArgument, Hook, Ident, Item, ItemKind};
+use crate::ast::{self, Decorator, DecoratorArgument, Flaw, Hook, Ident, Item, ItemKind};
 use crate::lexer::TokenKind::*;
 use crate::lexer::kinds;
 use crate::{Context, Expected, Span};
@@ -18,6 +18,7 @@ impl<'a> Parser<'a> {
                 items.push(item);
             } else if self.bodies == Bodies::Parse {
                 self.recover(start, item, &mut items);
+                self.note_flaw(start, &mut items[earlier_items..]);
             } else {
                 // Recovery needs the bodies, so the text will be parsed again.
                 break;
@@ -52,6 +53,7 @@ impl<'a> Parser<'a> {
             decorators,
             exported,
             is_incomplete: false,
+            flaw: Flaw::None,
             span,
         })
     }

@@ -31,10 +31,11 @@ mod statement;
 mod types;
 mod variable;
 
-use crate::ast::{Ident, Item, Module};
+use crate::ast::{Flaw, Ident, Item, Module};
 use crate::lexer::{Lexer, Token};
 use crate::{
-    Arena, Context, ErrorKind, Expected, MAX_HEIGHT, MAX_NESTING, Parsed, Span, SyntaxError,
+    Arena, Context, ErrorKind, Expected, FlawedText, LaterForm, LaterForms, MAX_HEIGHT,
+    MAX_NESTING, Parsed, Span, SyntaxError,
 };
 use recovery::Recovery;
 
@@ -44,8 +45,13 @@ pub(crate) enum Bodies {
     Skip,
 }
 
-pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Parsed<'a> {
-    parse_tokens(arena, text, bodies, |lexer, tokens| match bodies {
+pub(crate) fn parse<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    bodies: Bodies,
+    forms: LaterForms,
+) -> Parsed<'a> {
+    parse_tokens(arena, text, bodies, forms, |lexer, tokens| match bodies {
         Bodies::Parse => lexer.all(tokens),
         Bodies::Skip => lexer.without_bodies(tokens, |_| false),
     })
@@ -54,10 +60,11 @@ pub(crate) fn parse<'a>(arena: &'a Arena, text: &'a str, bodies: Bodies) -> Pars
 pub(crate) fn parse_around<'a>(
     arena: &'a Arena,
     text: &'a str,
+    forms: LaterForms,
     unread: &[Span],
 ) -> Option<Parsed<'a>> {
     u32::try_from(text.len()).ok()?;
-    let mut parser = Parser::new(arena, text, Bodies::Parse, Lexer::all);
+    let mut parser = Parser::new(arena, text, Bodies::Parse, forms, Lexer::all);
     parser.unread = arena.nodes.alloc_slice_copy(unread);
     // What it spends here and what the unread bodies took are then within the fuel of any text.
     parser.fuel = region::fuel_for(0) / 2;
@@ -69,6 +76,7 @@ pub(crate) fn parse_tokens<'a>(
     arena: &'a Arena,
     text: &'a str,
     bodies: Bodies,
+    forms: LaterForms,
     lex: impl FnOnce(&mut Lexer<'a>, &mut Vec<Token>),
 ) -> Parsed<'a> {
     if u32::try_from(text.len()).is_err() {
@@ -81,7 +89,7 @@ pub(crate) fn parse_tokens<'a>(
             ..Parsed::default()
         };
     }
-    let mut parser = Parser::new(arena, text, bodies, lex);
+    let mut parser = Parser::new(arena, text, bodies, forms, lex);
     let items = parser.items();
     parser.finish(items)
 }
@@ -90,6 +98,7 @@ struct Parser<'a> {
     arena: &'a Arena,
     text: &'a str,
     bodies: Bodies,
+    forms: LaterForms,
     tokens: Vec<Token>,
     /// Never moves past a token of the kind `End`.
     position: usize,
@@ -111,6 +120,8 @@ struct Parser<'a> {
     /// Why the construct in hand failed: of all its attempts, the one that got furthest.
     failure: Option<Failure>,
     errors: Vec<SyntaxError>,
+    flawed: Vec<FlawedText>,
+    later_forms: Vec<(Span, LaterForm)>,
     recovered: Vec<Span>,
     skipped: Vec<Span>,
     split_shifts: Vec<u32>,
@@ -138,6 +149,7 @@ impl<'a> Parser<'a> {
         arena: &'a Arena,
         text: &'a str,
         bodies: Bodies,
+        forms: LaterForms,
         lex: impl FnOnce(&mut Lexer<'a>, &mut Vec<Token>),
     ) -> Self {
         let mut lexer = Lexer::new(text, 0);
@@ -147,6 +159,7 @@ impl<'a> Parser<'a> {
             arena,
             text,
             bodies,
+            forms,
             fuel: region::fuel_for(text.len()),
             tokens,
             position: 0,
@@ -160,6 +173,8 @@ impl<'a> Parser<'a> {
             failure: None,
             gave_up_at: None,
             errors: Vec::new(),
+            flawed: Vec::new(),
+            later_forms: Vec::new(),
             recovered: Vec::new(),
             skipped: Vec::new(),
             split_shifts: Vec::new(),
@@ -186,6 +201,8 @@ impl<'a> Parser<'a> {
         }
         self.errors.sort_by_key(|error| error.span.start);
         self.errors.dedup_by_key(|error| (error.kind, error.span));
+        self.later_forms.sort_unstable();
+        self.later_forms.dedup();
         self.skipped.sort_unstable();
         self.split_shifts.sort_unstable();
         self.recovered.retain(|span| !span.is_empty());
@@ -203,12 +220,40 @@ impl<'a> Parser<'a> {
                 expression_count: self.expression_count,
                 recovered: self.arena.nodes.alloc_slice_copy(&self.recovered),
                 unread: self.unread,
+                doubtful_words: self.doubtful_words(items),
             },
             errors: self.errors,
+            flawed: self.flawed,
+            later_forms: self.later_forms,
             tokens: self.tokens,
             skipped: self.skipped,
             split_shifts: self.split_shifts,
         }
+    }
+
+    fn doubtful_words(&self, items: &[Item<'a>]) -> &'a [&'a str] {
+        let mut words = self.list(0);
+        let place = |at: u32| self.tokens.partition_point(|it| it.span.start < at);
+        for item in items.iter().filter(|it| it.flaw == Flaw::OutsideBodies) {
+            let mut start = item.span.start;
+            let end = Span::new(item.span.end, item.span.end);
+            for body in item.bodies().map(|it| it.span).chain([end]) {
+                let tokens = self.tokens.get(place(start)..place(body.start));
+                let tokens = tokens.into_iter().flatten().filter(|it| it.kind.is_word());
+                words.extend(tokens.map(|it| it.span.text(self.text)));
+                start = body.end;
+            }
+        }
+        words.sort_unstable();
+        words.dedup();
+        words.into_bump_slice()
+    }
+
+    /// Notes a later form, and says whether it is to be read as one.
+    #[cold]
+    fn admits(&mut self, form: LaterForm, span: Span) -> bool {
+        self.later_forms.push((span, form));
+        self.forms == LaterForms::Read
     }
 
     #[cold]

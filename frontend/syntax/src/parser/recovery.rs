@@ -2,9 +2,9 @@
 
 use super::region::Checkpoint;
 use super::{List, ParseResult, Parser};
-use crate::ast::{Expr, ExprKind, Item, ItemKind};
+use crate::ast::{Expr, ExprKind, Flaw, Item, ItemKind};
 use crate::lexer::TokenKind::End;
-use crate::{Cause, CauseKind, Context, ErrorKind, Expected, Span, SyntaxError};
+use crate::{Cause, CauseKind, Context, ErrorKind, Expected, FlawedText, Span, SyntaxError};
 
 /// A token that is parsed again costs memory too, where a search costs only time.
 const FUEL_FOR_REREADING_A_TOKEN: usize = 8;
@@ -82,6 +82,26 @@ impl<'a> Parser<'a> {
         }
         self.errors.truncate(start.errors);
         self.errors.append(&mut errors);
+    }
+
+    /// `items` are those that all from `start` has become.
+    #[cold]
+    pub(super) fn note_flaw(&mut self, start: Checkpoint, items: &mut [Item<'a>]) {
+        let errors = self.errors.get(start.errors..).unwrap_or_default().to_vec();
+        for item in items.iter_mut().filter(|it| it.flaw == Flaw::None) {
+            // A brace too few or too many in a body is reported outside it.
+            let is_outside = errors.iter().any(|error| match error.kind {
+                ErrorKind::UnclosedFunction { .. } | ErrorKind::UnfinishedDeclaration => false,
+                ErrorKind::MalformedDeclaration => error.span.start < item.span.end,
+                _ => is_outside_bodies(error),
+            });
+            item.flaw = match is_outside || item.is_incomplete {
+                true => Flaw::OutsideBodies,
+                false => Flaw::InBody,
+            };
+        }
+        let span = self.span_from(start.position);
+        self.flawed.push(FlawedText { span, errors });
     }
 
     /// A declaration that lacks a `{` ends early, at `end`, and leaves its rest before `next`.
@@ -266,6 +286,7 @@ pub(super) fn error_item<'a>(span: Span) -> Item<'a> {
         decorators: &[],
         exported: false,
         is_incomplete: false,
+        flaw: Flaw::OutsideBodies,
         span,
     }
 }

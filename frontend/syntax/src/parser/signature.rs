@@ -6,14 +6,24 @@ use super::region::Angles;
 use crate::ast::{Annotation, Decorator, Effects, Function, Ident, Parameter};
 use crate::lexer::TokenKind::*;
 use crate::lexer::{KindSet, kinds};
-use crate::{ErrorKind, Expected};
+use crate::{ErrorKind, Expected, LaterForm, Span};
 
 /// What follows a list of parameters or effects, so that a second reading ends an unclosed one there.
 const AFTER_A_LIST: KindSet = kinds![End, OpenBrace, Arrow, FatArrow, Bang, Semicolon];
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Linkage {
+    Sailfin,
+    Extern,
+}
+
 impl<'a> Parser<'a> {
     /// From the modifiers through the parameters.
-    pub(super) fn header(&mut self, decorators: &'a [Decorator<'a>]) -> (Function<'a>, Ending) {
+    pub(super) fn header(
+        &mut self,
+        decorators: &'a [Decorator<'a>],
+        linkage: Linkage,
+    ) -> (Function<'a>, Ending) {
         let start = self.position;
         let is_unsafe = self.eat(Unsafe);
         let is_async = self.eat(Async);
@@ -24,7 +34,17 @@ impl<'a> Parser<'a> {
         let type_parameters = self.type_parameters();
         self.eat_or_report(OpenParen);
         let mut parameters = self.list(if self.at(CloseParen) { 0 } else { 4 });
+        let mut ellipsis = None;
         while !self.at(CloseParen) {
+            if linkage == Linkage::Extern
+                && let Some(dots) = self.eat_ellipsis()
+            {
+                ellipsis.get_or_insert(dots);
+                match self.eat(Comma) {
+                    true => continue,
+                    false => break,
+                }
+            }
             if self.is_recovering() && !self.kind().is_word() {
                 if AFTER_A_LIST.contains(self.kind()) {
                     break;
@@ -55,6 +75,7 @@ impl<'a> Parser<'a> {
             is_unsafe,
             type_parameters,
             parameters: parameters.into_bump_slice(),
+            ellipsis,
             return_type: None,
             effects: Effects::default(),
             body: self.missing_block(),
@@ -63,8 +84,23 @@ impl<'a> Parser<'a> {
         (function, ending)
     }
 
-    pub(super) fn member_header(&mut self, decorators: &'a [Decorator<'a>]) -> Function<'a> {
-        let (function, parameters) = self.header(decorators);
+    fn eat_ellipsis(&mut self) -> Option<Span> {
+        if !self.at(DotDot) || self.peek(1) != Dot {
+            return None;
+        }
+        let dots = self.span_of(self.position, self.position + 2);
+        (dots.text(self.text) == "..." && self.admits(LaterForm::Ellipsis, dots)).then(|| {
+            self.position += 2;
+            dots
+        })
+    }
+
+    pub(super) fn member_header(
+        &mut self,
+        decorators: &'a [Decorator<'a>],
+        linkage: Linkage,
+    ) -> Function<'a> {
+        let (function, parameters) = self.header(decorators, linkage);
         if parameters == Ending::Open {
             self.report_unexpected(Expected::Either(Comma, CloseParen));
         }

@@ -9,7 +9,7 @@ use crate::lexer::TokenKind::{
     self, Ampersand, AndAnd, Arrow, Bang, CloseBrace, CloseBracket, CloseParen, Colon, Comma, End,
     Fn, Less, Mut, OpenBrace, OpenBracket, OpenParen, Pipe, Question, Semicolon, Star,
 };
-use crate::{ErrorKind, Expected, FunctionType, MAX_NESTING, Name, Span, Type};
+use crate::{ErrorKind, Expected, FunctionType, MAX_NESTING, Name, Qualifier, Span, Type};
 
 impl<'a> Parser<'a> {
     #[inline]
@@ -162,9 +162,13 @@ impl<'a> Parser<'a> {
     fn prefixed_type(&mut self) -> ParseResult<Type> {
         self.nested(|parser| {
             if parser.eat(Star) {
-                let mutable = !parser.eat_word("const") && parser.eat(Mut);
+                let qualifier = match parser.eat_word("const") {
+                    true => Qualifier::Const,
+                    false if parser.eat(Mut) => Qualifier::Mut,
+                    false => Qualifier::None,
+                };
                 Ok(Type::Pointer {
-                    mutable,
+                    qualifier,
                     pointee: Box::new(parser.prefixed_type()?),
                 })
             } else if matches!(parser.kind(), Ampersand | AndAnd) {

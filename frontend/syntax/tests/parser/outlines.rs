@@ -18,7 +18,7 @@ fn declarations_are_listed_in_order_with_their_signatures() {
             "global: let LIMIT: int",
             "global: thread_local let mut calls: int",
             "extern: extern var environ: **u8",
-            "extern: unsafe extern fn write(fd: i32, bytes: *u8) -> i64",
+            "extern: unsafe extern fn write(fd: i32, bytes: *const u8) -> i64",
             "alias: type Handler<T> = fn(T, int) -> Result<T[], string?> ![io]",
             "interface: interface Sized<Unit>",
             "struct: struct Box<T: Sized<int> + Show, U: From<T>> implements Sized<int>, Show",

@@ -97,7 +97,7 @@ fn a_type_prints_in_one_spelling_that_reads_back_the_same() {
         ("int [ ] ?", "int[]?"),
         ("( fn(int)->int )[]", "(fn(int) -> int)[]"),
         ("fn(name: int) ![io.fs] -> A|B", "fn(int) -> A | B ![io.fs]"),
-        ("* const * mut u8", "**mut u8"),
+        ("* const * mut u8", "*const *mut u8"),
         ("(&mut a.B)?", "(&mut a.B)?"),
         ("(A | B) & C", "(A | B) & C"),
         ("{a:int;b:(A,B)}", "{ a: int, b: (A, B) }"),

@@ -1,9 +1,10 @@
 //! For each test file, a digest that an edit changes only if the test could tell.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_impact::AccessGraph;
 use sfnd_impact::Extent;
 use sfnd_protocol::{Fingerprint, Goal, Purpose, question};
-use sfnd_resolve::{AccessGraph, Digest, EntryId, Graph, NodeId, PathPattern, SourceSet};
+use sfnd_resolve::{Digest, EntryId, Graph, NodeId, PathPattern, SourceSet};
 use sfnd_syntax::Name;
 
 use super::footprints::Footprints;

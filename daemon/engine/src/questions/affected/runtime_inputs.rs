@@ -5,10 +5,9 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use sfnd_impact::AccessGraph;
 use sfnd_protocol::{ImpactReason as Reason, Purpose};
-use sfnd_resolve::{
-    AccessGraph, Files, Manifest, PathPattern, Project, Wanted, discover, is_test_file, path,
-};
+use sfnd_resolve::{Files, Manifest, PathPattern, Project, Wanted, discover, is_test_file, path};
 use sfnd_syntax::Name;
 
 use super::changes::{Changes, respell};

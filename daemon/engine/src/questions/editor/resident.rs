@@ -111,7 +111,9 @@ impl<'a> EditorQuery<'a> {
         paths: &[String],
         read: impl for<'v> Fn(Context<'v>, &K::Live<'v>) -> R,
     ) -> R {
-        let Context { view, environment } = self.context;
+        let Context {
+            view, environment, ..
+        } = self.context;
         let slot = slots.slot(&Query {
             environment: environment.clone(),
             unsaved: Vec::new(),

@@ -1,6 +1,6 @@
 //! What stops a target before any compiler runs. Whether its code can be built is for `sfn` to say.
 
-use sfnd_profile::beyond_capabilities;
+use sfnd_profile::{Change, Dialect, beyond_capabilities, capabilities};
 use sfnd_protocol::{self as wire, EffectEnforcement, Goal};
 use sfnd_resolve::{EntryId, Manifest, NodeId, SourceSet};
 use sfnd_syntax::Name;
@@ -30,25 +30,42 @@ pub fn refused(
     let entry = &graph[entry];
     let mut found = Vec::new();
     if goal == Goal::Test && enforcement == EffectEnforcement::Error {
-        found = excess(survey, entry.node, &entry.project.manifest);
+        found = excess(
+            survey,
+            entry.node,
+            &entry.project.manifest,
+            entry.project.dialect,
+        );
     }
     let provided = &entry.project.workspace.provider_closure;
     for &node in set.modules.iter().filter(|_| !provided.is_empty()) {
         if let Some(capsule) =
             (graph[node].capsule.as_ref()).filter(|it| provided.contains(&it.name))
         {
-            found.extend(excess(survey, node, &capsule.manifest));
+            found.extend(excess(
+                survey,
+                node,
+                &capsule.manifest,
+                entry.project.dialect,
+            ));
         }
     }
     found
 }
 
-fn excess(survey: &Survey, node: NodeId, manifest: &Manifest) -> Vec<wire::Diagnostic> {
+fn excess(
+    survey: &Survey,
+    node: NodeId,
+    manifest: &Manifest,
+    dialect: Dialect,
+) -> Vec<wire::Diagnostic> {
     let node = &survey.graph[node];
-    let Ok(source) = &node.source else {
+    let is_enforced =
+        |it: &Vec<Name>| !it.is_empty() || Change::EmptyCapabilities.must_be_in(dialect);
+    let granted = capabilities(manifest, dialect).filter(is_enforced);
+    let (Ok(source), Some(granted)) = (&node.source, granted) else {
         return Vec::new();
     };
-    let granted = Vec::from_iter(manifest.required_capabilities().cloned());
     let mut found = Vec::new();
     for (declaration, span) in
         (source.interface().declarations.iter()).zip(&source.spans().declarations)
@@ -56,6 +73,7 @@ fn excess(survey: &Survey, node: NodeId, manifest: &Manifest) -> Vec<wire::Diagn
         let methods = match declaration.kind_name() {
             "struct" => declaration.methods(),
             "function" | "test" | "hook" => &[],
+            "extern" if Change::CInterface.may_be_in(dialect) => &[],
             _ => continue,
         };
         let methods = methods.iter().map(|it| (&it.name, &*it.signature.effects));

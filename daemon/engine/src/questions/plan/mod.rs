@@ -7,10 +7,13 @@ mod linked;
 mod table;
 mod test_file;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use sfnd_program::{CheckOptions, usable_entries};
 use sfnd_protocol::{
     BuildPlan, EffectEnforcement, Goal, Group, Package, Plan, Purpose, RuntimeNeeds, Target,
+    UnknownKey,
 };
 use sfnd_resolve::{
     AbsolutePath, CAPSULE_MANIFEST, Discovered, EntryId, Fault, FileError, Files, Project, Wanted,
@@ -81,6 +84,20 @@ pub fn answer(
     let entries = usable_entries(graph, found.iter().map(|it| it.1));
     let of_check = findings_of_build(&survey, &entries, options, detail == Detail::Code);
     let mut table = Table::new(&survey);
+    let (mut unknown_keys, mut warned) = (BTreeSet::new(), FxHashSet::default());
+    for ((_, entry), (set, _)) in found.iter().zip(&examined) {
+        unknown_keys.extend(
+            graph
+                .unknown_keys(*entry, set)
+                .into_iter()
+                .map(|(path, key)| UnknownKey {
+                    path: path.to_string(),
+                    key: key.to_owned(),
+                }),
+        );
+        let ignored = graph.ignored_libraries(*entry, set).into_iter();
+        faults.extend(ignored.filter(|it| warned.insert(it.path.clone())));
+    }
     let targets = found.into_iter().zip(examined);
     let targets = targets.map(|((subject, entry), (set, tests))| {
         let (program, digest) = table.add(entry, &set);
@@ -129,6 +146,7 @@ pub fn answer(
         plan,
         code,
         warnings,
+        unknown_keys: Vec::from_iter(unknown_keys),
     }
 }
 

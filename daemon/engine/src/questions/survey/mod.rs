@@ -134,13 +134,23 @@ impl<'a> Survey<'a> {
             .collect()
     }
 
+    /// The newest that any entry has, for questions that judge a module apart from its entries.
+    pub fn dialect(&self) -> sfnd_resolve::Dialect {
+        self.projects()
+            .map(|it| it.dialect)
+            .max()
+            .unwrap_or_default()
+    }
+
     /// Why a module cannot be read, or the syntax errors that may have cut its interface short.
     pub fn read_errors(&self, node: NodeId) -> Vec<Diagnostic> {
         let node = &self.graph[node];
         let is_damaged = node.source.as_ref().is_ok_and(|source| source.is_damaged());
         match is_damaged.then(|| self.view.text(&node.path)).flatten() {
             Some(text) => {
-                sfnd_profile::syntax::diagnostics(&text, &sfnd_syntax::parse(&Arena::new(), &text))
+                let arena = Arena::new();
+                let parsed = sfnd_syntax::parse(&arena, &text);
+                sfnd_profile::syntax::diagnostics(&text, &parsed, self.dialect())
             }
             None => Vec::from_iter(node.fault().map(|fault| *fault.diagnostic)),
         }

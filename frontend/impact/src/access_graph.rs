@@ -7,28 +7,10 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sfnd_syntax::{DeclarationKind, Name, Token, TokenKind, tokenize};
+use sfnd_resolve::{Edge, Graph, Meaning, NodeId};
+use sfnd_syntax::{DeclarationKind, Name};
 
-use crate::{Edge, Graph, Meaning, NodeId, Source};
-
-/// Parts of the names of the C library's and the runtime's functions, whose bodies we do not see.
-const FILE_WORDS: [&str; 10] = [
-    "open", "file", "dir", "stat", "access", "exists", "readlink", "realpath", "glob", "fs_",
-];
-const PROCESS_WORDS: [&str; 6] = ["system", "popen", "exec", "spawn", "fork", "process"];
-/// How the members of `process` that start one begin.
-const STARTERS: [&str; 3] = ["run", "spawn", "exec"];
-
-/// What a declaration does itself, without what it calls.
-#[derive(Debug, Default)]
-pub struct Access {
-    pub reads_files: bool,
-    pub starts_processes: bool,
-    /// Its strings and those of their words that may be paths.
-    pub quoted: Vec<Name>,
-    /// The other words of its strings. Only a shell would take one for a path.
-    pub prose: Vec<Name>,
-}
+use crate::access::{Access, Mentions, scan};
 
 /// The declarations that some tests may run.
 pub struct AccessGraph {
@@ -45,13 +27,6 @@ enum Part {
     /// What runs because the module is linked: its variables' initialisers, and its imports'.
     Start(NodeId),
     Declaration(NodeId, Name),
-}
-
-#[derive(Default)]
-struct Mentions {
-    access: Access,
-    /// With whether it is called there.
-    names: FxHashSet<(Name, bool)>,
 }
 
 impl AccessGraph {
@@ -71,7 +46,7 @@ impl AccessGraph {
                 Part::Start(module) => (Access::default(), start(graph, *module)),
                 Part::Declaration(module, name) => {
                     let node = &graph[*module];
-                    let scan = || Some(scan(node.source.as_ref().ok()?, &text_of(&node.path)?));
+                    let scan = || text_of(&node.path).map(|text| scan(&text));
                     let all = scanned.entry(*module).or_insert_with(scan).as_mut();
                     match all.and_then(|it| it.remove(name)) {
                         Some(mentions) => follow(graph, *module, mentions),
@@ -132,22 +107,6 @@ impl AccessGraph {
     }
 }
 
-impl Access {
-    fn unknown() -> Self {
-        Self {
-            reads_files: true,
-            starts_processes: true,
-            ..Self::default()
-        }
-    }
-
-    fn add_foreign_call(&mut self, name: &str) {
-        let name = name.to_ascii_lowercase();
-        self.reads_files |= FILE_WORDS.iter().any(|it| name.contains(it));
-        self.starts_processes |= PROCESS_WORDS.iter().any(|it| name.contains(it));
-    }
-}
-
 fn declarations(graph: &Graph, module: NodeId, keep: fn(&DeclarationKind) -> bool) -> Vec<Part> {
     let all = graph[module].source.iter();
     let kept = (all.flat_map(|it| &it.interface().declarations)).filter(|it| keep(&it.kind));
@@ -199,80 +158,4 @@ fn follow(graph: &Graph, module: NodeId, mentions: Mentions) -> (Access, Vec<Par
         }
     }
     (access, used)
-}
-
-/// By declaration. Each is taken to run from its name to the name of the next.
-fn scan(source: &Source, text: &str) -> FxHashMap<Name, Mentions> {
-    let (tokens, starts) = (tokenize(text), &source.spans().declarations);
-    let place = |offset| tokens.partition_point(|it| it.span.start < offset);
-    let mut all = FxHashMap::<Name, Mentions>::default();
-    for (index, declaration) in source.interface().declarations.iter().enumerate() {
-        let start = starts.get(index).map_or(0, |it| place(it.end));
-        let end = starts
-            .get(index + 1)
-            .map_or(tokens.len(), |it| place(it.start));
-        let mentions = all.entry(declaration.name.clone()).or_default();
-        let decorators = declaration.decorators.iter();
-        mentions
-            .names
-            .extend(decorators.map(|it| (it.clone(), true)));
-        let own = tokens.get(start..end).unwrap_or_default();
-        mentions.add_code(text, own);
-        for string in own.iter().filter(|it| it.kind.is_string()) {
-            mentions.add_string(spelling(text, string));
-        }
-    }
-    all
-}
-
-impl Mentions {
-    fn add_code(&mut self, text: &str, tokens: &[Token]) {
-        let kind = |place: usize| tokens.get(place).map(|it| it.kind);
-        let mut is_in_list = false;
-        for (place, token) in tokens.iter().enumerate() {
-            match (token.kind, kind(place + 1)) {
-                (TokenKind::Import | TokenKind::Export, Some(TokenKind::OpenBrace)) => {
-                    is_in_list = true
-                }
-                (TokenKind::CloseBrace, _) => is_in_list = false,
-                _ if is_in_list || !token.kind.is_word() => {}
-                _ if place.checked_sub(1).and_then(kind) == Some(TokenKind::Dot) => {}
-                (_, next) => {
-                    let word = spelling(text, token);
-                    let member = tokens
-                        .get(place + 2)
-                        .filter(|_| next == Some(TokenKind::Dot));
-                    match (word, member.map(|it| spelling(text, it))) {
-                        ("fs", Some(_)) => self.access.reads_files = true,
-                        ("process", Some(member)) => {
-                            self.access.starts_processes |=
-                                STARTERS.iter().any(|it| member.starts_with(it))
-                        }
-                        _ => {}
-                    }
-                    (self.names).insert((word.into(), next == Some(TokenKind::OpenParen)));
-                }
-            }
-        }
-    }
-
-    fn add_string(&mut self, string: &str) {
-        let words = string.split(|it: char| it.is_whitespace() || "\"'\\${}=;".contains(it));
-        let is_phrase = string.contains(' ');
-        for word in words.filter(|it| !it.is_empty()) {
-            match is_phrase && !word.contains(['/', '.']) {
-                true => self.access.prose.push(word.into()),
-                false => self.access.quoted.push(word.into()),
-            }
-        }
-        self.access.quoted.push(string.trim_matches('"').into());
-        for code in string.split("${").skip(1) {
-            self.add_code(code, &tokenize(code));
-        }
-    }
-}
-
-fn spelling<'a>(text: &'a str, token: &Token) -> &'a str {
-    let (start, end) = (token.span.start as usize, token.span.end as usize);
-    text.get(start..end).unwrap_or_default()
 }
