@@ -52,10 +52,7 @@ fn a_writer_with_a_warm_cache_sends_each_result_that_the_server_lacks() {
     assert_eq!(server.calls("UpdateActionResult").len(), updates);
     assert!(server.take_received().is_empty());
 
-    // Nothing of src/ or of the runtime can finish here.
-    let held =
-        ["stage", "lower", "compile"].map(|it| format!("{it} rates\n{it} cart\n{it} runtime"));
-    let second = another_checkout(&first, &commented(), &held.join("\n"));
+    let second = another_checkout(&first, &commented(), &all_but_the_tests());
     assert!(placement(&passes(second.sfnd(&caching(server.port)))).fetched >= 8);
 }
 
@@ -67,18 +64,24 @@ fn a_shard_runs_no_tool_for_a_module_whose_record_another_shard_replaced() {
         .replace("import { tax }", "import { unused }")
         .replace("tax(1) == 2", "unused() == 0");
     let (server, first) = (server(), Project::new(&archive));
-    let shards = [1, 2].map(|it| format!("{} --shard {it}/2", caching(server.port)));
-    for shard in &shards {
+    let shard = |index| format!("{} --shard {index}/2", caching(server.port));
+    let edited = archive.replace("test \"", "// edited\ntest \"");
+    let [alone, replaced] = [1, 2].map(|written| {
         let writer = another_checkout(&first, &archive, "nothing");
         writer
-            .sfnd(&format!("{shard} --remote-cache-write"))
+            .sfnd(&format!("{} --remote-cache-write", shard(written)))
             .exits(0);
-    }
-    let edited = archive.replace("test \"", "// edited\ntest \"");
-    for shard in &shards {
-        let reader = another_checkout(&first, &edited, "lower rates\ncompile rates");
-        assert!(!verdicts(&reader.sfnd(shard).exits(0)).is_empty());
-    }
+        let reader = another_checkout(&first, &edited, &all_but_the_tests());
+        placement(&reader.sfnd(&shard(1)).exits(0)).local
+    });
+    assert_eq!(replaced, alone);
+}
+
+/// For the stand-in's `hold`: nothing of src/ or of the runtime can finish here.
+fn all_but_the_tests() -> String {
+    ["stage", "lower", "compile"]
+        .map(|it| format!("{it} rates\n{it} cart\n{it} runtime"))
+        .join("\n")
 }
 
 /// A program, and the actions of all of its modules but the first.
