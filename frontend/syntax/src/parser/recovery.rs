@@ -88,13 +88,15 @@ impl<'a> Parser<'a> {
     #[cold]
     pub(super) fn note_flaw(&mut self, start: Checkpoint, items: &mut [Item<'a>]) {
         let errors = self.errors.get(start.errors..).unwrap_or_default().to_vec();
+        // A brace too few or too many in a body is reported outside it.
+        let spoils_from = |error: &SyntaxError| match error.kind {
+            ErrorKind::UnclosedFunction { .. } | ErrorKind::UnfinishedDeclaration => None,
+            ErrorKind::MalformedDeclaration => Some(error.span.start),
+            _ => is_outside_bodies(error).then_some(0),
+        };
+        let first_spoilt = errors.iter().filter_map(spoils_from).min();
         for item in items.iter_mut().filter(|it| it.flaw == Flaw::None) {
-            // A brace too few or too many in a body is reported outside it.
-            let is_outside = errors.iter().any(|error| match error.kind {
-                ErrorKind::UnclosedFunction { .. } | ErrorKind::UnfinishedDeclaration => false,
-                ErrorKind::MalformedDeclaration => error.span.start < item.span.end,
-                _ => is_outside_bodies(error),
-            });
+            let is_outside = first_spoilt.is_some_and(|it| it < item.span.end);
             item.flaw = match is_outside || item.is_incomplete {
                 true => Flaw::OutsideBodies,
                 false => Flaw::InBody,
