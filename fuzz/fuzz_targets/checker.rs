@@ -5,7 +5,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use sfnd_profile::{Dialect, syntax, Settings, catalogue, check, effects_used};
+use sfnd_profile::{Dialect, Settings, catalogue, check, effects_used, syntax};
 use sfnd_semantics::{MemoryProgram, Semantics};
 
 fuzz_target!(|bytes: &[u8]| {

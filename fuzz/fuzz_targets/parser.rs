@@ -11,7 +11,7 @@ fuzz_target!(|bytes: &[u8]| {
     let arena = Arena::new();
     let parsed = parse(&arena, &text);
     SyntaxTree::new(&text, &parsed).validate().unwrap();
-    for diagnostic in sfnd_profile::syntax::diagnostics(&text, &parsed) {
+    for diagnostic in sfnd_profile::syntax::diagnostics(&text, &parsed, Default::default()) {
         let related = diagnostic.related.iter().map(|it| it.span);
         let edits = diagnostic
             .suggestion
