@@ -22,6 +22,7 @@ const MAIN: &str = "main.sfn";
 const TIMEOUT: Duration = Duration::from_secs(600);
 const EXPECTED_MEMORY: u64 = 1 << 30;
 const LONGEST_OUTPUT: u64 = 16 << 10;
+const LONGEST_QUOTE: usize = 80;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FaultStatus {
@@ -143,10 +144,13 @@ fn judge(outcome: &Outcome, expected: &str) -> (FaultStatus, String) {
     match stdout.trim() {
         _ if is_accident(outcome) => (FaultStatus::Unknown, failure()),
         _ if !outcome.exit.success() => (FaultStatus::Holds, failure()),
-        printed if printed == expected => (FaultStatus::Gone, format!("prints {expected}")),
-        printed => (
-            FaultStatus::Holds,
-            format!("prints {}, not {expected}", brief(printed)),
-        ),
+        printed if printed == expected => (FaultStatus::Gone, format!("prints {expected:?}")),
+        printed => {
+            let start = String::from_iter(printed.chars().take(LONGEST_QUOTE));
+            (
+                FaultStatus::Holds,
+                format!("prints {start:?}, not {expected:?}"),
+            )
+        }
     }
 }

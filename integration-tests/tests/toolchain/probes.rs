@@ -40,7 +40,7 @@ fn with_status(run: &Run, kind: &str, status: &str) -> Vec<String> {
 fn only_the_tested_version_is_not_probed() {
     for (version, is_probed) in [
         ("0.10.4", false),
-        ("0.10.4+dev.abc", false),
+        ("0.10.4+dev.abc", true),
         ("0.10.4-rc.1", true),
         ("0.10.5", true),
         ("0.9.5", true),

@@ -80,20 +80,19 @@ fn lines(event: DoctorEvent) -> Vec<Line> {
 }
 
 fn probe(toolchain: &Toolchain, assumption: Assumption) -> Line {
-    let (status, verb, detail) = match toolchain.findings().of(assumption) {
-        Some(Ok(())) => ("passed", "does", None),
+    let (status, detail) = match toolchain.findings().of(assumption) {
+        Some(Ok(())) => ("passed", None),
         Some(Err(why)) => (
             "failed",
-            "does not",
             Some(format!("{why}; so {}", assumption.consequence())),
         ),
-        None => ("untried", "should", None),
+        None => ("untried", None),
     };
     Line {
         kind: "probe",
         subject: assumption.name(),
         status,
-        title: format!("It {verb} {}", assumption.claim()),
+        title: format!("Does it {}?", assumption.claim()),
         detail,
     }
 }

@@ -112,8 +112,9 @@ impl Toolchain {
         &self.version
     }
 
+    /// A build from a checkout, such as `0.10.4+dev.abc`, may be of any later commit.
     pub fn is_tested(&self) -> bool {
-        (self.parsed_version()).is_some_and(|it| it.cmp_precedence(&TESTED).is_eq())
+        self.parsed_version() == Some(TESTED)
     }
 
     /// Whether it may act on settings that the tested one does not have.
