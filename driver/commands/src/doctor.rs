@@ -59,14 +59,15 @@ pub fn examine_toolchain(mut tell: impl FnMut(DoctorEvent) -> io::Result<()>) ->
     tell(DoctorEvent::Probed(&toolchain))?;
 
     let directory = BuildDir::open(&cache)?;
-    let job =
-        |name: &str, files: &[(&str, &str)]| job(toolchain.sfn(), directory.path(), name, files);
+    let job = |lane, name: &str, files: &[(&str, &str)]| {
+        job(toolchain.sfn(), directory.path(), lane, name, files)
+    };
     let memory_budget = memory_budget();
     let mut pool = Pool::new(PoolOptions {
         width,
         memory_budget,
     })?;
-    pool.submit(0, job("control", &[(MAIN, CONTROL)])?);
+    pool.submit((0, 0), job(0, "control", &[(MAIN, CONTROL)])?);
     let control = pool.next_finished().map(|(_, it)| judge(&it, "works"));
     let obstacle = control.filter(|it| it.0 != FaultStatus::Gone);
 
@@ -82,14 +83,18 @@ pub fn examine_toolchain(mut tell: impl FnMut(DoctorEvent) -> io::Result<()>) ->
         )
     });
     let mut results = vec![unjudged.clone(); faults.len()];
-    for (place, (entry, _)) in faults.iter().enumerate().filter(|_| unjudged.is_none()) {
-        pool.submit(place, job(entry.code, &entry.example)?);
-    }
+    let mut waiting = faults.iter().enumerate().filter(|_| unjudged.is_none());
+    let mut free_lanes = Vec::from_iter(0..width);
     for (place, &(entry, _)) in faults.iter().enumerate() {
-        while results[place].is_none()
-            && let Some((done, outcome)) = pool.next_finished()
-        {
+        while results[place].is_none() {
+            for (lane, (next, (entry, _))) in free_lanes.drain(..).zip(&mut waiting) {
+                pool.submit((next, lane), job(lane, entry.code, &entry.example)?);
+            }
+            let Some(((done, lane), outcome)) = pool.next_finished() else {
+                break;
+            };
             results[done] = Some(judge(&outcome, faults[done].1));
+            free_lanes.push(lane);
         }
         if let Some(signal) = pool.interrupt() {
             return Ok(128 + signal as u8);
@@ -110,11 +115,18 @@ pub fn examine_toolchain(mut tell: impl FnMut(DoctorEvent) -> io::Result<()>) ->
     ))
 }
 
-/// Has `sfn` itself build and run some files, as sfnd would refuse them.
-fn job(sfn: &Path, parent: &Path, name: &str, files: &[(&str, &str)]) -> io::Result<Job> {
-    let directory = parent.join(name);
+/// Has `sfn` itself build and run some files, as sfnd would refuse them. Jobs that run one after
+/// another share a `lane`, their working directory, where `sfn` 0.9 keeps the runtime that it has built.
+fn job(
+    sfn: &Path,
+    parent: &Path,
+    lane: usize,
+    name: &str,
+    files: &[(&str, &str)],
+) -> io::Result<Job> {
+    let directory = parent.join(lane.to_string());
     for (path, text) in files {
-        let path = directory.join(path);
+        let path = directory.join(name).join(path);
         fs::create_dir_all(path.parent().unwrap_or(&directory))?;
         fs::write(path, format!("{text}\n"))?;
     }
@@ -122,7 +134,7 @@ fn job(sfn: &Path, parent: &Path, name: &str, files: &[(&str, &str)]) -> io::Res
         directory: Some(directory),
         memory: EXPECTED_MEMORY,
         timeout: Some(TIMEOUT),
-        ..Job::new(sfn, ["run", MAIN])
+        ..Job::new(sfn, ["run", &format!("{name}/{MAIN}")])
     };
     // Its own cache's keys do not tell two builds of one version apart.
     let job = job.env("SAILFIN_BUILD_CACHE_DIR", parent.join("cache"));

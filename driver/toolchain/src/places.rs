@@ -33,6 +33,7 @@ pub struct SourceFunction {
     method: Option<String>,
 }
 
+/// Its symbols keep their plain names, and so every module can call them.
 pub fn is_runtime(module: &PlannedModule) -> bool {
     module.slug.starts_with("runtime/")
 }

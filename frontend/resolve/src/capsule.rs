@@ -24,6 +24,7 @@ impl Capsule {
     pub(crate) fn new(name: Name, root: &AbsolutePath, manifest: Arc<Manifest>) -> Arc<Self> {
         let sources = match &manifest.build.sfn_source_root {
             Some(sources) if manifest.is_kind("runtime") => sources,
+            None if has_first_runtime_layout(&manifest) => "sfn",
             _ => "src",
         };
         Arc::new(Self {
@@ -60,11 +61,9 @@ impl Capsule {
         }
         let build = &self.manifest.build;
         if path::below(&self.source_root, file).is_some() {
-            return Slug::new(
-                Some(build.sfn_module_prefix.as_ref()?),
-                &self.source_root,
-                file,
-            );
+            let usual = || has_first_runtime_layout(&self.manifest).then_some("runtime/sfn");
+            let prefix = build.sfn_module_prefix.as_deref().or_else(usual)?;
+            return Slug::new(Some(prefix), &self.source_root, file);
         }
         let slug = Slug::new(Some("runtime"), path::directory(&self.source_root), file)?;
         (self.root.join(build.prelude_entry.as_ref()?) == *file).then_some(slug)
@@ -80,4 +79,12 @@ impl Capsule {
         let span = self.manifest.capsule.name.as_ref().map(Manifest::span_of);
         Fault::new(self.manifest_path(), Diagnostic { span, ..diagnostic })
     }
+}
+
+/// The runtime of `sfn` 0.9 says neither where its sources are nor what their slugs start with.
+fn has_first_runtime_layout(manifest: &Manifest) -> bool {
+    let build = &manifest.build;
+    manifest.is_kind("runtime")
+        && build.sfn_source_root.is_none()
+        && build.sfn_sources.iter().any(|it| it.starts_with("sfn/"))
 }

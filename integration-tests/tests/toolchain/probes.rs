@@ -71,6 +71,22 @@ fn one_that_passes_builds_as_the_tested_one_does() {
 }
 
 #[test]
+fn a_runtime_that_names_no_prefix_has_the_usual_one() {
+    let project = Project::with_version("0.9.5");
+    let manifest = project.tool("../runtime/capsule.toml");
+    let text = fs::read_to_string(&manifest).unwrap();
+    let lines = text
+        .lines()
+        .filter(|it| !it.contains("-root") && !it.contains("-prefix"));
+    fs::write(manifest, Vec::from_iter(lines).join("\n")).unwrap();
+    project.sfnd("build").exits(0);
+    let actions = project.actions();
+    for module in ["runtime/prelude", "runtime/sfn/io"] {
+        assert!(actions.contains(&format!("lower {module}")), "{actions:?}");
+    }
+}
+
+#[test]
 fn it_is_probed_again_only_when_what_the_probe_reads_changes() {
     let project = Project::with_version("0.12.0");
     let probes = |command| {

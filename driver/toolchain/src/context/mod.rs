@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_protocol::{BuildPlan, DefinitionId, PlannedModule};
 
+use crate::places::is_runtime;
 use assembly::Kind;
 pub use assembly::{Assembly, Declaration};
 pub use cutting::{Cut, LineMap, STUB_MARK};
@@ -203,11 +204,6 @@ fn checked(modules: &[PlannedModule], this: &PlannedModule) -> FxHashSet<u32> {
     }
     checked.extend(this.imports.iter().map(|it| it.module));
     checked
-}
-
-/// Its symbols keep their plain names, and so every module can call them.
-fn is_runtime(module: &PlannedModule) -> bool {
-    module.slug.starts_with("runtime/")
 }
 
 fn listed(slug: &str) -> String {

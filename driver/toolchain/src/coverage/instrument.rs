@@ -21,7 +21,7 @@ struct Ids {
 /// `None` if it has no function to count. The runtime has none.
 pub fn instrumented(plan: &BuildPlan, module: u32, lowered_as: &str, ir: &str) -> Option<String> {
     let planned = &plan.modules[module as usize];
-    if planned.slug.starts_with("runtime/") {
+    if crate::places::is_runtime(planned) {
         return None;
     }
     let symbol = |name: &str| symbols::symbol(name, lowered_as);

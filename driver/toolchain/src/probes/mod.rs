@@ -180,10 +180,12 @@ impl Probing<'_> {
 }
 
 fn reason(failure: &Failure) -> String {
-    match failure.hints.iter().find(|it| it.producer == "audit") {
+    let said = match failure.hints.iter().find(|it| it.producer == "audit") {
         Some(finding) => finding.message.clone(),
         None => brief(&failure.message),
-    }
+    };
+    let file = Path::new(&failure.path).file_name().unwrap_or_default();
+    format!("cannot {} {}: {said}", failure.verb(), file.display())
 }
 
 /// The line that says most of what a process printed.
