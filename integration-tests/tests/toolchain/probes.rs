@@ -101,6 +101,9 @@ fn it_is_probed_again_only_when_what_the_probe_reads_changes() {
     assert!(probes("test"));
     project.edit("src/rates.sfn", "return 0", "return 1");
     assert!(!probes("test") && !probes("build --clean") && !probes("run --no-daemon"));
+    let path = format!("{}:/nowhere", project.tool("").display());
+    project.set_variables([("PATH", path.into())]);
+    assert!(!probes("test"));
     for tool in ["sfn", "clang", "ld.lld"] {
         project.rebuild_tool(tool);
         assert!(probes("test") && !probes("test"), "{tool}");

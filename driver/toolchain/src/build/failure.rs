@@ -204,6 +204,8 @@ pub fn is_accident(outcome: &Outcome) -> bool {
     const SHORTAGES: [&str; 3] = ["No space left", "quota exceeded", "Cannot allocate memory"];
     match outcome.exit {
         Exit::Code(0) => false,
+        // A shell or the loader could not start it.
+        Exit::Code(126 | 127) => true,
         Exit::Code(_) | Exit::Signal(_) => {
             let said = printed(outcome);
             SENT.contains(&(outcome.exit.code() - 128))

@@ -21,7 +21,7 @@ use sfnd_runner::Suite;
 
 pub use findings::{Assumption, Findings};
 
-use crate::tools::Evidence;
+use crate::tools::{Evidence, inherited};
 use crate::{ActionId, BuildError, Failure, Lowering, Options, Profile, Reuse, Setup, Silent};
 use crate::{Toolchain, ToolchainError, action_suite};
 use sample::Units;
@@ -129,6 +129,10 @@ impl Toolchain {
         subject.add(self.sfn.digest).add_path(self.sfn());
         subject.add(self.clang.digest).add(planner.identity());
         subject.add(self.linker_name.as_deref().unwrap_or_default());
+        // These two differ from shell to shell, and only say where tools are, which the digests cover.
+        for (name, value) in inherited().filter(|it| it.0 != "PATH" && it.0 != "HOME") {
+            subject.add(name).add(value.as_encoded_bytes());
+        }
         Evidence::about(cache, subject.finish(), &[])
     }
 }

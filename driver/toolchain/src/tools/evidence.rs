@@ -18,7 +18,7 @@ use crate::EDITION;
 /// The files that a finding rests on, those that were missing included.
 pub struct Evidence<'c> {
     cache: &'c Cache,
-    /// Of the note: the subject, the tool's variables and our edition.
+    /// Of the note: its subject and our edition.
     key: Digest,
     files: Vec<Seen>,
     /// What the tool is given beside the variables that all inherit.
@@ -33,13 +33,19 @@ pub struct Seen {
     digest: Option<Digest>,
 }
 
+/// The tool's variables are part of the subject.
 pub fn remembered<T: Serialize + DeserializeOwned>(
     cache: &Cache,
     subject: Digest,
     environment: &[(String, OsString)],
     examine: impl FnOnce(&mut Evidence) -> Result<T, ToolchainError>,
 ) -> Result<(T, Vec<Seen>), ToolchainError> {
-    let mut evidence = Evidence::about(cache, subject, environment);
+    let mut asked = Hasher::default();
+    asked.add(subject);
+    for (name, value) in inherited().chain(environment.iter().cloned()) {
+        asked.add(name).add(value.as_encoded_bytes());
+    }
+    let mut evidence = Evidence::about(cache, asked.finish(), environment);
     if let Some(recalled) = evidence.recall() {
         return Ok(recalled);
     }
@@ -77,14 +83,9 @@ impl Seen {
 
 impl<'c> Evidence<'c> {
     pub fn about(cache: &'c Cache, subject: Digest, environment: &'c [(String, OsString)]) -> Self {
-        let mut key = Hasher::new(EDITION);
-        key.add(subject);
-        for (name, value) in inherited().chain(environment.iter().cloned()) {
-            key.add(name).add(value.as_encoded_bytes());
-        }
         Self {
             cache,
-            key: key.finish(),
+            key: Hasher::new(EDITION).add(subject).finish(),
             files: Vec::new(),
             environment,
         }

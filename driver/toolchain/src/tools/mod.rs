@@ -24,7 +24,7 @@ use sfnd_protocol::Target;
 
 use crate::is_library;
 use crate::probes::Findings;
-pub use command::ToolCommand;
+pub use command::{ToolCommand, inherited};
 pub use evidence::Evidence;
 pub use portable::Portable;
 pub use tool::Tool;
