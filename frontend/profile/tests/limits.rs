@@ -73,6 +73,18 @@ fn each_fix_leaves_no_limit() {
             "fn f(n: float) { match n { 0.0 => { }, _ => { }, } }",
         ),
         (
+            "fn f() { for i in 0..4 { let half: int = i / 2; } }",
+            "fn f() { for i in 0..4 { let half: int = (i as int) / 2; } }",
+        ),
+        (
+            "fn f(a: int, b: int) -> string { return \"${a as float * 2.0 / b as float}\"; }",
+            "fn f(a: int, b: int) -> string { return \"${(a as float) * 2.0 / (b as float)}\"; }",
+        ),
+        (
+            "fn f() -> Result<float, string> { return Result.Ok { value: 1 }; }",
+            "fn f() -> Result<float, string> { return Result.Ok { value: 1.0 }; }",
+        ),
+        (
             "let LIMIT = 3; fn f() -> int { return LIMIT + LIMIT; }",
             "let LIMIT: int = 3; fn f() -> int { return LIMIT + LIMIT; }",
         ),
@@ -128,6 +140,13 @@ fn what_goes_wrong_only_for_some_values_is_a_warning() {
     let cases = [
         "fn f(c: Color?) -> boolean { return c == Color.Red; }",
         "fn f(r: Result<int | null, string>) { }",
+        "fn g(n: int) { if n > 0 { throw \"no\"; } }
+         fn f() -> int { let mut n = 1; try { n = 2; g(n); } catch (e) { } return n; }",
+        "fn f(all: Cat[]) -> int { for cat in all { cat.n = 2; return cat.n; } return 0; }",
+        "struct Box<T> { item: T; fn get(self) -> T { return self.item; } }
+         fn count() -> Box<int> { return Box<int> { item: 4 }; }
+         fn text() -> Box<string> { return Box<string> { item: \"a\" }; }
+         fn f() -> string { return text().get(); }",
         "let mut kept: Named = Cat { n: 1 };",
         "fn f() -> int { let c: Named = Cat { n: 1 }; let all: Named[] = [c]; return all[0].name(); }",
     ];
@@ -137,4 +156,28 @@ fn what_goes_wrong_only_for_some_values_is_a_warning() {
         let consequences = Vec::from_iter(found.iter().map(|it| it.consequence));
         assert_eq!(consequences, [Consequence::Tolerated], "{case}");
     }
+}
+
+#[test]
+fn an_implementer_is_misread_only_in_a_module_without_a_function() {
+    let consequences = |body: &str, rest: &str| {
+        let text = format!(
+            "interface Sized {{ fn size(self) -> int; }}
+             struct Bag implements Sized {{ n: int; all: int[]; fn size(self) -> int {{ {body} }} }} {rest}"
+        );
+        Vec::from_iter(
+            limits(&text, &Settings::default())
+                .iter()
+                .map(|it| it.consequence),
+        )
+    };
+    for body in [
+        "return self.n * 2;",
+        "let n = 1; return n;",
+        "self.all.push(1); return 1;",
+    ] {
+        assert_eq!(consequences(body, ""), [Consequence::Unbuildable], "{body}");
+        assert_eq!(consequences(body, "fn other() { }"), [], "{body}");
+    }
+    assert_eq!(consequences("return self.n;", ""), []);
 }

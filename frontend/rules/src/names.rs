@@ -65,6 +65,10 @@ impl<'a> Problem<'a> {
             return diagnostic
                 .with_help(format!("an arm takes this only in braces: `{{ {name}; }}`"));
         }
+        if name == "_" {
+            return diagnostic
+                .with_help("in a pattern, leave the field out, or bind it by its own name");
+        }
         let namespaces = builtins::namespaces().map(|it| it.name.as_str());
         let candidates = writer.names_at(span, false).chain(namespaces);
         writer.speller.advise(diagnostic, name, candidates)

@@ -17,20 +17,29 @@ pub(super) fn explained<'a>(sfn: &Sfn<'_, 'a>, verdict: Verdict, values: &[&'a E
 }
 
 /// The casts that make integers of `operands`, if counters are their only floats.
-pub(super) fn casts<'a>(sfn: &Sfn<'_, 'a>, operands: &[&'a Expr<'a>], is_whole: bool) -> Vec<Edit> {
+pub(crate) fn casts<'a>(
+    sfn: &Sfn<'_, 'a>,
+    operands: &[&'a Expr<'a>],
+    stands_alone: bool,
+) -> Vec<Edit> {
     let mut found = Vec::new();
     if !operands.iter().all(|it| collect(sfn, it, &mut found)) {
         return Vec::new();
     }
     let cast = |span: Span| {
         let name = span.text(sfn.text);
-        let replacement = match is_whole && span == operands[0].span {
+        let replacement = match stands_alone && span == operands[0].span {
             true => format!("{name} as int"),
             false => format!("({name} as int)"),
         };
         Edit { span, replacement }
     };
     found.into_iter().map(cast).collect()
+}
+
+/// Whether the language makes it an integer.
+pub(crate) fn is_whole<'a>(sfn: &Sfn<'_, 'a>, value: &'a Expr<'a>) -> bool {
+    collect(sfn, value, &mut Vec::new())
 }
 
 fn collect<'a>(sfn: &Sfn<'_, 'a>, value: &'a Expr<'a>, counters: &mut Vec<Span>) -> bool {
@@ -40,7 +49,7 @@ fn collect<'a>(sfn: &Sfn<'_, 'a>, value: &'a Expr<'a>, counters: &mut Vec<Span>)
         {
             counters.push(value.span);
             let mut has_whole_steps = true;
-            iterable.for_each_child(|it| has_whole_steps &= collect(sfn, it, &mut Vec::new()));
+            iterable.for_each_child(|it| has_whole_steps &= is_whole(sfn, it));
             has_whole_steps
         }
         (ExprKind::Int(_), _) => true,

@@ -4,15 +4,16 @@ use sfnd_rules::c_calls::callback_slot;
 use sfnd_rules::calls::Callee;
 use sfnd_rules::slots::Problem;
 use sfnd_rules::{Role, Site};
-use sfnd_semantics::{Declared, LocalKind, Ty};
+use sfnd_semantics::{Declared, LocalKind, Resolution, Ty};
 use sfnd_syntax::ast::{Expr, ExprKind};
-use sfnd_syntax::{DeclarationKind, Field};
+use sfnd_syntax::{DeclarationKind, Field, Type};
 
 use super::calls::takes_callback;
 use super::slots::written_slot;
 use super::{Grade, counters};
 use crate::Change;
 use crate::knowledge::{Basis, names_scalar};
+use crate::limits::KNOWN_TO_GENERATOR;
 use crate::sfn::{Provenance, Sfn};
 use crate::verdict::{Lowering, Verdict};
 
@@ -31,7 +32,10 @@ pub(super) fn mismatch<'a>(
         _ => None,
     };
     if let Some(callee) = callee.filter(|it| is_ambient(sfn, it)) {
-        let is_generated = callee.name.name != "push" && found.is_number() && expected.is_number();
+        let is_refused =
+            found.is_float() && expected.is_int() && KNOWN_TO_GENERATOR.contains(&callee.name.name);
+        let is_generated =
+            callee.name.name != "push" && found.is_number() && expected.is_number() && !is_refused;
         let has_own_rule = matches!(
             value.kind,
             ExprKind::Spawn(_) | ExprKind::String { .. } | ExprKind::Boolean(_)
@@ -148,9 +152,16 @@ fn scalar<'a>(
     let known = sfn.known(value);
     let is_named = written_slot(sfn, role, site).is_some_and(names_scalar);
     let is_plain = callee.is_some_and(|it| sfn.is_plain(&it));
+    let is_open_payload = matches!(role, Role::Field { literal, field }
+        if sfn.semantics.ty(literal).declared().is_some_and(|it| it.is_enum())
+            && matches!(sfn.semantics.resolution_of(field.name), Resolution::Member(it) if matches!(it.ty, Ty::Parameter(_))));
     let lowering = match (found, expected) {
+        // A generic enum keeps the bits.
+        (Ty::Int(_), Ty::Float(_)) | (Ty::Float(_), Ty::Int(_)) if is_open_payload => {
+            known.lowering(Lowering::Misbehaves)
+        }
         (_, Ty::String) | (Ty::Float(_), Ty::Boolean) | (Ty::Int(_), _) => Lowering::Succeeds,
-        (Ty::Float(_), _) => match rounds(sfn, role, callee) {
+        (Ty::Float(_), _) => match rounds(sfn, role, site, callee) {
             // The user wrote a count, and gets that count.
             true if known.by == Basis::RangeCounter => return None,
             true => Lowering::Succeeds,
@@ -223,7 +234,12 @@ fn is_stored<'a>(sfn: &Sfn<'_, 'a>, role: Role<'a>, is_named: bool) -> bool {
 
 /// A variable or a result rounds a float to an int. An argument, a field or an element does not,
 /// unless `sfn` may take a namesake for the callee or does not know its parameters.
-fn rounds<'a>(sfn: &Sfn<'_, 'a>, role: Role<'a>, callee: Option<Callee<'a>>) -> bool {
+fn rounds<'a>(
+    sfn: &Sfn<'_, 'a>,
+    role: Role<'a>,
+    site: &Site<'a>,
+    callee: Option<Callee<'a>>,
+) -> bool {
     let is_named = || written_slot(sfn, role, &Site::default()).is_some_and(names_scalar);
     !match role {
         Role::Argument { .. } => callee.is_some_and(|callee| {
@@ -234,9 +250,16 @@ fn rounds<'a>(sfn: &Sfn<'_, 'a>, role: Role<'a>, callee: Option<Callee<'a>>) -> 
                     && (sfn.is_own(owner) || !sfn.is_ambiguous(owner))
             })
         }),
-        Role::Field { literal, .. } => {
-            is_plain_struct(sfn, literal) && sfn.known(literal).is_typed() && is_named()
-        }
+        Role::Field { literal, .. } => match literal.kind {
+            ExprKind::Struct(it) if !it.type_arguments.is_empty() => sfn
+                .semantics
+                .ty(literal)
+                .declared()
+                .is_some_and(|it| sfn.is_own(it)),
+            ExprKind::Struct(_) => sfn.known(literal).is_typed() && is_named(),
+            _ => false,
+        },
+        Role::Returned(_) => matches!(written_slot(sfn, role, site), Some(Type::Optional(_))),
         Role::Assigned { assignment } => {
             matches!(target(assignment).kind, ExprKind::Member { .. })
                 && sfn.known(target(assignment)).is_typed()

@@ -5,7 +5,7 @@
 
 mod c_interface;
 mod calls;
-mod counters;
+pub(crate) mod counters;
 mod declarations;
 mod effects;
 mod lasting;

@@ -60,6 +60,7 @@ pub(super) fn value<'a>(
             .member(member)
             .is_some_and(|it| it.as_field().is_some()),
         (Ty::Array(_), Role::Receiver { .. } | Role::Iterated | Role::Operand { .. }) => true,
+        (Ty::Nominal(_), Role::Operand { parent }) => matches!(parent.kind, ExprKind::Try { .. }),
         (Ty::Union(_), Role::Matched) => true,
         (Ty::Nominal(it), Role::Matched) => it.declared.is_generic(),
         _ => false,

@@ -10,10 +10,10 @@ use super::limit::{
     Finding, IMPORT_CLASH, RESERVED_NAME, RUNTIME_FUNCTION, UNCALLABLE_VALUE, UNLIFTED_FUNCTION,
 };
 use super::view::View;
-use super::{assignments, generics, lambdas, methods, untyped};
+use super::{copies, generics, lambdas, methods, untyped};
 
 /// The functions of the prelude whose signatures the generator has a copy of.
-const KNOWN_TO_GENERATOR: [&str; 6] = [
+pub(crate) const KNOWN_TO_GENERATOR: [&str; 6] = [
     "char_at",
     "char_code",
     "char_from_code",
@@ -50,7 +50,7 @@ pub(super) fn call<'a>(
     runtime_function(view, named, arguments)
         .or_else(|| generics::call(view, site, &callee, arguments))
         .or_else(|| generics::method_result(view, &callee))
-        .or_else(|| assignments::changed_copy(view, it, &callee))
+        .or_else(|| copies::passed(view, it, &callee))
         .or_else(|| untyped::arguments(view, &callee, arguments))
 }
 

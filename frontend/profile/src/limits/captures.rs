@@ -189,7 +189,11 @@ fn is_typed<'a>(view: &View<'_, 'a>, local: &Local<'a>, reach: u32) -> bool {
     match local.kind {
         LocalKind::Let(it) => it.annotation.is_some() || it.value.is_some_and(follows),
         LocalKind::Parameter(it) => it.name.name != "self",
-        LocalKind::Element { iterable } => local.ty.is_scalar() && follows(iterable),
+        LocalKind::Element { iterable } => {
+            local.ty.is_scalar()
+                && !matches!(iterable.kind, ExprKind::Array(_))
+                && follows(iterable)
+        }
         _ => true,
     }
 }

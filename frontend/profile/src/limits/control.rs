@@ -5,7 +5,7 @@ use sfnd_semantics::{LocalKind, Ty};
 use sfnd_syntax::ast::{Block, Expr, ExprKind, Ident, Pattern, PatternKind, Stmt, StmtKind};
 
 use super::limit::{Finding, ITERABLE, SHADOWING, TRY, UNSUPPORTED};
-use super::shapes::{find_expression, find_statement, for_each_block, has_blocks};
+use super::shapes::{find_statement, for_each_block, has_blocks};
 use super::view::View;
 use super::{globals, storage};
 
@@ -25,7 +25,7 @@ pub(super) fn statement<'a>(view: &View<'_, 'a>, statement: &'a Stmt<'a>) -> Opt
             let catch = catch.map(|it| &it.body);
             finally
                 .and_then(|_| skipped_finally(view, body, catch))
-                .or_else(|| undone_assignment(view, body, catch?))
+                .or_else(|| undone_assignment(view, statement, body, catch?))
         }
         StmtKind::With { .. } => Some(UNSUPPORTED.at(
             keyword(statement.span, "with"),
@@ -93,13 +93,18 @@ fn skipped_finally<'a>(
 }
 
 /// A throw is a `longjmp`, which in optimised code restores the variables that are in registers.
-/// Tests are not optimised.
+/// Tests are not optimised. Which variables those are is up to the optimiser, so nothing is proved.
 fn undone_assignment<'a>(
     view: &View<'_, 'a>,
+    whole: &Stmt<'a>,
     body: &'a Block<'a>,
     catch: &'a Block<'a>,
 ) -> Option<Finding> {
-    let thrown = body.statements.iter().position(|it| throws(view, it))?;
+    if view.has_tests() {
+        return None;
+    }
+    let thrown = body.statements.iter().rposition(|it| may_throw(view, it))?;
+    let function = view.semantics.body_at(whole.span.start)?;
     let target = body.statements[..thrown].iter().find_map(|statement| {
         let StmtKind::Expr(&Expr {
             kind: ExprKind::Assign { target, .. },
@@ -108,18 +113,31 @@ fn undone_assignment<'a>(
         else {
             return None;
         };
-        let name = view.variable(target)?.name;
-        find_expression(catch, |it| view.local(it).is_some_and(|it| it.name == name))
-            .map(|_| target)
+        let (name, mut is_read) = (view.variable(target)?.name, false);
+        function.for_each_expression(&mut |it| {
+            is_read |= it.span.start >= catch.span.start
+                && view.local(it).is_some_and(|it| it.name == name);
+        });
+        is_read.then_some(target)
     })?;
-    (!view.has_tests()).then(|| {
-        let message = "with `sfn`, the throw that follows undoes this assignment";
-        TRY.at(
-            target.span,
-            message,
-            "keep the value in a field of a struct",
-        )
-    })
+    let message = "with `sfn`, a throw later in this `try` can undo this assignment";
+    Some(TRY.suspected().at(
+        target.span,
+        message,
+        "keep the value in a field of a struct",
+    ))
+}
+
+/// Whether it has a `throw`, or calls a function of this file that has one.
+fn may_throw<'a>(view: &View<'_, 'a>, statement: &'a Stmt<'a>) -> bool {
+    let has_throw =
+        |block| find_statement(block, &|it| matches!(it.kind, StmtKind::Throw(_))).is_some();
+    let mut is_found = matches!(statement.kind, StmtKind::Throw(_));
+    for_each_block(statement, &mut |it| is_found |= has_throw(it));
+    sfnd_semantics::visit::statement(statement, &mut |it| {
+        is_found = is_found || view.own_callee(it).is_some_and(|it| has_throw(&it.body));
+    });
+    is_found
 }
 
 /// A `throw`, or a call of a function of this file that starts with one.
@@ -128,9 +146,8 @@ fn throws<'a>(view: &View<'_, 'a>, statement: &'a Stmt<'a>) -> bool {
     let StmtKind::Expr(call) = statement.kind else {
         return is_throw(statement);
     };
-    let own = view.called_function(call).filter(|it| view.sfn.is_own(*it));
-    let function = own.and_then(|it| view.own_function("", it.name()));
-    function.is_some_and(|it| it.body.statements.first().is_some_and(is_throw))
+    view.own_callee(call)
+        .is_some_and(|it| it.body.statements.first().is_some_and(is_throw))
 }
 
 /// A `return`, or a `break` or `continue` of a loop outside the block.

@@ -22,7 +22,7 @@ pub(super) fn signature<'a>(
         .chain(result);
     let annotation = annotations.find(|it| is_interface(view.semantics.annotation(it)))?;
     let help = format!(
-        "use the struct itself, an enum of the structs, or a type parameter `<T: {}>`",
+        "use the struct itself or an enum of the structs; if only this file calls it, a type parameter `<T: {}>` works too",
         annotation.text
     );
     if view.has_tests() {

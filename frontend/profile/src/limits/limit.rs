@@ -67,6 +67,9 @@ limits! {
     "D0468" IMPORTED_GLOBAL YieldsNothing
     "D0469" CHANNEL Fails
     "D0470" TASK Misbehaves
+    "D0471" ONLY_METHODS Fails
+    "D0472" DIVIDED_COUNTER Misbehaves
+    "D0473" INTERPOLATED_CAST Misbehaves
 }
 
 impl Limit {

@@ -101,15 +101,26 @@ fn of_struct<'a>(
     }
     let first = view
         .first_owner(called)
-        .filter(|it| *it != owner.name() && receiver.as_name().is_none())?;
-    Some(WRONG_METHOD.at(
-        name.span,
-        format!(
+        .filter(|_| receiver.as_name().is_none())?;
+    let help = "bind what is before the dot to a variable first";
+    if first != owner.name() {
+        let message = format!(
             "`sfn` calls the `{called}` of `{first}` here, not that of `{}`",
             owner.name()
-        ),
-        "bind what is before the dot to a variable first",
-    ))
+        );
+        return Some(WRONG_METHOD.at(name.span, message, help));
+    }
+    let ty = owner.is_generic().then(|| view.ty(receiver).present())?;
+    let mut earliest = None;
+    view.whole_file().for_each_expression(|it| {
+        if matches!(it.kind, ExprKind::Struct(_)) && view.ty(it).declared() == Some(owner) {
+            earliest = earliest.or(Some(view.ty(it)));
+        }
+    });
+    // Which copy comes first is up to the order in which `sfn` meets them.
+    let other = earliest.filter(|it| view.semantics.model.differ(*it, ty))?;
+    let message = format!("`sfn` may call the `{called}` of `{other}` here, not that of `{ty}`");
+    Some(WRONG_METHOD.suspected().at(name.span, message, help))
 }
 
 fn imported<'a>(

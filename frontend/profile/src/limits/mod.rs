@@ -14,15 +14,18 @@ mod captures;
 mod concurrency;
 mod conditionals;
 mod control;
+mod copies;
 mod generics;
 mod globals;
 mod interfaces;
 mod lambdas;
 mod limit;
 mod methods;
+mod modules;
 mod operators;
 mod optionals;
 mod patterns;
+mod payloads;
 mod representation;
 mod results;
 mod shapes;
@@ -43,6 +46,7 @@ use crate::Dialect;
 use crate::catalogue::FAULTY_SFN;
 use crate::report::Reports;
 use crate::verdict::{Lowering, Verdict};
+pub(crate) use calls::KNOWN_TO_GENERATOR;
 use limit::{Details, Finding};
 use view::View;
 
@@ -126,6 +130,7 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                 }
             }
             ItemKind::Global(variable) => self.report(context, globals::initialiser(variable)),
+            ItemKind::Struct(_) => self.report(context, modules::implementer(&self.view, item)),
             _ => {}
         }
     }
@@ -197,7 +202,8 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
             ExprKind::Index { object, .. } => storage::element(view, it, object, Some(role))
                 .or_else(|| concurrency::results(view, it, object)),
             ExprKind::Call { .. } => calls::call(view, site, it, role),
-            ExprKind::Binary { .. } => operators::binary(view, site, it),
+            ExprKind::Binary { .. } => operators::binary(view, site, it)
+                .or_else(|| operators::divided_counter(view, it, role)),
             ExprKind::Assign { .. } => assignments::assignment(view, it, role),
             ExprKind::Conditional { .. } => conditionals::conditional(view, site, it, role),
             ExprKind::Struct(literal) => aliases::literal(view, it, literal)
@@ -210,6 +216,9 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                 results::question_mark(view, context, it, operand, question)
             }
             ExprKind::Is { operand, target } => operators::type_test(view, it, operand, target),
+            ExprKind::Cast { operand, .. } if site.in_interpolation => {
+                operators::interpolated_cast(view, it, operand, role)
+            }
             ExprKind::Range { .. } => operators::range(it, role),
             ExprKind::Spawn(_) => concurrency::task(view, it, role),
             _ => None,

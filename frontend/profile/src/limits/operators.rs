@@ -6,11 +6,13 @@ use sfnd_syntax::Span;
 use sfnd_syntax::ast::{Annotation, BinaryOperator, Expr, ExprKind, UnaryOperator};
 
 use super::limit::{
-    EQUALITY, Finding, NARROW_NUMBER, NEGATED_OPERAND, TYPE_TEST, UNSHOWABLE, UNSUPPORTED,
+    DIVIDED_COUNTER, EQUALITY, Finding, INTERPOLATED_CAST, NARROW_NUMBER, NEGATED_OPERAND,
+    TYPE_TEST, UNSHOWABLE, UNSUPPORTED,
 };
 use super::representation::Representation;
 use super::shapes::{is_generic_enum, is_int_literal, other_operand, unsigned};
 use super::view::View;
+use crate::grade::counters;
 
 #[inline]
 pub(super) fn binary<'a>(
@@ -86,6 +88,88 @@ pub(super) fn binary<'a>(
         }
         _ => None,
     }
+}
+
+/// The counter of a range is a float, so `i / 2` keeps its fraction, and is rounded where an integer is needed.
+#[inline]
+pub(super) fn divided_counter<'a>(
+    view: &View<'_, 'a>,
+    it: &'a Expr<'a>,
+    role: Role<'a>,
+) -> Option<Finding> {
+    let ExprKind::Binary {
+        operator: BinaryOperator::Divide,
+        left,
+        right,
+        ..
+    } = it.kind
+    else {
+        return None;
+    };
+    let is_truncated = matches!(role, Role::Operand { parent } if matches!(parent.kind, ExprKind::Cast { .. }) && view.ty(parent).is_int());
+    let is_meant_as_float = view.semantics.expected(it).is_float()
+        || other_operand(it, role)
+            .is_some_and(|it| view.ty(it).is_float() && !counters::is_whole(view.sfn, it));
+    // Beside any other integer it does not build, which has a code of its own.
+    let builds = [left, right]
+        .iter()
+        .all(|it| view.ty(it).is_float() || is_int_literal(it));
+    if !view.ty(it).is_float() || !builds || is_truncated || is_meant_as_float {
+        return None;
+    }
+    let casts =
+        Some(counters::casts(view.sfn, &[left, right], false)).filter(|it| !it.is_empty())?;
+    let message = "`sfn` makes the variable of a `for` over a range a float, so this division keeps its fraction";
+    let finding = DIVIDED_COUNTER.at(it.span, message, "convert it with `as int`");
+    Some(casts.into_iter().fold(finding, |finding, it| {
+        finding.replacing(it.span.start, it.span.end, it.replacement)
+    }))
+}
+
+/// Inside `${ }`, `sfn` splits the text at `as` before it looks for most operators.
+pub(super) fn interpolated_cast<'a>(
+    view: &View<'_, 'a>,
+    it: &'a Expr<'a>,
+    operand: &'a Expr<'a>,
+    role: Role<'a>,
+) -> Option<Finding> {
+    let Role::Operand {
+        parent:
+            &Expr {
+                kind: ExprKind::Binary { operator, left, .. },
+                ..
+            },
+    } = role
+    else {
+        return None;
+    };
+    let (before, after) = (
+        view.sfn.text.get(..it.span.start as usize)?,
+        view.sfn.text.get(it.span.end as usize..)?,
+    );
+    if before.trim_end().ends_with('(') && after.trim_start().starts_with(')') {
+        return None;
+    }
+    let is_wrong = match left.id == it.id {
+        true => matches!(
+            operator,
+            BinaryOperator::Multiply | BinaryOperator::Divide | BinaryOperator::Greater
+        ),
+        // The operator then gets the value as it was before the cast.
+        false => {
+            operator.is_arithmetic()
+                && view.ty(left).is_float()
+                && view.ty(operand).is_int()
+                && !is_int_literal(operand)
+        }
+    };
+    is_wrong.then(|| {
+        let message = "inside `${ }`, `sfn` misreads a cast that is an operand";
+        let finding = INTERPOLATED_CAST.at(it.span, message, "put the cast in parentheses");
+        finding
+            .inserting(it.span.start, "(")
+            .inserting(it.span.end, ")")
+    })
 }
 
 /// `==` reads the variant of an optional enum without a test for `null`.

@@ -57,7 +57,12 @@ pub(super) fn arm<'a>(
             ExprKind::Struct(literal) if !literal.fields.is_empty() => Some(compares_fields()),
             _ => None,
         },
-        PatternKind::Destructure { fields, .. } if fields.iter().any(|it| it.pattern.is_some()) => {
+        PatternKind::Destructure { fields, .. }
+            if fields
+                .iter()
+                .filter_map(|it| it.pattern)
+                .any(|it| !matches!(it.kind, PatternKind::Wildcard)) =>
+        {
             Some(compares_fields())
         }
         PatternKind::Destructure { path: &[name], .. } if ty.declared().is_some() => {

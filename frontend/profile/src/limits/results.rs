@@ -206,6 +206,7 @@ fn unvisited_place<'a>(
                     ..
                 } if right.span.covers(it.span) => "lazily after `&&` or `||`",
                 ExprKind::Is { .. } => "before `is`",
+                ExprKind::Try { .. } => "inside the operand of another `?`",
                 _ => continue,
             },
             Role::Statement | Role::Initialiser(_) | Role::Returned(_) | Role::Thrown => {

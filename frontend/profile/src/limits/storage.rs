@@ -1,15 +1,15 @@
 //! Types for which `sfn` has no layout inside a struct, a variant, an array or a type argument.
 
 use sfnd_rules::Role;
-use sfnd_semantics::{Declared, LocalKind, Member, MemberKind, Ty};
+use sfnd_semantics::{LocalKind, Member, MemberKind, Ty};
 use sfnd_syntax::ast::{Annotation, Expr, Pattern, PatternKind, StructLiteral};
 use sfnd_syntax::{Span, Type};
 
-use super::limit::{Finding, IMPORTED_PAYLOAD, UNSTORABLE};
+use super::limit::{Finding, UNSTORABLE};
 use super::representation::needs_conversion;
-use super::shapes::{is_generic_enum, is_generic_struct, is_interface};
-use super::unions;
+use super::shapes::{is_generic_enum, is_generic_struct, is_int_literal, is_interface};
 use super::view::{View, Written};
+use super::{payloads, unions};
 
 const WRAP: &str = "declare a struct or an enum without type parameters to hold it";
 
@@ -34,13 +34,16 @@ pub(super) fn literal<'a>(
         )?;
         let ty = view.semantics.expected(field.value);
         slot(view, field.name.span, member, ty)
-            .or_else(|| imported_payload(view, field.name.span, member))
+            .or_else(|| payloads::overflow(view, field.name.span, member))
             .or_else(|| {
                 let is_union = |it: &Annotation<'_>| matches!(it.ty, Type::Union(_));
                 let converts_nothing = matches!(member.ty, Ty::Parameter(_))
                     && (shape.declared.is_enum()
                         || matches!(literal.type_arguments, [only] if is_union(only)));
-                converts_nothing.then(|| unconverted(view, field.value, ty))?
+                converts_nothing.then(|| {
+                    unconverted(view, field.value, ty)
+                        .or_else(|| integer_for_float(view, field.value, ty))
+                })?
             })
     })
 }
@@ -192,6 +195,26 @@ pub(super) fn unconverted<'a>(
     })
 }
 
+/// The bits of the integer are read as a float, which is right only for zero.
+fn integer_for_float<'a>(
+    view: &View<'_, 'a>,
+    value: &'a Expr<'a>,
+    slot: Ty<'a>,
+) -> Option<Finding> {
+    let is_zero = value
+        .span
+        .text(view.sfn.text)
+        .trim_matches(['-', '0'])
+        .is_empty();
+    (slot == Ty::FLOAT && is_int_literal(value) && !is_zero).then(|| {
+        let message = "`sfn` stores this without making it a `float`";
+        (UNSTORABLE
+            .built()
+            .at(value.span, message, "write it with `.0`"))
+        .inserting(value.span.end, ".0")
+    })
+}
+
 /// An element of `array` is read, by an index or, with no role, by a `for`.
 #[inline]
 pub(super) fn element<'a>(
@@ -218,79 +241,4 @@ pub(super) fn element<'a>(
         format!("`sfn` cannot keep a `{ty}` in {place}"),
         help(ty),
     ))
-}
-
-/// The types of Sailfin's own compiler, whose sizes the generator has built in.
-const SIZED_BY_NAME: &str = "Block Decorator DecoratorArgument ElseBranch EnumField EnumInstance EnumType \
-    EnumVariant EnumVariantDefinition Expression FieldDeclaration ForClause FunctionSignature MatchCase \
-    MethodDeclaration NamedSpecifier ObjectField Parameter Program SourceSpan Statement StructField \
-    TestDeclaration Token TokenKind TypeAnnotation TypeDescriptor TypeParameter WithClause";
-
-/// A variant gets one word for a struct or an enum of another module, and is then filled with all of it.
-fn imported_payload<'a>(
-    view: &View<'_, 'a>,
-    span: Span,
-    member: &'a Member<'a>,
-) -> Option<Finding> {
-    let (
-        MemberKind::Field {
-            field,
-            variant: Some(variant),
-        },
-        owner,
-    ) = (member.kind, member.owner)
-    else {
-        return None;
-    };
-    let held = member
-        .ty
-        .declared()
-        .filter(|it| it.home != owner.home && it.is_in_module())?;
-    if SIZED_BY_NAME.split_whitespace().any(|it| it == held.name()) || least_words(held) < 2 {
-        return None;
-    }
-    let index = owner
-        .fields(Some(variant))
-        .position(|it| it.name == field.name)?;
-    let is_overwritten = owner.fields(Some(variant)).nth(index + 1).is_some();
-    // Another variant may make room for it.
-    let is_own_type = |ty| {
-        view.semantics
-            .model
-            .lower_inside(ty, owner)
-            .declared()
-            .is_some_and(|it| it.home == owner.home)
-    };
-    let may_fit = owner.variants().iter().any(|it| {
-        it.fields.len() >= index + least_words(held)
-            || it.fields.iter().any(|it| is_own_type(&it.ty))
-    });
-    (is_overwritten || !may_fit).then(|| {
-        // The first word is kept, which may be all that the program needs.
-        let is_harmful = is_overwritten || held.is_enum() || view.reads_later_field(held);
-        let limit = if is_harmful { IMPORTED_PAYLOAD } else { IMPORTED_PAYLOAD.suspected() };
-        let (held, owner) = (held.name(), owner.name());
-        let message = format!("`sfn` leaves too little room for `{held}` in `{owner}`, because another module declares it");
-        let help = format!("declare both in one module, or make the field a `{held}?`");
-        limit.at(span, message, help).caused_by(field)
-    })
-}
-
-/// It counts only the fields that surely take a word.
-fn least_words(declared: Declared<'_>) -> usize {
-    let is_word = |ty: &Type| {
-        matches!(ty, Type::Array(_) | Type::Optional(_))
-            || matches!(ty.name(), Some("int" | "float" | "number" | "string"))
-    };
-    let words = |variant| {
-        declared
-            .fields(variant)
-            .filter(|it| is_word(&it.ty))
-            .count()
-    };
-    let variants = 0..declared.variants().len() as u32;
-    variants
-        .map(|it| 1 + words(Some(it)))
-        .max()
-        .unwrap_or_else(|| words(None))
 }

@@ -265,6 +265,16 @@ impl<'r, 'a> View<'r, 'a> {
         Some(function)
     }
 
+    /// The function or the method of this file that a call means.
+    pub fn own_callee(&self, call: &'a Expr<'a>) -> Option<&'a Function<'a>> {
+        let callee = Callee::of(self.semantics, call)?;
+        let (declared, _) = callee.declared.filter(|it| self.sfn.is_own(it.0))?;
+        self.own_function(
+            callee.method.map_or("", |_| declared.name()),
+            callee.name.name,
+        )
+    }
+
     #[inline]
     pub fn own_global(&self, name: &str) -> Option<&'a Let<'a>> {
         self.globals.get(name).copied()
@@ -274,14 +284,20 @@ impl<'r, 'a> View<'r, 'a> {
     pub fn first_owner(&self, method: &str) -> Option<&'a str> {
         let owners = self.first_owners.get_or_init(|| {
             let mut owners = FxHashMap::default();
-            for item in self.semantics.module.items.iter().rev() {
-                if let ItemKind::Struct(it) = item.kind {
-                    owners.extend(
-                        it.methods
-                            .iter()
-                            .map(|method| (method.name.name, it.name.name)),
-                    );
-                }
+            let mut structs = Vec::from_iter(self.semantics.module.items.iter().filter_map(
+                |item| match item.kind {
+                    ItemKind::Struct(it) => Some(it),
+                    _ => None,
+                },
+            ));
+            // The copies of a generic struct come after all others.
+            structs.sort_by_key(|it| !it.type_parameters.is_empty());
+            for it in structs.iter().rev() {
+                owners.extend(
+                    it.methods
+                        .iter()
+                        .map(|method| (method.name.name, it.name.name)),
+                );
             }
             owners
         });

@@ -160,12 +160,13 @@ fn grade(text: &str, error: &SyntaxError) -> Grade {
 fn generator_may_read(interpolation: &str) -> bool {
     use TokenKind::{Ampersand, As, Dot, Int, Is};
     let tokens = tokenize(interpolation);
-    (tokens.windows(2)).any(|pair| {
-        matches!(
-            (pair[0].kind, pair[1].kind),
-            (As | Is | Ampersand, _) | (Int, Dot)
-        )
-    })
+    !interpolation.contains('\\')
+        && (tokens.windows(2)).any(|pair| {
+            matches!(
+                (pair[0].kind, pair[1].kind),
+                (As | Is | Ampersand, _) | (Int, Dot)
+            )
+        })
 }
 
 fn diagnostic(text: &str, error: &SyntaxError, grade: Grade) -> Diagnostic {
