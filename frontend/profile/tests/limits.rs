@@ -85,6 +85,10 @@ fn each_fix_leaves_no_limit() {
             "fn f() -> Result<float, string> { return Result.Ok { value: 1.0 }; }",
         ),
         (
+            "fn f(a: int[][]) -> int { let all = a.concat(a); return all[0][0] + all[1][0]; }",
+            "fn f(a: int[][]) -> int { let all: int[][] = a.concat(a); return all[0][0] + all[1][0]; }",
+        ),
+        (
             "let LIMIT = 3; fn f() -> int { return LIMIT + LIMIT; }",
             "let LIMIT: int = 3; fn f() -> int { return LIMIT + LIMIT; }",
         ),
@@ -180,4 +184,30 @@ fn an_implementer_is_misread_only_in_a_module_without_a_function() {
         assert_eq!(consequences(body, "fn other() { }"), [], "{body}");
     }
     assert_eq!(consequences("return self.n;", ""), []);
+}
+
+#[test]
+fn a_file_with_tests_finds_the_methods_of_modules_that_it_does_not_import() {
+    let codes = |opening: &str| {
+        let text = format!(
+            "import {{ make }} from \"./maker\"; {opening} {{ let p = make(); p.twice(); }}"
+        );
+        let program = MemoryProgram::new([
+            ("main", text.as_str()),
+            (
+                "maker",
+                "import { P } from \"./point\"; export fn make() -> P { return P { x: 1 }; }",
+            ),
+            (
+                "point",
+                "export struct P { x: int; fn twice(self) -> int { return self.x * 2; } }",
+            ),
+        ]);
+        let (nodes, types) = (sfnd_syntax::Arena::new(), Arena::default());
+        let semantics = Semantics::of(&types, sfnd_syntax::parse(&nodes, &text).module, &program);
+        let found = sfnd_profile::check(&text, &semantics, &[], &Settings::default());
+        Vec::from_iter(found.iter().map(|it| it.diagnostic.code.as_str()))
+    };
+    assert_eq!(codes("fn main()"), ["D0448"]);
+    assert_eq!(codes("test \"twice\""), [""; 0]);
 }

@@ -80,9 +80,56 @@ pub(super) fn method<'a>(
 ) -> Option<Finding> {
     match name.name {
         "push" => pushed(view, receiver, arguments.first()?),
+        "concat" => joined_to_literal(view, receiver),
         "map" | "filter" | "reduce" => callback(view, call, receiver, name, arguments.last()?),
         _ => None,
     }
+}
+
+fn joined_to_literal<'a>(view: &View<'_, 'a>, receiver: &'a Expr<'a>) -> Option<Finding> {
+    let ty = view.ty(receiver);
+    (matches!(receiver.kind, ExprKind::Array([_, ..])) && ty.element().is_array()).then(|| {
+        let message = "`sfn` cannot call `concat` on a literal of arrays";
+        UNTYPED_VARIABLE.at(
+            receiver.span,
+            message,
+            format!("first bind it to a variable: `let first: {ty} = ..;`"),
+        )
+    })
+}
+
+/// An element of `array` is read. What `concat` makes of arrays of pointers is taken for a `string[]`.
+#[inline]
+pub(super) fn joined_element<'a>(view: &View<'_, 'a>, array: &'a Expr<'a>) -> Option<Finding> {
+    let ty @ Ty::Array(Ty::Array(_) | Ty::Optional(Ty::Nominal(_))) = view.ty(array) else {
+        return None;
+    };
+    let origin = view.inferred_from(array).unwrap_or(array);
+    let ExprKind::Call {
+        callee:
+            &Expr {
+                kind: ExprKind::Member { object, member },
+                ..
+            },
+        ..
+    } = origin.kind
+    else {
+        return None;
+    };
+    (member.name == "concat" && view.ty(object).is_array()).then(|| {
+        let message = format!("`sfn` takes the `{ty}` that `concat` gives for a `string[]`");
+        let help = format!("keep it in a variable that is annotated `{ty}`");
+        let finding = UNTYPED_VARIABLE
+            .at(array.span, message, help)
+            .caused_by(origin);
+        match view
+            .variable(array)
+            .filter(|_| ty.element().element().is_scalar())
+        {
+            Some(variable) => finding.inserting(variable.name.span.end, format!(": {ty}")),
+            None => finding,
+        }
+    })
 }
 
 /// `let items = [];` is compiled as an array of floats.

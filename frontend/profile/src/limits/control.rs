@@ -7,7 +7,7 @@ use sfnd_syntax::ast::{Block, Expr, ExprKind, Ident, Pattern, PatternKind, Stmt,
 use super::limit::{Finding, ITERABLE, SHADOWING, TRY, UNSUPPORTED};
 use super::shapes::{find_statement, for_each_block, has_blocks};
 use super::view::View;
-use super::{globals, storage};
+use super::{arrays, globals, storage};
 
 #[inline]
 pub(super) fn statement<'a>(view: &View<'_, 'a>, statement: &'a Stmt<'a>) -> Option<Finding> {
@@ -16,6 +16,7 @@ pub(super) fn statement<'a>(view: &View<'_, 'a>, statement: &'a Stmt<'a>) -> Opt
             target, iterable, ..
         } => iterated(view, iterable)
             .or_else(|| loop_variable(view, target))
+            .or_else(|| arrays::joined_element(view, iterable))
             .or_else(|| storage::element(view, iterable, iterable, None)),
         StmtKind::Try {
             body,

@@ -111,6 +111,14 @@ fn of_struct<'a>(
         return Some(WRONG_METHOD.at(name.span, message, help));
     }
     let ty = owner.is_generic().then(|| view.ty(receiver).present())?;
+    if ty
+        .nominal()?
+        .arguments
+        .iter()
+        .any(|it| matches!(it, Ty::Parameter(_)))
+    {
+        return None;
+    }
     let mut earliest = None;
     view.whole_file().for_each_expression(|it| {
         if matches!(it.kind, ExprKind::Struct(_)) && view.ty(it).declared() == Some(owner) {
@@ -133,7 +141,8 @@ fn imported<'a>(
         Some(method.owner).filter(|it| it.is_in_module())?,
         name.name,
     );
-    if view.lacks_import_from(owner.home) {
+    // A file with tests is shown every module that it reaches.
+    if !view.has_tests() && view.lacks_import_from(owner.home) {
         return Some(IMPORTED_METHOD.at(
             name.span,
             format!("`sfn` does not find `{called}`, because this file imports nothing from the module of `{}`", owner.name()),

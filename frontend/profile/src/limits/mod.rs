@@ -200,6 +200,7 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                 .or_else(|| generics::field(view, site, it, object))
                 .or_else(|| storage::field(view, it)),
             ExprKind::Index { object, .. } => storage::element(view, it, object, Some(role))
+                .or_else(|| arrays::joined_element(view, object))
                 .or_else(|| concurrency::results(view, it, object)),
             ExprKind::Call { .. } => calls::call(view, site, it, role),
             ExprKind::Binary { .. } => operators::binary(view, site, it)

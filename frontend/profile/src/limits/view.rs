@@ -212,7 +212,7 @@ impl<'r, 'a> View<'r, 'a> {
         update(self.traffic.borrow_mut().entry(place).or_default())
     }
 
-    /// Whether any code of the file names a field of a struct other than its first.
+    /// Whether any code of the file names a field of a struct other than its first, or hands all of it to a method.
     pub fn reads_later_field(&self, owner: Declared<'a>) -> bool {
         let address = |it: Declared<'_>| std::ptr::from_ref(it.declaration).addr();
         let owners = self.read_past_first_field.get_or_init(|| {
@@ -220,9 +220,11 @@ impl<'r, 'a> View<'r, 'a> {
             self.whole_file().for_each_expression(|it| {
                 let is_later = |it: &&Member<'a>| {
                     let first = it.owner.fields(None).next();
-                    it.as_field()
-                        .zip(first)
-                        .is_some_and(|it| it.0.name != it.1.name)
+                    it.takes_self()
+                        || it
+                            .as_field()
+                            .zip(first)
+                            .is_some_and(|it| it.0.name != it.1.name)
                 };
                 owners.extend(self.member(it).filter(is_later).map(|it| address(it.owner)));
             });
