@@ -183,7 +183,7 @@ fn an_implementer_is_misread_only_in_a_module_without_a_function() {
         assert_eq!(consequences(body, ""), [Consequence::Unbuildable], "{body}");
         assert_eq!(consequences(body, "fn other() { }"), [], "{body}");
     }
-    assert_eq!(consequences("return self.n;", ""), []);
+    assert_eq!(consequences("return self.n * self.n;", ""), []);
 }
 
 #[test]

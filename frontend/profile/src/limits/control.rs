@@ -55,7 +55,7 @@ fn iterated<'a>(view: &View<'_, 'a>, iterable: &'a Expr<'a>) -> Option<Finding> 
 
 fn loop_variable<'a>(view: &View<'_, 'a>, target: &'a Pattern<'a>) -> Option<Finding> {
     let PatternKind::Binding(Ident { name, span }) = target.kind else {
-        return None;
+        return wildcard(view, target);
     };
     let mut locals = view.semantics.locals_at(span.start).map(|it| it.1);
     let hides_variable = match locals.find(|it| it.name.name == name && it.name.span != span) {
@@ -74,6 +74,28 @@ fn loop_variable<'a>(view: &View<'_, 'a>, target: &'a Pattern<'a>) -> Option<Fin
             span,
             format!("`sfn` drops this loop, because another variable is called `{name}`"),
             "rename one of them",
+        )
+    })
+}
+
+/// To `sfn`, `_` is a variable like any other.
+fn wildcard<'a>(view: &View<'_, 'a>, target: &'a Pattern<'a>) -> Option<Finding> {
+    let is_wildcard = |it: &Pattern<'_>| matches!(it.kind, PatternKind::Wildcard);
+    let mut around = view
+        .statements_around(target.span)
+        .skip(1)
+        .take_while(|it| has_blocks(it));
+    let is_nested =
+        around.any(|it| matches!(it.kind, StmtKind::For { target, .. } if is_wildcard(target)));
+    let mut locals = view.semantics.locals_at(target.span.start);
+    let is_declared = view.statements_around(target.span).all(has_blocks)
+        && locals.any(|(_, it)| it.name.name == "_" && matches!(it.kind, LocalKind::Let(_)));
+    (is_wildcard(target) && (is_nested || is_declared)).then(|| {
+        let message = "`sfn` drops this loop, because another variable is called `_`";
+        SHADOWING.at(
+            target.span,
+            message,
+            "give one of them a name, such as `_inner`",
         )
     })
 }

@@ -5,7 +5,7 @@ use sfnd_semantics::visit;
 use sfnd_syntax::ast::{BinaryOperator, Expr, ExprKind, Function, Item, ItemKind, StmtKind};
 
 use super::limit::{Finding, ONLY_METHODS};
-use super::shapes::{find_expression, find_statement};
+use super::shapes::{find_expression, find_statement, is_scalar_literal};
 use super::view::View;
 
 pub(super) fn implementer<'a>(view: &View<'_, 'a>, item: &'a Item<'a>) -> Option<Finding> {
@@ -63,7 +63,9 @@ fn is_misread<'a>(view: &View<'_, 'a>, method: &'a Function<'a>) -> bool {
             left,
             right,
             ..
-        } => is_own_field(left) || is_own_field(right),
+        } => [(left, right), (right, left)]
+            .iter()
+            .any(|it| is_own_field(it.0) && is_scalar_literal(it.1)),
         ExprKind::Member { object, member } => {
             member.name == "push" && is_own_field(object) && view.ty(object).is_array()
         }

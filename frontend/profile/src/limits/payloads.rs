@@ -1,5 +1,6 @@
 //! The room that a variant has for its fields. `sfn` measures a type from its own module alone, and
-//! counts one word for whatever it does not find there. It then stores all of the value.
+//! counts one word for whatever it does not find there or has met before in the same enum. It then
+//! stores all of the value.
 
 use sfnd_semantics::{Declared, FloatWidth, Home, IntWidth, Member, MemberKind, Ty};
 use sfnd_syntax::Span;
@@ -56,6 +57,8 @@ struct Ruler<'v, 'r, 'a> {
     view: &'v View<'r, 'a>,
     /// A type inside itself is a pointer.
     open: Vec<Declared<'a>>,
+    /// The types that have been counted, in the order of the enum's fields.
+    met: Vec<Declared<'a>>,
     steps: u32,
 }
 
@@ -85,7 +88,17 @@ impl<'a> Ruler<'_, '_, 'a> {
                 None
             }
             Measure::Counted(home) if declared.home != home => Some(WORD),
-            _ => self.whole(declared, measure),
+            Measure::Counted(_) if self.met.contains(&declared) => Some(WORD),
+            Measure::Counted(_) => {
+                self.met.push(declared);
+                self.whole(declared, measure)
+            }
+            Measure::Stored => {
+                let met = std::mem::take(&mut self.met);
+                let extent = self.whole(declared, measure);
+                self.met = met;
+                extent
+            }
         }
     }
 
@@ -136,7 +149,7 @@ pub(super) fn overflow<'a>(
     let (
         MemberKind::Field {
             field,
-            variant: variant @ Some(_),
+            variant: variant @ Some(index),
         },
         owner,
     ) = (member.kind, member.owner)
@@ -147,19 +160,22 @@ pub(super) fn overflow<'a>(
     let mut ruler = Ruler {
         view,
         open: vec![owner],
+        met: Vec::new(),
         steps: MOST_STEPS,
     };
     let counted = Measure::Counted(owner.home);
     let stored = ruler.of(member.ty, Measure::Stored)?.size;
-    let excess = stored
-        .checked_sub(ruler.of(member.ty, counted)?.size)
-        .filter(|it| *it > 0)?;
-    let count = 1 + owner.fields(variant).position(|it| it.name == field.name)?;
-    let is_overwritten = owner.fields(variant).nth(count).is_some();
-    let end = TAG
-        .followed_by(ruler.fields(owner, variant, count, counted)?)
-        .size
-        + excess;
+    let count = owner.fields(variant).position(|it| it.name == field.name)?;
+    for earlier in 0..index {
+        ruler.fields(owner, Some(earlier), usize::MAX, counted)?;
+    }
+    let before = ruler.fields(owner, variant, count, counted)?;
+    let is_repeated = ruler.met.contains(&held);
+    let room = ruler.of(member.ty, counted)?;
+    let excess = stored.checked_sub(room.size).filter(|it| *it > 0)?;
+    let is_overwritten = owner.fields(variant).nth(count + 1).is_some();
+    let end = TAG.followed_by(before.followed_by(room)).size + excess;
+    ruler.met.clear();
     // Another variant may make room for it.
     if !is_overwritten && end <= ruler.whole(owner, counted)?.size {
         return None;
@@ -174,8 +190,12 @@ pub(super) fn overflow<'a>(
     };
     let (name, enumeration) = (held.name(), owner.name());
     let (reason, help) = match held.home == owner.home {
+        true if is_repeated => (
+            "an earlier field has that type too",
+            format!("make the field a `{name}?`"),
+        ),
         true => (
-            "it holds a function or another module's type",
+            "it holds a function, or a type of another module or of an earlier field",
             format!("make the field a `{name}?`"),
         ),
         false => (
