@@ -57,7 +57,7 @@ impl PathPattern {
         Vec::from_iter(texts.iter().map(|it| Self::new(root, it.get_ref())))
     }
 
-    pub fn is_glob(text: &str) -> bool {
+    fn is_glob(text: &str) -> bool {
         text.contains(['*', '?', '['])
     }
 

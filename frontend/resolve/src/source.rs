@@ -28,6 +28,8 @@ pub struct Source {
     displacing: OnceLock<FxHashMap<Name, Item>>,
     #[serde(skip)]
     interface_digest: OnceLock<Digest>,
+    #[serde(skip)]
+    exports_any: OnceLock<bool>,
 }
 
 /// What introduces a top-level name, by index into the interface.
@@ -59,6 +61,7 @@ impl Source {
             listed: OnceLock::new(),
             displacing: OnceLock::new(),
             interface_digest: OnceLock::new(),
+            exports_any: OnceLock::new(),
         }
     }
 
@@ -93,9 +96,10 @@ impl Source {
         let interface = self.interface();
         let is_plain =
             |it: &Declaration| !it.exported && !matches!(it.kind_name(), "global" | "alias");
+        let exports_any =
+            || !interface.exports.is_empty() || interface.declarations.iter().any(|it| it.exported);
         self.declaration(name).is_some_and(is_plain)
-            && (!interface.exports.is_empty()
-                || (interface.declarations.iter().take(1000)).any(|it| it.exported))
+            && *self.exports_any.get_or_init(exports_any)
             && !self.lists_as_exported(name)
     }
 
@@ -266,4 +270,12 @@ fn mentioned_effects(text: &str) -> Vec<Name> {
         }
     }
     effects
+}
+
+#[test]
+fn an_export_counts_however_far_down_it_is() {
+    let private = String::from_iter((0..2000).map(|it| format!("fn f{it}() {{}}\n")));
+    let source = |text: &str| Source::parse(Digest::of_bytes(text.as_bytes()), text);
+    assert!(!source(&private).keeps_private("f0"));
+    assert!(source(&(private + "export fn last() {}")).keeps_private("f0"));
 }
