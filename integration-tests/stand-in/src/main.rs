@@ -243,7 +243,8 @@ fn begin(action: &str) {
         fs::read_to_string(beside("hold"))
             .is_ok_and(|it| it.split('\n').any(|it| action.starts_with(it)))
     };
-    while is_held() && began.elapsed() < LONGEST_HOLD {
+    while is_held() {
+        assert!(began.elapsed() < LONGEST_HOLD, "nothing released {action}");
         thread::sleep(Duration::from_millis(5));
     }
 }

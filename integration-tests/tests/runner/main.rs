@@ -12,10 +12,9 @@ mod verify;
 
 use std::fs;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use sfnd_test_support::{Run, Sandbox, sandbox};
+use sfnd_test_support::{Run, Sandbox, sandbox, wait_until};
 
 /// Shell functions for every script. `await CONDITION...` gives up after about two minutes.
 const PRELUDE: &str =
@@ -58,13 +57,4 @@ fn read(sandbox: &Sandbox, path: &str) -> String {
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");
-}
-
-#[track_caller]
-fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !condition() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use sfnd_test_support::{Editor, uri};
+use sfnd_test_support::{Editor, uri, wait_until};
 
 use crate::project::*;
 
@@ -38,7 +38,7 @@ fn a_build_ends_while_an_editors_check_is_under_way() {
     let (mut editor, uri, text) = editor_on(&project);
     fs::write(faults.path().join("slow"), "pence").unwrap();
     editor.edit(&uri, Value::Null, &text.replace("cents + 1", "pence"));
-    wait_until(|| {
+    wait_until("the editor's check began", || {
         project.sfnd("status --json").json()["running"]
             .as_u64()
             .unwrap()

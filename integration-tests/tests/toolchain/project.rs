@@ -1,16 +1,15 @@
 //! A sandbox with a toolchain.
 
+use std::env;
 use std::ffi::OsStr;
 use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{LazyLock, Mutex};
-use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use serde_json::Value;
-use sfnd_test_support::{Run, Sandbox, Txtar};
+use sfnd_test_support::{Run, Sandbox, Txtar, wait_until};
 
 /// Valid Sailfin, and within what the stand-in reads.
 pub const SHOP: &str = r#"
@@ -204,7 +203,9 @@ impl Project {
         self.actions();
         fs::write(self.tool("hold"), action).unwrap();
         let child = self.spawn(arguments);
-        wait_until(|| fs::read_to_string(self.tool("log")).is_ok_and(|log| log.contains(action)));
+        wait_until(&format!("a tool began {action:?}"), || {
+            fs::read_to_string(self.tool("log")).is_ok_and(|log| log.contains(action))
+        });
         child
     }
 
@@ -271,13 +272,4 @@ pub fn is_handed_over(run: &Run) -> bool {
 
 pub fn summary(run: &Run) -> Value {
     run.json_lines().pop().unwrap()
-}
-
-#[track_caller]
-pub fn wait_until(mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !condition() {
-        assert!(Instant::now() < deadline, "it never happened");
-        thread::sleep(Duration::from_millis(10));
-    }
 }

@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use sfnd_test_support::Screen;
+use sfnd_test_support::{Screen, wait_until};
 
-use crate::project::{Project, SHOP, wait_until};
+use crate::project::{Project, SHOP};
 
 const IDLE: &str = "watching for changes";
 
@@ -41,7 +41,7 @@ fn watch_runs_again_what_an_edit_reaches() {
                 complete.map(|it| serde_json::from_str::<serde_json::Value>(it).unwrap()),
             )
         };
-        wait_until(|| summaries().len() > number);
+        wait_until("the run ended", || summaries().len() > number);
         ["passed", "failed"].map(|it| summaries()[number][it].as_u64().unwrap())
     };
     // By a rename, so that the watcher cannot see a file half written.

@@ -6,10 +6,11 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use sfnd_test_server::{Fault, Options, Proxy, Status};
+use sfnd_test_support::wait_until;
 
 use super::*;
 use crate::assert_mentions;
-use crate::project::{summary, wait_until};
+use crate::project::summary;
 
 #[test]
 fn another_checkout_takes_whole_programs_and_runs_no_tool() {
@@ -216,7 +217,9 @@ fn a_damaged_blob_is_built_here_and_sent_again() {
         let asked = server.calls("GetActionResult").len();
         let child = second.spawn(&format!("{} --remote-cache-write", caching(server.port)));
         // Steps are asked for only once a program has been found wanting.
-        wait_until(|| server.calls("GetActionResult").len() > asked + 8);
+        wait_until("it asked for the steps", || {
+            server.calls("GetActionResult").len() > asked + 8
+        });
         let run = passes(first.release(child));
         assert_mentions(warning(&run), "damaged entries");
         assert!(

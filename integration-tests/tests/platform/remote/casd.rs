@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
+use sfnd_test_support::wait_until;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::*;
 use crate::assert_mentions;
-use crate::project::wait_until;
 
 struct Casd {
     server: Option<crate::Server>,
@@ -32,7 +32,9 @@ impl Casd {
             .arg("--runner-arg=--staging-mode=copy-or-link")
             .arg(storage.path());
         let server = Some(crate::Server::spawn(&mut command));
-        wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        wait_until("it listens", || {
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
         Self {
             server,
             port,

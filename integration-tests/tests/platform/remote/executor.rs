@@ -8,10 +8,10 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 use sfnd_test_server::{Call, Fault, Options, Status};
+use sfnd_test_support::wait_until;
 
 use super::*;
 use crate::assert_mentions;
-use crate::project::wait_until;
 
 /// Those in its cache.
 pub fn objects(project: &Project) -> HashSet<Vec<u8>> {
@@ -180,7 +180,7 @@ fn an_executor_that_is_killed_in_mid_build_changes_no_outcome() {
         (calls > 6).then_some(Fault::Stall)
     });
     let child = project.spawn(&executing(server.port));
-    wait_until(|| server.calls("Execute").len() > 6);
+    wait_until("actions were sent", || server.calls("Execute").len() > 6);
     drop(server);
     let run = passes(child.wait_with_output().unwrap().into());
     assert_mentions(warning(&run), "UNAVAILABLE");
@@ -263,10 +263,14 @@ fn ctrl_c_or_a_kill_cancels_what_was_sent() {
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         let mut child = command.spawn().unwrap();
-        wait_until(|| !server.calls("WaitExecution").is_empty());
+        wait_until("it waits for an action", || {
+            !server.calls("WaitExecution").is_empty()
+        });
         kill_process_group(Pid::from_child(&child), signal).unwrap();
         assert_eq!(child.wait().unwrap().code(), code);
-        wait_until(|| server.calls("CancelOperation").len() == 1);
+        wait_until("the action was cancelled", || {
+            server.calls("CancelOperation").len() == 1
+        });
     }
 }
 
@@ -286,7 +290,7 @@ fn losing_the_helper_changes_no_outcome() {
     let (server, project) = (server(), Project::new(SHOP));
     server.misbehave(on_execute(Fault::Stall, usize::MAX));
     let child = project.spawn(&executing(server.port));
-    wait_until(|| !server.calls("Execute").is_empty());
+    wait_until("an action was sent", || !server.calls("Execute").is_empty());
     let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", child.id())).unwrap();
     let is_helper = |pid: &&str| {
         fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|it| it.ends_with("sfnd-remote-cache"))
