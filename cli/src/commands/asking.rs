@@ -5,10 +5,11 @@ use std::process::ExitCode;
 use clap::ValueEnum;
 use serde::Serialize;
 use sfnd_engine::Answerable;
-use sfnd_protocol::{Diagnostic, Module, Purpose, Query, Severity, UnsavedFile};
+use sfnd_protocol::{Diagnostic, Module, Purpose, Query, UnsavedFile};
 use sfnd_session::query;
 
 use crate::daemon_args::DaemonArgs;
+use crate::diagnostics::severity_name;
 use crate::output::WorkingDirectory;
 
 #[derive(clap::Args)]
@@ -92,10 +93,7 @@ impl<'a> JsonDiagnostic<'a> {
             let suggestion = diagnostic.suggestion.as_ref().map(|it| it.message.as_str());
             Self {
                 code: &diagnostic.code,
-                severity: match diagnostic.severity {
-                    Severity::Error => "error",
-                    Severity::Warning => "warning",
-                },
+                severity: severity_name(diagnostic.severity),
                 file: cwd.shorten(&diagnostic.path),
                 line: start.map(|start| start.line),
                 column: start.map(|start| start.column),

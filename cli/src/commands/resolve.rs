@@ -10,7 +10,7 @@ use sfnd_protocol::{Binding, Module, Resolution, ResolvedEntry, question};
 use sfnd_session::all_absolute;
 
 use super::asking::{Asking, For, JsonDiagnostic, JsonModule, exit_code};
-use crate::diagnostics::print_excerpts;
+use crate::diagnostics::{print_excerpts, severity_name};
 use crate::output::{self, BOLD, DIM, Inert, NAME, WorkingDirectory, count};
 use crate::unsaved::{self, Import};
 
@@ -177,7 +177,7 @@ fn print_table(resolution: &Resolution) -> io::Result<()> {
             }
         }
         for it in &entry.diagnostics {
-            let severity = if it.is_error() { "error" } else { "warning" };
+            let severity = severity_name(it.severity);
             let line = it.location.as_ref().map_or(0, |at| at.start.line);
             row(&[severity, &it.code, &it.path, &line.to_string(), &it.message])?;
         }

@@ -49,7 +49,7 @@ pub fn is_of_version(diagnostic: &Diagnostic) -> bool {
     [OLDER_LANGUAGE, NEWER_LANGUAGE].contains(&diagnostic.code.as_str())
 }
 
-fn severity_name(severity: Severity) -> &'static str {
+pub fn severity_name(severity: Severity) -> &'static str {
     match severity {
         Severity::Error => "error",
         Severity::Warning => "warning",

@@ -315,7 +315,7 @@ pub fn build_cache() -> Result<Cache, Error> {
     Ok(Cache::new(directory.join("sfnd-builds"), budget))
 }
 
-/// Whether the real `sfn` knows a later language than we do.
+/// Whether the real `sfn` may report what the one that we have run does not.
 pub fn is_sfn_newer(real: Option<&str>) -> Result<bool, Error> {
     let cache = build_cache()?;
     Ok(real.is_some_and(|real| sfnd_toolchain::is_newer(&cache, Path::new(real))))

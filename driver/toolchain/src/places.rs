@@ -5,7 +5,7 @@ use sfnd_protocol::{
 };
 
 use crate::build::TEST_PREFIX;
-use crate::context::symbols;
+use crate::context::{RENAMED, symbols};
 use crate::harness::{HOOKS, symbol_name};
 
 const LAMBDA: &str = "sfn_lambda_";
@@ -145,7 +145,7 @@ impl<'p> Places<'p> {
 
     fn declared(&self, module: u32, stem: &str, arguments: &str) -> Option<SourceFunction> {
         let code = &self.plan.code[module as usize];
-        let stem = stem.replace("_sfnd0", "");
+        let stem = stem.replace(RENAMED, "");
         (code.definitions.iter().zip(0..)).find_map(|(definition, index)| {
             let name = &definition.name;
             let found = |shown: String| SourceFunction {

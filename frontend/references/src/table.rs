@@ -79,7 +79,7 @@ impl<'a> Table<'a> {
                 let is_in_scope = import.reexport && {
                     let names = || self.rows.keys().copied().chain(reader.ambient_names());
                     let in_scope = in_scope.get_or_insert_with(|| FxHashSet::from_iter(names()));
-                    in_scope.contains(imported.alias.unwrap_or(imported.name).name)
+                    in_scope.contains(imported.local().name)
                 };
                 self.import(
                     imported,
@@ -108,10 +108,7 @@ impl<'a> Table<'a> {
 
     /// `contested` is the entry of a re-export whose name is also in scope.
     fn import(&mut self, imported: &ast::ImportedName<'a>, edge: &Edge, contested: Option<Span>) {
-        let (graph, local) = (
-            self.sight.linker.graph,
-            imported.alias.unwrap_or(imported.name),
-        );
+        let (graph, local) = (self.sight.linker.graph, imported.local());
         let symbol = match graph.imported(edge, imported.name.name) {
             Meaning::Declared(it) => Some((it.module, it.declaration.name.as_str())),
             // `sfn` may know syntax that we do not.

@@ -5,7 +5,7 @@ use sfnd_syntax::ast::{Expr, ExprKind, Ident};
 use sfnd_syntax::{Diagnostic, Parameter, Signature, Span};
 
 use crate::Context;
-use crate::wording::{Writer, counted, keyword};
+use crate::wording::{Writer, counted};
 
 pub enum Problem<'a> {
     ArgumentCount { callee: Callee<'a>, given: usize },
@@ -28,7 +28,7 @@ impl<'a> Callee<'a> {
     pub fn of(semantics: &Semantics<'a>, call: &'a Expr<'a>) -> Option<Self> {
         let (callee, name) = match call.kind {
             ExprKind::Call { callee, .. } => (callee, called_name(callee)),
-            ExprKind::Serve(_) => (call, serve_keyword(call)),
+            ExprKind::Serve(_) => (call, call.last_name()?),
             _ => return None,
         };
         let resolution = semantics.resolution(callee);
@@ -83,12 +83,6 @@ pub fn called_name<'a>(callee: &Expr<'a>) -> Ident<'a> {
         ExprKind::Member { member, .. } => member,
         _ => callee.as_name().unwrap_or(Ident { name, span }),
     }
-}
-
-pub fn serve_keyword(call: &Expr<'_>) -> Ident<'static> {
-    let name = "serve";
-    let span = keyword(call.span, name);
-    Ident { name, span }
 }
 
 #[inline]

@@ -55,9 +55,8 @@ pub(crate) fn type_parameters<'a>(context: &mut Context<'_, 'a>, list: &'a [Type
 }
 
 pub(crate) fn parameters<'a>(context: &mut Context<'_, 'a>, list: &'a [Parameter<'a>]) {
-    for index in repeats(list.iter().map(|it| it.name)) {
-        let Parameter { name, span, .. } = list[index];
-        context.report(Problem::Duplicate(name, up_to(span, name)));
+    for (index, name) in repeats(list.iter().map(|it| it.name)) {
+        context.report(Problem::Duplicate(name, up_to(list[index].span, name)));
     }
 }
 
@@ -73,16 +72,13 @@ fn distinct<'a>(
     context: &mut Context<'_, 'a>,
     names: impl ExactSizeIterator<Item = Ident<'a>> + Clone,
 ) {
-    let mut repeated = repeats(names.clone()).into_iter().peekable();
-    for (index, name) in names.enumerate() {
-        if repeated.next_if_eq(&index).is_some() {
-            context.report(Problem::Duplicate(name, name.span));
-        }
+    for (_, name) in repeats(names) {
+        context.report(Problem::Duplicate(name, name.span));
     }
 }
 
-/// The positions of the names that an earlier one has.
-fn repeats<'a>(names: impl ExactSizeIterator<Item = Ident<'a>> + Clone) -> Vec<usize> {
+/// The names that an earlier one has, with their positions.
+fn repeats<'a>(names: impl ExactSizeIterator<Item = Ident<'a>> + Clone) -> Vec<(usize, Ident<'a>)> {
     let mut seen = FxHashSet::default();
     // Nearly all lists are short, and comparing those costs less than a set.
     let mut is_repeat = |index, name: &'a str| match names.len() {
@@ -90,10 +86,9 @@ fn repeats<'a>(names: impl ExactSizeIterator<Item = Ident<'a>> + Clone) -> Vec<u
         _ => !seen.insert(name),
     };
     let written = names.clone().enumerate().filter(|it| !it.1.is_missing());
-    (written
+    written
         .filter(|&(index, it)| is_repeat(index, it.name))
-        .map(|it| it.0))
-    .collect()
+        .collect()
 }
 
 fn main<'a>(context: &mut Context<'_, 'a>, function: &'a Function<'a>) {

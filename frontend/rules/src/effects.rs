@@ -4,7 +4,7 @@ use sfnd_semantics::{Home, Resolution, Ty};
 use sfnd_syntax::ast::{Decorator, Effects, Expr, ExprKind, Function, Ident, Item, ItemKind, Test};
 use sfnd_syntax::{Diagnostic, Name, Span};
 
-use crate::calls::{called_name, serve_keyword};
+use crate::calls::called_name;
 use crate::lints::{Applied, BUILTIN_DECORATOR_EFFECT, applied};
 use crate::taxonomy::{PURE, ROOTS, effect_covers, is_known_effect};
 use crate::wording::{Writer, listed};
@@ -140,9 +140,10 @@ pub(crate) fn callee<'a>(context: &mut Context<'_, 'a>, callee: &'a Expr<'a>) {
 pub(crate) fn serve<'a>(context: &mut Context<'_, 'a>, call: &'a Expr<'a>) {
     if let resolution @ Resolution::Global(global) = context.semantics.resolution(call)
         && let Ty::Function(callable) = global.ty
+        && let Some(keyword) = call.last_name()
     {
         let effects = callable.effects.iter().map(Name::as_str);
-        context.need(effects, serve_keyword(call), source_of(resolution));
+        context.need(effects, keyword, source_of(resolution));
     }
 }
 

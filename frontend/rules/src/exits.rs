@@ -1,7 +1,7 @@
 //! Leaving a body or a loop.
 
 use sfnd_semantics::Ty;
-use sfnd_syntax::ast::{Arm, Block, PatternKind, Stmt, StmtKind};
+use sfnd_syntax::ast::{Arm, Block, Stmt, StmtKind};
 use sfnd_syntax::{Diagnostic, Span};
 
 use crate::Context;
@@ -130,7 +130,7 @@ impl Exits {
                 taken.fold(otherwise.map_or(Exits::END, Exits::of_block), Exits::or)
             }
             StmtKind::Match { arms, .. } => {
-                let reached = arms.split_inclusive(may_match_anything).next();
+                let reached = arms.split_inclusive(Arm::may_match_anything).next();
                 let taken = reached
                     .into_iter()
                     .flatten()
@@ -160,12 +160,4 @@ impl Exits {
             breaks: self.breaks || other.breaks,
         }
     }
-}
-
-fn may_match_anything(arm: &Arm<'_>) -> bool {
-    arm.guard.is_none()
-        && matches!(
-            arm.pattern.kind,
-            PatternKind::Wildcard | PatternKind::Binding(_)
-        )
 }

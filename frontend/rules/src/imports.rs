@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sfnd_semantics::{Body, Declared, Home, Resolution, Semantics, Ty};
-use sfnd_syntax::ast::{Expr, ExprKind, Ident, Import, ImportedName, Item, ItemKind};
+use sfnd_syntax::ast::{Expr, ExprKind, Import, Item, ItemKind};
 use sfnd_syntax::{Diagnostic, Edit, Name, Span, Suggestion};
 
 use crate::Context;
@@ -71,10 +71,6 @@ fn is_foreign(semantics: &Semantics<'_>, home: Home) -> bool {
     matches!(home, Home::Module(id) if id != semantics.model.program.this())
 }
 
-fn local<'a>(it: &ImportedName<'a>) -> Ident<'a> {
-    it.alias.unwrap_or(it.name)
-}
-
 pub(crate) fn unused<'a>(context: &mut Context<'_, 'a>) {
     let semantics = context.semantics;
     let (model, items) = (&semantics.model, semantics.module.items);
@@ -86,7 +82,7 @@ pub(crate) fn unused<'a>(context: &mut Context<'_, 'a>) {
         imports
             .clone()
             .flat_map(|it| it.1.names)
-            .map(|it| local(it).name)
+            .map(|it| it.local().name)
     };
     let mut unused: FxHashSet<_> = names().filter(|it| !semantics.uses_import(it)).collect();
     // A syntax error may have swallowed the use.
@@ -126,7 +122,7 @@ pub(crate) fn unused<'a>(context: &mut Context<'_, 'a>) {
             import
                 .names
                 .iter()
-                .map(|it| unused.contains(local(it).name)),
+                .map(|it| unused.contains(it.local().name)),
         );
         if is_unused.contains(&true) {
             context.at_offset(item.span.start);
@@ -192,7 +188,7 @@ impl<'a> Problem<'a> {
         let verb = if unused().count() == 1 { "is" } else { "are" };
         let message = format!(
             "{} {verb} imported and never used",
-            listed(unused().map(|it| local(it).name))
+            listed(unused().map(|it| it.local().name))
         );
         let mut diagnostic = writer.at(unused().next().map_or(item.span, |it| it.span), message);
         let spans = match is_unused.iter().rposition(|it| !it) {

@@ -68,7 +68,7 @@ pub(crate) fn bounds<'a>(context: &mut Context<'_, 'a>, parameters: &'a [ast::Ty
 }
 
 /// The interface that is meant: the one in scope, or else one that the file reaches and did not import.
-pub fn interface<'a>(semantics: &Semantics<'a>, written: &Annotation<'a>) -> Option<Declared<'a>> {
+fn interface<'a>(semantics: &Semantics<'a>, written: &Annotation<'a>) -> Option<Declared<'a>> {
     let (model, name) = (&semantics.model, written.ty.name()?);
     let not_imported = || {
         let reached = model

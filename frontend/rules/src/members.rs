@@ -215,7 +215,7 @@ fn variant_of(resolution: Resolution<'_>) -> Option<u32> {
 
 impl<'a> Shape<'a> {
     /// What the last name of a pattern's or a literal's path stands for.
-    pub fn named(resolution: Resolution<'a>) -> Option<Self> {
+    pub(crate) fn named(resolution: Resolution<'a>) -> Option<Self> {
         match resolution {
             Resolution::Member(member) => Some(Shape {
                 owner: member.owner,
@@ -361,8 +361,7 @@ fn as_function_call<'a>(
         });
     let head = Span::new(call.span.start, name.span.end + 1);
     let receiver = object.span.text(writer.text);
-    let is_hidden =
-        (semantics.locals_at(name.span.start).take(2000)).any(|(_, it)| it.name.name == name.name);
+    let is_hidden = semantics.has_local(name.name, name.span.start);
     match takes_it && !is_hidden && head.text(writer.text) == format!("{receiver}.{}(", name.name) {
         true => {
             let comma = if arguments.is_empty() { "" } else { ", " };

@@ -227,12 +227,7 @@ impl<'a> Problem<'a> {
         let (value, demand) = match *self {
             Problem::Unfit(value, demand) => (value, demand),
             Problem::Binary(it) => {
-                let (symbol, [left, right]) = (it.operator.symbol(), it.operands.map(ty));
-                let diagnostic = writer.at(
-                    it.span,
-                    format!("`{symbol}` is not defined on `{left}` and `{right}`"),
-                );
-                return writer.with_declaration(diagnostic, it.operands[0]);
+                return writer.with_declaration(it.undefined(writer), it.operands[0]);
             }
             Problem::UnlikeElement(other, first) => {
                 let message = format!(

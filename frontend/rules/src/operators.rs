@@ -49,7 +49,16 @@ pub struct Operation<'a> {
 }
 
 impl<'a> Operation<'a> {
-    pub fn of(expression: &Expr<'a>) -> Option<Self> {
+    pub(crate) fn undefined(&self, writer: &Writer<'_, 'a>) -> Diagnostic {
+        let symbol = self.operator.symbol();
+        let [left, right] = self.operands.map(|it| writer.semantics.ty(it));
+        writer.at(
+            self.span,
+            format!("`{symbol}` is not defined on `{left}` and `{right}`"),
+        )
+    }
+
+    fn of(expression: &Expr<'a>) -> Option<Self> {
         match expression.kind {
             ExprKind::Binary {
                 operator,
@@ -96,12 +105,8 @@ pub(crate) fn operator<'a>(context: &mut Context<'_, 'a>, expression: &'a Expr<'
 
 #[inline]
 fn arithmetic<'a>(context: &mut Context<'_, 'a>, operation: Operation<'a>) {
-    use BinaryOperator::*;
     let [left, right] = operation.operands;
-    let compares = matches!(
-        operation.operator,
-        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
-    );
+    let compares = operation.operator.is_comparison();
     let computes = operation.operator.is_arithmetic();
     context.report(
         match operation.operands.map(|it| context.semantics.ty(it)) {
@@ -124,7 +129,7 @@ pub(crate) fn are_aggregates(left: Ty<'_>, right: Ty<'_>) -> bool {
 }
 
 /// An integer literal is a float where one is wanted, and so is arithmetic on such literals.
-pub fn adapts(int: &Expr<'_>) -> bool {
+pub(crate) fn adapts(int: &Expr<'_>) -> bool {
     match int.kind {
         ExprKind::Int(_) => true,
         ExprKind::Unary { operand, .. } => adapts(operand),
@@ -223,23 +228,18 @@ fn is_no_result(ty: Ty<'_>) -> bool {
 impl<'a> Problem<'a> {
     pub(crate) fn describe(&self, writer: &Writer<'_, 'a>) -> Diagnostic {
         let ty = |expression| writer.semantics.ty(expression);
-        let undefined = |it: Operation<'a>| {
-            let (symbol, [left, right]) = (it.operator.symbol(), it.operands.map(ty));
-            writer.at(
-                it.span,
-                format!("`{symbol}` is not defined on `{left}` and `{right}`"),
-            )
-        };
+
         match *self {
             Problem::IntWithFloat(it) => {
                 let message = format!("`{}` mixes an int and a float", it.operator.symbol());
                 (writer.at(it.operands[0].span.to(it.operands[1].span), message))
                     .with_suggestion("convert one side with `as float` or `as int`")
             }
-            Problem::ArithmeticOnArrays(it) => {
-                undefined(it).with_help("join arrays with `.concat(..)`")
-            }
-            Problem::ArithmeticOnStructs(it) => undefined(it)
+            Problem::ArithmeticOnArrays(it) => it
+                .undefined(writer)
+                .with_help("join arrays with `.concat(..)`"),
+            Problem::ArithmeticOnStructs(it) => it
+                .undefined(writer)
                 .with_help("operators cannot be overloaded; write a function or a method"),
             Problem::ConditionIsNoBoolean {
                 condition,

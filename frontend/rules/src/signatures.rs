@@ -84,8 +84,11 @@ fn mentions<'a>(ty: Ty<'a>, declared: Declared<'a>) -> bool {
 impl<'a> Problem<'a> {
     pub(crate) fn describe(&self, writer: &Writer<'_, 'a>) -> Diagnostic {
         let [found, expected] = [self.found, self.expected].map(|it| {
-            let parameters = Vec::from_iter(it.parameters.iter().map(Ty::to_string));
-            format!("fn({}) -> {}", parameters.join(", "), it.result)
+            format!(
+                "fn({}) -> {}",
+                sfnd_syntax::joined(it.parameters, ", "),
+                it.result
+            )
         });
         let (method, interface) = (self.method.name, self.interface.name());
         let message =

@@ -5,6 +5,7 @@ use sfnd_syntax::ast::{self, Block, Expr, ExprKind, Ident, Stmt, StmtKind};
 use sfnd_syntax::{DeclarationKind, Diagnostic, Span};
 
 use crate::optionals::Reason;
+use crate::taxonomy::PURE;
 use crate::wording::{Writer, keyword};
 use crate::{Context, Role};
 
@@ -68,7 +69,7 @@ pub(crate) fn outcome<'a>(context: &mut Context<'_, 'a>, call: &'a Expr<'a>, rol
         let is_pure = semantics
             .ty(callee)
             .callable()
-            .is_some_and(|it| it.effects.iter().all(|it| it == "pure"));
+            .is_some_and(|it| it.effects.iter().all(|it| it == PURE));
         let has_ok = || {
             semantics
                 .model
@@ -89,26 +90,21 @@ pub(crate) fn statement<'a>(context: &mut Context<'_, 'a>, statement: &'a Stmt<'
     {
         context.report(Problem::EndlessLoop(statement));
     }
-    if context.options.finds_style_lints {
-        let bodies = match statement.kind {
-            StmtKind::If {
-                branches,
-                otherwise,
-            } => branches
-                .iter()
-                .map(|it| &it.body)
-                .chain(otherwise)
-                .collect(),
-            StmtKind::While { body, .. } | StmtKind::For { body, .. } | StmtKind::Block(body) => {
-                vec![body]
+    if context.options.finds_style_lints
+        && matches!(
+            statement.kind,
+            StmtKind::If { .. }
+                | StmtKind::While { .. }
+                | StmtKind::For { .. }
+                | StmtKind::Block(_)
+        )
+    {
+        statement.for_each_block(|it| {
+            // One that is longer than `{ }` may hold a comment, which says why it is empty.
+            if it.statements.is_empty() && it.span.range().len() <= 3 {
+                context.report(Problem::EmptyBlock(it.span));
             }
-            _ => Vec::new(),
-        };
-        // One that is longer than `{ }` may hold a comment, which says why it is empty.
-        let empty = bodies
-            .into_iter()
-            .filter(|it| it.statements.is_empty() && it.span.range().len() <= 3);
-        empty.for_each(|it| context.report(Problem::EmptyBlock(it.span)));
+        });
     }
 }
 

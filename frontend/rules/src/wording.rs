@@ -68,7 +68,7 @@ pub fn keyword(span: Span, word: &str) -> Span {
 }
 
 /// From the start of a declaration to the end of its name.
-pub fn up_to(declaration: Span, name: Ident<'_>) -> Span {
+pub(crate) fn up_to(declaration: Span, name: Ident<'_>) -> Span {
     Span::new(declaration.start.min(name.span.start), name.span.end)
 }
 

@@ -230,10 +230,13 @@ impl<'a> Semantics<'a> {
 
     /// Whether a name that is written at an offset, though not as code, would mean a value.
     pub fn is_in_scope(&self, name: &'a str, offset: u32) -> bool {
+        self.model.global(name).is_some() || self.has_local(name, offset)
+    }
+
+    pub fn has_local(&self, name: &str, offset: u32) -> bool {
         // Far more than a real body has, so that many questions do not cost many locals each.
         const MOST_LOCALS: usize = 2000;
-        self.model.global(name).is_some()
-            || (self.locals_at(offset).take(MOST_LOCALS)).any(|(_, it)| it.name.name == name)
+        (self.locals_at(offset).take(MOST_LOCALS)).any(|(_, it)| it.name.name == name)
     }
 
     /// Each use of a name, in source order. The names that declare something, and the names in
@@ -247,7 +250,7 @@ impl<'a> Semantics<'a> {
         });
         let mut found: Vec<_> = outside_expressions.collect();
         self.for_each_expression(|expression| {
-            found.extend(infer::last_name(expression).map(|name| Occurrence {
+            found.extend(expression.last_name().map(|name| Occurrence {
                 name,
                 resolution: self.resolution(expression),
                 expression: Some(expression),

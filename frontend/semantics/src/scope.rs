@@ -48,7 +48,7 @@ impl<K: Copy + Eq + Hash, T> Scope<K, T> {
     }
 
     /// Whether `key` was bound since the stack had this height.
-    pub fn is_bound_above(&self, height: usize, key: K) -> bool {
+    pub(crate) fn is_bound_above(&self, height: usize, key: K) -> bool {
         self.find(key).is_some_and(|index| index >= height)
     }
 

@@ -35,7 +35,7 @@ pub use lexer::{Token, TokenKind, tokenize};
 pub use span::{LineIndex, Span};
 pub use spelling::{Speller, closest};
 pub use tree::{Element, Node, SyntaxTree, Violation};
-pub use types::{FunctionType, Qualifier, Type};
+pub use types::{FunctionType, Qualifier, Type, joined};
 
 /// An owned name. Most are stored inline, and all are cheap to clone.
 pub type Name = smol_str::SmolStr;

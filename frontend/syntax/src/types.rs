@@ -213,7 +213,7 @@ impl Display for FunctionType {
     }
 }
 
-pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
     items
         .into_iter()
         .map(|item| item.to_string())

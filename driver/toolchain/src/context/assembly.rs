@@ -84,7 +84,7 @@ impl Declaration {
                 Slot::Type => rename(written).unwrap_or(written),
             });
             if *slot == Slot::Method && is_hidden(written) {
-                text.push_str("_sfnd0");
+                text.push_str(super::RENAMED);
             }
             copied = end;
         }

@@ -26,7 +26,7 @@ pub use excerpt::{Excerpt, Half};
 pub use fingerprint::fingerprint;
 pub use methods::Methods;
 pub use refusals::{Refusal, refusals};
-pub use rewrite::{Rewritten, default_functions, own_name};
+pub use rewrite::{RENAMED, Rewritten, default_functions, own_name};
 pub use selection::{Selection, Selections};
 
 /// `sfn` takes a module's name in messages from what follows `/import-context/`.

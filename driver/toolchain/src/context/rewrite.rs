@@ -21,6 +21,9 @@ use sfnd_protocol::{
 use super::symbols;
 use crate::sources::Source;
 
+/// Ends a name that `sfn` would take for another.
+pub const RENAMED: &str = "_sfnd0";
+
 /// A call to write as that of a function, and the name of its method's struct.
 pub type Qualified<'a> = (&'a MethodCall, &'a str);
 
@@ -149,7 +152,7 @@ fn edits(plan: &BuildPlan, code: &ModuleCode, source: &Source, calls: &[Qualifie
             replace(range, respelling.to_string());
         }
         for &range in &used.shadows {
-            replace(range, format!("{}_sfnd0", used.name));
+            replace(range, format!("{}{RENAMED}", used.name));
         }
     }
     for (call, owner) in calls {
@@ -180,7 +183,7 @@ pub fn given_name<'p>(plan: &BuildPlan, code: &'p ModuleCode, used: &'p UsedName
     };
     match kept.respellings.is_empty() {
         true => kept.name.as_str().into(),
-        false => format!("{}_sfnd0", kept.name).into(),
+        false => format!("{}{RENAMED}", kept.name).into(),
     }
 }
 

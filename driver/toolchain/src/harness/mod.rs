@@ -65,15 +65,8 @@ pub(crate) fn table(
 ) -> Result<String, String> {
     let public = ir::functions(ir).filter(|it| it.is_public);
     let defined = Vec::from_iter(public.map(|it| it.symbol));
-    let suffix = format!("__{}", symbols::suffix(slug));
-    let symbol = |kind: &str, name: &str| {
-        let bare = format!("{kind}{}", symbol_name(name));
-        if bare.contains("__") {
-            bare
-        } else {
-            bare + &suffix
-        }
-    };
+    let symbol =
+        |kind: &str, name: &str| symbols::symbol(&format!("{kind}{}", symbol_name(name)), slug);
     let tests = Vec::from_iter(file.cases.iter().map(|case| symbol("test", &case.name)));
     let mut expected = FxHashSet::default();
     for (case, symbol) in file.cases.iter().zip(&tests) {

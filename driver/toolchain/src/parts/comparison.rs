@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// What `sfn` numbers through a module.
-const NUMBERED: [&str; 3] = ["sfn_lambda_", "sfn_nested_", "sfn_closure_env_"];
+use super::merge::{CAPTURES, NUMBERED};
 
 /// The number of functions, or a name on which the two differ. Parts leave out what nothing names,
 /// and the functions by which `sfn` passes an import on.
@@ -58,7 +57,12 @@ fn entities(ir: &str) -> BTreeMap<String, String> {
             found.entry(name.to_owned()).or_insert(text);
         }
     }
-    let is_numbered = |name: &str| NUMBERED.iter().any(|it| name[1..].starts_with(it));
+    let is_numbered = |name: &str| {
+        NUMBERED
+            .iter()
+            .chain([&CAPTURES])
+            .any(|it| name[1..].starts_with(it))
+    };
     let mut order = Vec::from_iter(
         found
             .keys()

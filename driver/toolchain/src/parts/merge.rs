@@ -14,8 +14,8 @@ use crate::audit::asserts::ASSERT_FAILURE;
 use crate::context::{LineMap, STUB_MARK};
 
 /// `sfn` numbers lambdas and inner functions through the module, and their captures alike.
-const NUMBERED: [&str; 2] = ["sfn_lambda_", "sfn_nested_"];
-const CAPTURES: &str = "sfn_closure_env_";
+pub(super) const NUMBERED: [&str; 2] = ["sfn_lambda_", "sfn_nested_"];
+pub(super) const CAPTURES: &str = "sfn_closure_env_";
 const ADAPTER: &str = ".__fnval_adapter";
 
 pub struct LoweredPart {

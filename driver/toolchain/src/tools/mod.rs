@@ -160,7 +160,7 @@ fn libraries(target: &Target) -> &[String] {
     target.runtime.as_ref().map_or(&[], |it| &it.link_libraries)
 }
 
-/// Whether this `sfn` is of a later minor version than those that we follow.
+/// Whether this `sfn` is of a later minor version than the one that we have run.
 pub fn is_newer(cache: &Cache, sfn: &Path) -> bool {
     let version = version_of(cache, sfn).and_then(|it| Version::parse(&it).ok());
     version.is_some_and(|it| (it.major, it.minor) > (TESTED.major, TESTED.minor))

@@ -23,7 +23,7 @@ pub(super) fn slot<'a>(sfn: &Sfn<'_, 'a>, problem: &Problem<'a>, site: &Site<'a>
     match kind {
         Kind::NoResult => no_result(sfn, value, role, site).map(Grade::from),
         Kind::ObjectWithoutStruct => {
-            object(sfn, expected, written_slot(sfn, role, site)).map(Grade::from)
+            Some(object(sfn, expected, written_slot(sfn, role, site)).into())
         }
         Kind::Mismatch => super::mismatches::mismatch(sfn, problem, site),
     }
@@ -99,11 +99,7 @@ fn no_result<'a>(
     Some(Verdict::lowered("E0422", lowering).seen_if(is_checked && is_known))
 }
 
-fn object<'a>(
-    sfn: &Sfn<'_, 'a>,
-    expected: Ty<'a>,
-    mut written: Option<&'a Type>,
-) -> Option<Verdict> {
+fn object<'a>(sfn: &Sfn<'_, 'a>, expected: Ty<'a>, mut written: Option<&'a Type>) -> Verdict {
     while let Some(Type::Optional(inner)) = written {
         written = Some(inner);
     }
@@ -114,5 +110,5 @@ fn object<'a>(
         }
         _ => false,
     };
-    Some(Verdict::tolerated("E0828").seen_if(is_seen))
+    Verdict::tolerated("E0828").seen_if(is_seen)
 }

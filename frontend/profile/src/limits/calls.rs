@@ -168,7 +168,7 @@ pub(super) fn name<'a>(
 }
 
 pub(super) fn import<'a>(view: &View<'_, 'a>, imported: &'a ImportedName<'a>) -> Option<Finding> {
-    let local = imported.alias.unwrap_or(imported.name);
+    let local = imported.local();
     view.own_function("", local.name)?;
     view.sfn.namesakes(imported.name.name).first()?;
     Some(IMPORT_CLASH.at(

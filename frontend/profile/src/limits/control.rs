@@ -5,7 +5,7 @@ use sfnd_semantics::{LocalKind, Ty};
 use sfnd_syntax::ast::{Block, Expr, ExprKind, Ident, Pattern, PatternKind, Stmt, StmtKind};
 
 use super::limit::{Finding, ITERABLE, SHADOWING, TRY, UNSUPPORTED};
-use super::shapes::{find_statement, for_each_block, has_blocks};
+use super::shapes::{find_statement, has_blocks};
 use super::view::View;
 use super::{arrays, globals, storage};
 
@@ -156,7 +156,7 @@ fn may_throw<'a>(view: &View<'_, 'a>, statement: &'a Stmt<'a>) -> bool {
     let has_throw =
         |block| find_statement(block, &|it| matches!(it.kind, StmtKind::Throw(_))).is_some();
     let mut is_found = matches!(statement.kind, StmtKind::Throw(_));
-    for_each_block(statement, &mut |it| is_found |= has_throw(it));
+    statement.for_each_block(|it| is_found |= has_throw(it));
     sfnd_semantics::visit::statement(statement, &mut |it| {
         is_found = is_found || view.own_callee(it).is_some_and(|it| has_throw(&it.body));
     });
@@ -185,9 +185,7 @@ fn early_exit<'a>(block: &'a Block<'a>, is_in_loop: bool) -> Option<&'a Stmt<'a>
             _ => false,
         };
         let mut found = None;
-        for_each_block(statement, &mut |it| {
-            found = found.or_else(|| early_exit(it, is_loop))
-        });
+        statement.for_each_block(|it| found = found.or_else(|| early_exit(it, is_loop)));
         found
     })
 }

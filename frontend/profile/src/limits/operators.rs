@@ -37,10 +37,7 @@ pub(super) fn binary<'a>(
         return Some(finding);
     }
     let (one, other) = (view.ty(left), view.ty(right));
-    let compares = matches!(
-        operator,
-        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
-    );
+    let compares = operator.is_comparison();
     let narrow = |ty: Ty<'_>, wide: &str| {
         let message = format!("`sfn` cannot compile `{}` for `{ty}`", operator.symbol());
         Some(NARROW_NUMBER.at(

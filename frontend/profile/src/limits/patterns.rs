@@ -165,16 +165,9 @@ fn unproven_match<'a>(view: &View<'_, 'a>, block: &'a Block<'a>) -> Option<&'a S
             bodies.find_map(|it| unproven_match(view, it))
         }
         StmtKind::Match { scrutinee, arms } => {
-            let is_default = |it: &Arm<'_>| {
-                it.guard.is_none()
-                    && matches!(
-                        it.pattern.kind,
-                        PatternKind::Wildcard | PatternKind::Binding(_)
-                    )
-            };
             let is_unproven =
                 view.ty(scrutinee) == Ty::Boolean || arms.iter().any(|it| it.guard.is_some());
-            match is_unproven && !arms.iter().any(is_default) {
+            match is_unproven && !arms.iter().any(Arm::may_match_anything) {
                 true => Some(last),
                 false => arms.iter().find_map(|it| unproven_match(view, &it.body)),
             }

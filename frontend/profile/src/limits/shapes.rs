@@ -2,7 +2,7 @@
 
 use sfnd_rules::Role;
 use sfnd_semantics::{Declared, Ty};
-use sfnd_syntax::ast::{Block, Expr, ExprKind, Stmt, StmtKind, UnaryOperator};
+use sfnd_syntax::ast::{Block, Expr, ExprKind, Stmt, UnaryOperator};
 
 /// `1`, `-1`
 pub(super) fn is_int_literal(expression: &Expr<'_>) -> bool {
@@ -41,41 +41,10 @@ pub(super) fn other_operand<'a>(it: &Expr<'a>, role: Role<'a>) -> Option<&'a Exp
     }
 }
 
-/// Calls `visit` on the blocks directly in a statement. A nested function's is not one.
-pub(super) fn for_each_block<'a>(statement: &'a Stmt<'a>, visit: &mut dyn FnMut(&'a Block<'a>)) {
-    match statement.kind {
-        StmtKind::If {
-            branches,
-            otherwise,
-        } => branches
-            .iter()
-            .map(|it| &it.body)
-            .chain(otherwise)
-            .for_each(visit),
-        StmtKind::Match { arms, .. } => arms.iter().map(|it| &it.body).for_each(visit),
-        StmtKind::Try {
-            body,
-            catch,
-            finally,
-        } => [Some(body), catch.map(|it| &it.body), finally]
-            .into_iter()
-            .flatten()
-            .for_each(visit),
-        StmtKind::While { body, .. }
-        | StmtKind::For { body, .. }
-        | StmtKind::With { body, .. }
-        | StmtKind::Loop(body)
-        | StmtKind::Routine(body)
-        | StmtKind::Unsafe(body)
-        | StmtKind::Block(body) => visit(body),
-        _ => {}
-    }
-}
-
 /// If not, a statement inside it is in a lambda or a nested function.
 pub(super) fn has_blocks<'a>(statement: &'a Stmt<'a>) -> bool {
     let mut has_blocks = false;
-    for_each_block(statement, &mut |_| has_blocks = true);
+    statement.for_each_block(|_| has_blocks = true);
     has_blocks
 }
 
@@ -86,9 +55,7 @@ pub(super) fn find_statement<'a>(
 ) -> Option<&'a Stmt<'a>> {
     block.statements.iter().find_map(|statement| {
         let mut found = Some(statement).filter(|it| test(it));
-        for_each_block(statement, &mut |it| {
-            found = found.or_else(|| find_statement(it, test))
-        });
+        statement.for_each_block(|it| found = found.or_else(|| find_statement(it, test)));
         found
     })
 }

@@ -316,7 +316,7 @@ impl<'r, 'a> View<'r, 'a> {
                     continue;
                 };
                 for imported in import.names {
-                    let name = imported.alias.unwrap_or(imported.name).name;
+                    let name = imported.local().name;
                     let is_plain = import.specifier.name.starts_with('.')
                         && model.program.is_imported_directly(name);
                     homes.insert(model.imported(name).filter(|_| is_plain)?.declared?.home);

@@ -7,7 +7,7 @@ mod tasks;
 mod try_value;
 
 use sfnd_rules::{Container, Context, Role, Rule};
-use sfnd_semantics::{Home, Origin, Resolution, Ty};
+use sfnd_semantics::{Home, Origin, Resolution};
 use sfnd_syntax::Type;
 use sfnd_syntax::ast::{self, Block, Expr, ExprKind, Ident, Pattern, PatternKind, Stmt, StmtKind};
 
@@ -233,10 +233,8 @@ impl<'a> Stock<'_, 'a> {
 
 /// Whether `sfn check` knows that what stands before a dot is a number, a string or a boolean.
 pub(crate) fn sees_scalar_receiver<'a>(sfn: &Sfn<'_, 'a>, object: &'a Expr<'a>) -> bool {
-    matches!(
-        sfn.semantics.ty(object),
-        Ty::Int(_) | Ty::Float(_) | Ty::String | Ty::Boolean
-    ) && matches!(sfn.known(object).by, Basis::Literal | Basis::Annotation)
+    sfn.semantics.ty(object).is_scalar()
+        && matches!(sfn.known(object).by, Basis::Literal | Basis::Annotation)
         && !matches!(object.kind, ExprKind::Unary { .. })
 }
 

@@ -73,8 +73,7 @@ impl<'a> Stock<'_, 'a> {
                 .defined_function()
                 .filter(|it| !it.effects.is_empty())
             && declared.name() == original
-            && !(semantics.locals_at(member.span.start).take(2000))
-                .any(|(_, it)| it.name.name == member.name)
+            && !semantics.has_local(member.name, member.span.start)
         {
             let source = Source::Call(Resolution::Global(global));
             context.need(function.effects.iter().map(Name::as_str), member, source);

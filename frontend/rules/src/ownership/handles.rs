@@ -124,30 +124,7 @@ fn returned_values<'a>(body: &'a Block<'a>) -> Vec<Option<&'a Expr<'a>>> {
         for statement in block.statements {
             match statement.kind {
                 StmtKind::Return(value) => values.push(value),
-                StmtKind::If {
-                    branches,
-                    otherwise,
-                } => blocks.extend(branches.iter().map(|it| &it.body).chain(otherwise)),
-                StmtKind::Match { arms, .. } => blocks.extend(arms.iter().map(|it| &it.body)),
-                StmtKind::Try {
-                    body,
-                    catch,
-                    finally,
-                } => {
-                    blocks.extend(
-                        [Some(body), catch.map(|it| &it.body), finally]
-                            .into_iter()
-                            .flatten(),
-                    );
-                }
-                StmtKind::While { body, .. }
-                | StmtKind::For { body, .. }
-                | StmtKind::With { body, .. }
-                | StmtKind::Loop(body)
-                | StmtKind::Routine(body)
-                | StmtKind::Unsafe(body)
-                | StmtKind::Block(body) => blocks.push(body),
-                _ => {}
+                _ => statement.for_each_block(|it| blocks.push(it)),
             }
         }
     }

@@ -144,7 +144,6 @@ impl<'a, R: Rule<'a>> Walker<'_, '_, 'a, R> {
                 site.open_body(Container::Function, &function.return_type);
                 site.effects = function.effects;
                 site.in_generic |= !function.type_parameters.is_empty();
-                site.in_unsafe = function.is_unsafe;
             },
             |this| {
                 this.defaults(function.parameters);

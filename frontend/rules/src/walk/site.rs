@@ -26,7 +26,7 @@ pub struct Site<'a> {
     pub in_interpolation: bool,
     pub in_pattern: bool,
     pub in_loop: bool,
-    pub in_unsafe: bool,
+
     /// In a generic function or a generic struct.
     pub in_generic: bool,
     /// Nothing follows the statement in hand but the end of its function or lambda.

@@ -107,10 +107,9 @@ impl<'a, R: Rule<'a>> Walker<'_, '_, 'a, R> {
                     .for_each(|it| _ = self.block(it));
             }
             StmtKind::Loop(body) => self.loop_body(body),
-            StmtKind::Unsafe(body) => {
-                self.within(|site| site.in_unsafe = true, |this| _ = this.block(body))
+            StmtKind::Unsafe(body) | StmtKind::Routine(body) | StmtKind::Block(body) => {
+                _ = self.block(body)
             }
-            StmtKind::Routine(body) | StmtKind::Block(body) => _ = self.block(body),
             StmtKind::Error => {}
         }
     }

@@ -229,7 +229,7 @@ impl<'a> Inference<'a> {
             self.variant_string(right, left);
         }
         match (operator, one, other) {
-            (Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual, ..) => Ty::Boolean,
+            _ if operator.is_comparison() => Ty::Boolean,
             (Add, Ty::Pointer { .. }, Ty::Int(_)) | (Subtract, Ty::Pointer { .. }, Ty::Int(_)) => {
                 one
             }

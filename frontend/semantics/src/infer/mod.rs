@@ -11,7 +11,7 @@ mod statements;
 mod variants;
 
 use sfnd_syntax::Span;
-use sfnd_syntax::ast::{Annotation, Expr, ExprKind, Ident, Item, ItemKind, Module};
+use sfnd_syntax::ast::{Annotation, Expr, Ident, Item, ItemKind, Module};
 
 use crate::result::Inferred;
 use crate::{Global, Local, LocalId, LocalKind, Model, Origin, Resolution, Scope, Semantics, Ty};
@@ -62,21 +62,6 @@ pub(crate) fn module<'a>(
     result.used_imports = result.model.imports_looked_up();
     result.bodies.sort_by_key(|it| it.item.span.start);
     result
-}
-
-/// The name that an expression is, or ends in.
-pub(crate) fn last_name<'a>(expression: &Expr<'a>) -> Option<Ident<'a>> {
-    match expression.kind {
-        ExprKind::Member { member, .. } => Some(member).filter(|it| !it.name.is_empty()),
-        ExprKind::Serve(_) => Some(serve_keyword(expression)),
-        _ => expression.as_name(),
-    }
-}
-
-fn serve_keyword(expression: &Expr<'_>) -> Ident<'static> {
-    let (name, start) = ("serve", expression.span.start);
-    let span = Span::new(start, start + name.len() as u32);
-    Ident { name, span }
 }
 
 struct Inference<'a> {

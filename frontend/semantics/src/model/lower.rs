@@ -85,7 +85,7 @@ impl<'a> Model<'a> {
     }
 
     /// A struct or an interface with its own type parameters as arguments: the type of `self`.
-    pub fn self_type(&self, owner: Declared<'a>) -> Ty<'a> {
+    pub(crate) fn self_type(&self, owner: Declared<'a>) -> Ty<'a> {
         let parameters = owner.declaration.type_parameters().iter();
         let arguments = parameters.map(|it| self.parameter_type(it, owner.home));
         self.instance(owner, self.list(arguments))

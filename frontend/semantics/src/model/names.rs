@@ -81,8 +81,11 @@ impl<'a> Names<'a> {
                 && !import.reexport
             {
                 for imported in import.names {
-                    let local = imported.alias.unwrap_or(imported.name);
-                    names.declare(local.name, Origin::Imported(imported.name.name), None);
+                    names.declare(
+                        imported.local().name,
+                        Origin::Imported(imported.name.name),
+                        None,
+                    );
                 }
             }
         }

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use sfnd_syntax::joined;
+
 use super::{Callable, FloatWidth, IntWidth, Ty};
 
 impl Display for Ty<'_> {
@@ -72,9 +74,4 @@ impl Display for Operand<'_> {
             ty => ty.fmt(f),
         }
     }
-}
-
-fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    let items: Vec<_> = items.into_iter().map(|it| it.to_string()).collect();
-    items.join(separator)
 }

@@ -205,6 +205,18 @@ impl BinaryOperator {
         }
     }
 
+    pub fn is_comparison(self) -> bool {
+        matches!(
+            self,
+            Self::Equal
+                | Self::NotEqual
+                | Self::Less
+                | Self::LessOrEqual
+                | Self::Greater
+                | Self::GreaterOrEqual
+        )
+    }
+
     pub fn is_arithmetic(self) -> bool {
         matches!(
             self,
@@ -221,6 +233,19 @@ impl<'a> Expr<'a> {
         match self.kind {
             ExprKind::Name(name) => Some(Ident { name, span }),
             _ => None,
+        }
+    }
+
+    /// The name that it is or ends in, or the keyword of `serve(..)`.
+    pub fn last_name(&self) -> Option<Ident<'a>> {
+        match self.kind {
+            ExprKind::Member { member, .. } => Some(member).filter(|it| !it.name.is_empty()),
+            ExprKind::Serve(_) => {
+                let (name, start) = ("serve", self.span.start);
+                let span = Span::new(start, start + name.len() as u32);
+                Some(Ident { name, span })
+            }
+            _ => self.as_name(),
         }
     }
 

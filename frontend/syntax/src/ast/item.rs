@@ -214,6 +214,13 @@ pub enum Hook {
     AfterAll,
 }
 
+impl<'a> ImportedName<'a> {
+    /// The name that it goes by afterwards.
+    pub fn local(&self) -> Ident<'a> {
+        self.alias.unwrap_or(self.name)
+    }
+}
+
 impl Decorator<'_> {
     /// `@repr(C, size = 8)`, whose arguments are words of the language and name nothing.
     pub fn is_repr(&self) -> bool {

@@ -121,3 +121,46 @@ pub struct FieldPattern<'a> {
     pub pattern: Option<&'a Pattern<'a>>,
     pub span: Span,
 }
+
+impl<'a> Stmt<'a> {
+    /// Calls `visit` on the blocks directly in it. A nested function's is not one.
+    pub fn for_each_block(&self, mut visit: impl FnMut(&'a Block<'a>)) {
+        match self.kind {
+            StmtKind::If {
+                branches,
+                otherwise,
+            } => branches
+                .iter()
+                .map(|it| &it.body)
+                .chain(otherwise)
+                .for_each(visit),
+            StmtKind::Match { arms, .. } => arms.iter().map(|it| &it.body).for_each(visit),
+            StmtKind::Try {
+                body,
+                catch,
+                finally,
+            } => [Some(body), catch.map(|it| &it.body), finally]
+                .into_iter()
+                .flatten()
+                .for_each(visit),
+            StmtKind::While { body, .. }
+            | StmtKind::For { body, .. }
+            | StmtKind::With { body, .. }
+            | StmtKind::Loop(body)
+            | StmtKind::Routine(body)
+            | StmtKind::Unsafe(body)
+            | StmtKind::Block(body) => visit(body),
+            _ => {}
+        }
+    }
+}
+
+impl Arm<'_> {
+    pub fn may_match_anything(&self) -> bool {
+        self.guard.is_none()
+            && matches!(
+                self.pattern.kind,
+                PatternKind::Wildcard | PatternKind::Binding(_)
+            )
+    }
+}

@@ -17,12 +17,7 @@ impl<'a> Parser<'a> {
             self.report_unexpected(Expected::From);
         }
         let specifier = self.specifier();
-        ItemKind::Import(self.alloc(Import {
-            specifier,
-            reexport: false,
-            names,
-            span: keyword.to(self.gap()),
-        }))
+        self.import_item(keyword, false, names, specifier)
     }
 
     pub(super) fn export(&mut self) -> ItemKind<'a> {
@@ -41,9 +36,19 @@ impl<'a> Parser<'a> {
             self.report_unexpected(Expected::From);
         }
         let specifier = self.specifier();
+        self.import_item(keyword, true, names, specifier)
+    }
+
+    fn import_item(
+        &self,
+        keyword: Span,
+        reexport: bool,
+        names: &'a [ImportedName<'a>],
+        specifier: Ident<'a>,
+    ) -> ItemKind<'a> {
         ItemKind::Import(self.alloc(Import {
             specifier,
-            reexport: true,
+            reexport,
             names,
             span: keyword.to(self.gap()),
         }))
@@ -69,12 +74,7 @@ impl<'a> Parser<'a> {
         let specifier = self.unquoted(self.span_from(first));
         self.skip_until(end);
         self.advance();
-        ItemKind::Import(self.alloc(Import {
-            specifier,
-            reexport,
-            names: &[],
-            span: keyword.to(self.gap()),
-        }))
+        self.import_item(keyword, reexport, &[], specifier)
     }
 
     fn imported_names(&mut self) -> &'a [ImportedName<'a>] {

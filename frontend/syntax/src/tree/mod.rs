@@ -114,11 +114,6 @@ impl<'a> SyntaxTree<'a> {
         ancestors
     }
 
-    /// The nodes around a cursor, from the innermost to the root.
-    pub fn ancestors_at(&self, offset: u32) -> Vec<Node<'a>> {
-        self.ancestors(Span::new(offset, offset))
-    }
-
     /// The innermost node that covers `span`.
     pub fn covering_node(&self, span: Span) -> Node<'a> {
         self.ancestors(span)[0]

@@ -62,7 +62,7 @@ fn a_cursor_has_its_nodes_from_the_innermost() {
     ] {
         let (offset, text) = (marked.find('|').unwrap() as u32, marked.replace('|', ""));
         with_tree(&text, |tree| {
-            let ancestors = tree.ancestors_at(offset);
+            let ancestors = tree.ancestors(Span::new(offset, offset));
             let names = Vec::from_iter(ancestors.iter().map(Node::kind_name)).join(" ");
             assert_eq!(
                 (ancestors[0].span().text(&text), &*names),
@@ -105,7 +105,8 @@ fn the_comment_above_a_declaration_is_found() {
         ("// a\n\nfn it() { }", None),
     ] {
         with_tree(text, |tree| {
-            let declaration = tree.ancestors_at(text.find("it").unwrap() as u32 + 1)[1];
+            let offset = text.find("it").unwrap() as u32 + 1;
+            let declaration = tree.ancestors(Span::new(offset, offset))[1];
             assert_eq!(
                 tree.comment_above(declaration).as_deref(),
                 expected,
