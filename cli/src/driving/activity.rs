@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sfnd_runner::{Event, OffloadResult, Plan, Reporter, Task};
 
 use crate::output::Inert;
+use crate::runner::show_bar;
 
 /// On a terminal, what runs now. How much is left depends on what those actions give.
 #[derive(Default)]
@@ -21,9 +22,8 @@ impl Reporter for Activity {
             let style =
                 ProgressStyle::with_template("{spinner} {pos} done in {elapsed}  {wide_msg:.dim}");
             let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
-            ProgressBar::new_spinner()
-                .with_style(style)
-                .with_finish(ProgressFinish::AndClear)
+            let spinner = ProgressBar::new_spinner().with_style(style);
+            show_bar(spinner.with_finish(ProgressFinish::AndClear))
         });
         match event {
             _ if bar.is_hidden() => return Ok(()),

@@ -10,6 +10,7 @@ use sfnd_toolchain::Failure;
 use super::activity::Activity;
 use crate::diagnostics::{plain_excerpts, print_excerpts};
 use crate::output::{CAUTION, DIM, Inert, WorkingDirectory, note};
+use crate::runner::above_bar;
 
 pub struct Stderr {
     pub cwd: WorkingDirectory,
@@ -17,17 +18,17 @@ pub struct Stderr {
 
 impl Console for Stderr {
     fn diagnostics(&self, diagnostics: &[Diagnostic]) -> io::Result<()> {
-        print_excerpts(diagnostics, &self.cwd)
+        above_bar(|| print_excerpts(diagnostics, &self.cwd))
     }
 
     fn note(&self, text: &str) -> io::Result<()> {
-        note(text)
+        above_bar(|| note(text))
     }
 
     fn action_started(&self, action: &Action, why: &str) {
         let (name, why) = (Inert(&action.name), Inert(why));
         let line = format!("{} {name}{DIM}: {why}{DIM:#}\n", action.category);
-        let _ = anstream::stderr().write_all(line.as_bytes());
+        let _ = above_bar(|| anstream::stderr().write_all(line.as_bytes()));
     }
 
     fn warnings_in_brief(&self, warnings: &[Diagnostic]) {
@@ -50,11 +51,11 @@ impl Console for Stderr {
                 warnings.len() - SHOWN
             );
         }
-        let _ = anstream::stderr().write_all(text.as_bytes());
+        let _ = above_bar(|| anstream::stderr().write_all(text.as_bytes()));
     }
 
     fn tool_warned(&self, text: &str) {
-        let _ = io::stderr().write_all(self.quote_tool(text).as_bytes());
+        let _ = above_bar(|| io::stderr().write_all(self.quote_tool(text).as_bytes()));
     }
 
     /// A heading of ours, then the tool's own words.
@@ -71,7 +72,7 @@ impl Console for Stderr {
     }
 
     fn failed(&self, description: &str, hints: &[Diagnostic]) -> io::Result<()> {
-        io::stderr().write_all(description.as_bytes())?;
+        above_bar(|| io::stderr().write_all(description.as_bytes()))?;
         self.diagnostics(hints)
     }
 

@@ -1,5 +1,6 @@
 //! The flags and the terminal output of every command that runs a suite.
 
+mod bar;
 mod progress;
 mod summary;
 mod terminal;
@@ -14,6 +15,7 @@ use sfnd_commands::RunnerOptions;
 use sfnd_runner::{Ignore, MAX_WIDTH, ReportKind, Shard};
 use sfnd_session::settings;
 
+pub use bar::{above_bar, show as show_bar};
 pub use summary::{Counts, Slowest};
 pub use terminal::{Terminal, copy};
 

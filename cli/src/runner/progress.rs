@@ -48,7 +48,7 @@ impl Progress {
         bar.set_style(style.progress_chars("=> ").with_key("left", left));
         bar.enable_steady_tick(Duration::from_millis(200));
         Some(Self {
-            bar,
+            bar: super::show_bar(bar),
             end,
             running: Vec::new(),
             failed: 0,
@@ -58,10 +58,6 @@ impl Progress {
                 actual: 0.0,
             },
         })
-    }
-
-    pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
-        self.bar.suspend(print)
     }
 
     pub fn update(&mut self, plan: &Plan, event: &Event) {

@@ -67,8 +67,7 @@ impl Terminal {
             && receipt.count(CaseStatus::Unverified) == 0;
         match &self.progress {
             Some(_) if silent && uneventful && !self.prints_all => Ok(()),
-            Some(progress) => progress.suspend(|| (self.print)(name, receipt)),
-            None => (self.print)(name, receipt),
+            _ => super::above_bar(|| (self.print)(name, receipt)),
         }
     }
 }
