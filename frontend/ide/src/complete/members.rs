@@ -1,8 +1,8 @@
 //! Fields, methods and variants.
 
-use sfnd_semantics::{Declared, Member, Resolution, Ty};
-use sfnd_syntax::ast::{ExprKind, Ident, PatternKind, Stmt, StmtKind};
-use sfnd_syntax::{Node, Token, TokenKind};
+use sfnd_semantics::{Declared, Home, Member, Resolution, Ty};
+use sfnd_syntax::ast::{ExprKind, Ident, ItemKind, PatternKind, Stmt, StmtKind};
+use sfnd_syntax::{Node, Span, Token, TokenKind};
 
 use super::{Completer, Completion, Nearness};
 use crate::SymbolKind;
@@ -96,7 +96,7 @@ impl<'a> Completer<'_, 'a> {
                     fields.iter().map(|it| it.name.name).collect(),
                 )
             }
-            _ => return None,
+            _ => self.stray_literal(token)?,
         };
         let unwritten = owner
             .fields(variant)
@@ -105,6 +105,29 @@ impl<'a> Completer<'_, 'a> {
             self.offer_member(field, Nearness::Local, true);
         }
         Some(())
+    }
+
+    /// The struct of a `Name { ` that stands in no declaration, and the fields that are written so far.
+    fn stray_literal(&self, word: Token) -> Option<(Declared<'a>, Option<u32>, Vec<&'a str>)> {
+        let (file, tree) = (self.file, self.file.tree());
+        let ancestors = tree.ancestors(word.span);
+        let is_declaration =
+            |it: &Node| matches!(it, Node::Item(it) if !matches!(it.kind, ItemKind::Error));
+        let brace = file.open_brackets(word.span.start).next()?;
+        if brace.kind != TokenKind::OpenBrace || ancestors.iter().any(is_declaration) {
+            return None;
+        }
+        let (model, name) = (&file.semantics.model, tree.token_before(brace.span.start)?);
+        let owner = model.declared_in(
+            Home::Module(model.program.this()),
+            name.span.text(file.text),
+        )?;
+        let inside = tree.tokens_in(Span::new(brace.span.end, word.span.start));
+        let names = inside
+            .windows(2)
+            .filter(|it| it[1].kind == TokenKind::Colon);
+        let written = names.map(|it| it[0].span.text(file.text)).collect();
+        owner.is_struct().then_some((owner, None, written))
     }
 
     /// The struct, or the enum and its variant, that the path of a literal or a pattern names.

@@ -116,12 +116,16 @@ impl Workspace<'_> {
         } else {
             ","
         };
-        let as_field = || {
-            attempt(&format!("{PLACEHOLDER}: 0{separator}"), |it| {
-                it.field_names()
-            })
+        let as_field =
+            |end: &str| attempt(&format!("{PLACEHOLDER}: 0{end}"), |it| it.field_names());
+        // A literal that is still open takes the `}` of the block around it.
+        let as_last_field = || {
+            let is_open = sfnd_syntax::braces_at(&["{", &text, "\n}"].concat(), 0).is_none();
+            is_open.then(|| as_field("}").or_else(|| as_field("};")))?
         };
-        let found = may_be_field.then(as_field).flatten();
+        let found = may_be_field
+            .then(|| as_field(separator).or_else(as_last_field))
+            .flatten();
         let found = found.or_else(|| attempt(PLACEHOLDER, |it| it.anywhere()));
         Ok(found.unwrap_or(Completions {
             span: typed,

@@ -55,6 +55,40 @@ fn members_follow_a_dot_in_unfinished_code() {
 }
 
 #[test]
+fn a_literal_that_is_not_closed_gets_its_fields() {
+    for body in [
+        "let p = Point { $0",
+        "let p = Point { $0\n    let z = 1;",
+        "let p = Point {\n        $0\n    print(p);",
+        "return Point { $0",
+        "if true {\n        let p = Point { $0\n    }",
+        "f(Point { $0",
+        "f(Point { $0);",
+        "let all = [Point { $0];",
+    ] {
+        assert_eq!(in_body(body), ["x", "y"], "{body}");
+    }
+    for around in [
+        "let origin = Point { $0",
+        "Point { $0",
+        "print(Point { $0",
+        "fn f() {\n    let p = Point {\n$0\n}",
+        "fn f() -> Point { return Point { $0 }",
+        "fn f() -> Point {\n    return Point { $0",
+        "fn f() -> Point {\nreturn Point { $0\n}",
+        "fn f() -> Point {\nlet p = Point {\n$0\nreturn p;\n}",
+        "test \"t\" {\n    let p = Point { $0\n}",
+        "struct S {\n    fn m() {\n        let p = Point { $0\n    }\n}",
+    ] {
+        for after in ["", "\nfn later() { }\n"] {
+            let found = labels(&format!("{TYPES}{around}{after}"));
+            assert_eq!(found, ["x", "y"], "{around}{after}");
+        }
+    }
+    assert_eq!(in_body("if true { poi$0")[0], "point");
+}
+
+#[test]
 fn a_literal_or_a_pattern_gets_the_fields_that_it_lacks() {
     assert_eq!(in_body("let p = Point { $0 };"), ["x", "y"]);
     assert_eq!(in_body("let p = Point { x: 1, $0 };"), ["y"]);
