@@ -64,3 +64,28 @@ fn a_body_edit_rechecks_one_file_and_a_signature_edit_its_importers() {
         1
     );
 }
+
+#[test]
+fn a_body_that_comes_to_change_its_parameter_rechecks_its_importers() {
+    let sandbox = sfnd_test_support::sandbox!();
+    sandbox.write(
+        "point.sfn",
+        "export struct Point { mut x: int; fn next(self) -> int { return self.x; } }",
+    );
+    sandbox.write(
+        "main.sfn",
+        "import { Point } from \"./point\";\n\
+         export fn first(all: Point[]) -> int { return all[0].next(); }",
+    );
+    sandbox.run(["start"]).exits(0);
+    let check = |code| {
+        let warm = sandbox.run(["check", "--json", "--require-daemon", "."]);
+        let cold = sandbox.run(["check", "--json", "--no-daemon", "."]);
+        assert_eq!(warm.exits(code).json(), cold.exits(code).json());
+    };
+    check(0);
+    replace(&sandbox, "point.sfn", "{ return", "{ self.x += 1; return");
+    check(1);
+    replace(&sandbox, "point.sfn", "self.x += 1;", "");
+    check(0);
+}

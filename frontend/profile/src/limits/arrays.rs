@@ -1,6 +1,7 @@
 //! Array literals, and the methods of arrays.
 
 use sfnd_rules::Role;
+use sfnd_rules::calls::Callee;
 use sfnd_semantics::Ty;
 use sfnd_syntax::ast::{Expr, ExprKind, Ident};
 
@@ -78,7 +79,19 @@ pub(super) fn method<'a>(
     name: Ident<'a>,
     arguments: &[&'a Expr<'a>],
 ) -> Option<Finding> {
+    let is_of_function_value = || {
+        matches!(receiver.kind, ExprKind::Call { callee, .. } if callee.as_name().is_some())
+            && Callee::of(view.semantics, receiver).is_some_and(|it| it.declared.is_none())
+    };
     match name.name {
+        "push" | "concat" if is_of_function_value() => {
+            let (method, ty) = (name.name, view.ty(receiver));
+            Some(UNTYPED_VARIABLE.at(
+                receiver.span,
+                format!("`sfn` cannot call `{method}` on what a function in a variable returns"),
+                format!("first bind it to a variable: `let items: {ty} = ..;`"),
+            ))
+        }
         "push" => pushed(view, receiver, arguments.first()?),
         "concat" => joined_to_literal(view, receiver),
         "map" | "filter" | "reduce" => callback(view, call, receiver, name, arguments.last()?),

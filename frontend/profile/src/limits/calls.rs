@@ -50,7 +50,7 @@ pub(super) fn call<'a>(
     runtime_function(view, named, arguments)
         .or_else(|| generics::call(view, site, &callee, arguments))
         .or_else(|| generics::method_result(view, &callee))
-        .or_else(|| copies::passed(view, it, &callee))
+        .or_else(|| copies::passed(view, it, &callee, role))
         .or_else(|| untyped::arguments(view, &callee, arguments))
 }
 

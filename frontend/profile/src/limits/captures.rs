@@ -114,6 +114,15 @@ fn by_type<'a>(
             format!("`sfn` cannot capture `{name}`, which a pattern binds"),
             format!("before the lambda, write `let copy: {ty} = {name};`"),
         ),
+        // It is a pointer, which is stored as if it were the contents.
+        LocalKind::Parameter(it)
+            if matches!(ty, Ty::Nominal(_)) && !it.mutable && name != "self" =>
+        {
+            (
+                format!("`sfn` cannot capture the parameter `{name}`, because it is a `{ty}`"),
+                format!("before the lambda, write `let copy: {ty} = {name};`"),
+            )
+        }
         _ if is_typed(view, local, REACH) => return None,
         LocalKind::Element { .. } if matches!(ty, Ty::Nominal(_)) => {
             return Some(untyped(it, local));

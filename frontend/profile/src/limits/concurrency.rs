@@ -7,7 +7,7 @@ use sfnd_syntax::ast::{Expr, ExprKind};
 
 use super::limit::{CHANNEL, Finding, TASK};
 use super::representation::{Representation, needs_conversion};
-use super::shapes::is_generic_enum;
+use super::shapes::{is_generic_enum, is_interface};
 use super::view::View;
 
 pub(super) fn task<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
@@ -100,6 +100,10 @@ pub(super) fn channel<'a>(
         });
     }
     let element = Some(view.ty(call)).filter(|it| *it != Ty::Void)?;
+    if is_interface(element) {
+        let message = format!("`sfn` cannot receive the interface `{element}` from a channel");
+        return Some(CHANNEL.at(call.span, message, "send the struct itself, or an enum"));
+    }
     let is_untyped = match role {
         Role::Initialiser(variable) => variable.annotation.is_none(),
         Role::Operand { parent } if matches!(parent.kind, ExprKind::Await(_)) => {

@@ -1,11 +1,13 @@
 //! Changes that reach only a copy of a struct.
 
+use sfnd_rules::Role;
 use sfnd_rules::calls::Callee;
-use sfnd_semantics::{Local, LocalKind, Ty};
-use sfnd_syntax::ast::{Expr, ExprKind, Function, StmtKind};
+use sfnd_semantics::{Declared, Local, LocalKind, Ty};
+use sfnd_syntax::ast::{Expr, ExprKind, StmtKind};
 
+use super::changes::{changes, given, held_root, may_change_inner_struct};
 use super::limit::{CHANGED_COPY, Finding};
-use super::shapes::{find_expression, find_statement};
+use super::shapes::find_statement;
 use super::view::{REACH, View};
 
 /// An assignment to a field of a variable that was set from an element.
@@ -14,10 +16,14 @@ pub(super) fn assigned<'a>(
     assignment: &Expr<'a>,
     target: &'a Expr<'a>,
 ) -> Option<Finding> {
-    let variable = Some(root(target)).filter(|it| it.id != target.id)?;
-    let local = view
-        .local(variable)
-        .filter(|_| is_copied_element(view, variable, REACH))?;
+    let ExprKind::Member { object, .. } = target.kind else {
+        return None;
+    };
+    let variable = held_root(view, object)?;
+    let local = view.local(variable)?;
+    if !is_copied_element(view, variable, REACH) {
+        return after_storing(view, variable, assignment);
+    }
     let limit = match later_use(view, local, assignment)? {
         Use::Nothing => CHANGED_COPY,
         Use::Fields => CHANGED_COPY.suspected(),
@@ -30,6 +36,60 @@ pub(super) fn assigned<'a>(
     );
     let help = "assign through the array, as in `items[i].count = ..`";
     Some(limit.at(target.span, message, help).caused_by(local))
+}
+
+/// A change to a struct that was made here and then put into a field or an array, and is not used again.
+fn after_storing<'a>(
+    view: &View<'_, 'a>,
+    variable: &'a Expr<'a>,
+    change: &Expr<'a>,
+) -> Option<Finding> {
+    let (local, made) = (view.local(variable)?, view.variable(variable)?.value?);
+    let is_new = matches!(made.kind, ExprKind::Struct(_) | ExprKind::Call { .. });
+    local.ty.declared().filter(|it| is_new && it.is_struct())?;
+    let stored = view.first_stored(local)?;
+    (stored < change.span.start && matches!(later_use(view, local, change)?, Use::Nothing)).then(
+        || {
+            let message = format!(
+                "`sfn` stored a copy of `{}` above, which does not get this change",
+                local.name.name
+            );
+            let help =
+                "change it before it is stored, or through the field or the array that holds it";
+            (CHANGED_COPY.suspected().at(variable.span, message, help)).caused_by(local)
+        },
+    )
+}
+
+/// Calls `found` with each value that `it` copies into a field or an array. An optional place points to it instead.
+pub(super) fn for_each_stored<'a>(
+    view: &View<'_, 'a>,
+    it: &'a Expr<'a>,
+    mut found: impl FnMut(&'a Expr<'a>),
+) {
+    let mut store = |value: &'a Expr<'a>| {
+        if !matches!(view.semantics.expected(value), Ty::Optional(_)) {
+            found(value);
+        }
+    };
+    match it.kind {
+        ExprKind::Struct(it) => it.fields.iter().for_each(|it| store(it.value)),
+        ExprKind::Array(elements) => elements.iter().for_each(|it| store(it)),
+        ExprKind::Assign { target, value, .. } if target.as_name().is_none() => store(value),
+        ExprKind::Call {
+            callee,
+            arguments: &[value],
+            ..
+        } => match callee.kind {
+            ExprKind::Member { object, member }
+                if member.name == "push" && view.ty(object).is_array() =>
+            {
+                store(value)
+            }
+            _ => {}
+        },
+        _ => {}
+    }
 }
 
 /// `a` of `a.b.c`.
@@ -70,15 +130,20 @@ enum Use {
     Whole,
 }
 
-/// What is read of a variable after `change`, which in a loop includes what stands before it.
-fn later_use<'a>(view: &View<'_, 'a>, local: &Local<'a>, change: &Expr<'a>) -> Option<Use> {
+/// Where the code starts that may use a variable after `change`. In a loop, that is before it.
+fn runs_next_from<'a>(view: &View<'_, 'a>, local: &Local<'a>, change: &Expr<'a>) -> u32 {
     let loops = view.statements_around(change.span).filter(|it| {
         matches!(
             it.kind,
             StmtKind::Loop(_) | StmtKind::While { .. } | StmtKind::For { .. }
         ) && !it.span.covers(local.name.span)
     });
-    let from = loops.last().map_or(change.span.end, |it| it.span.start);
+    loops.last().map_or(change.span.end, |it| it.span.start)
+}
+
+/// What is read of a variable after `change`.
+fn later_use<'a>(view: &View<'_, 'a>, local: &Local<'a>, change: &Expr<'a>) -> Option<Use> {
+    let from = runs_next_from(view, local, change);
     let is_it = |it: &Expr<'_>| {
         it.span.start >= from && view.local(it).is_some_and(|it| it.name == local.name)
     };
@@ -107,38 +172,27 @@ pub(super) fn passed<'a>(
     view: &View<'_, 'a>,
     call: &'a Expr<'a>,
     callee: &Callee<'a>,
+    role: Role<'a>,
 ) -> Option<Finding> {
-    let ExprKind::Call {
-        callee: named,
-        arguments,
-        ..
-    } = call.kind
-    else {
-        return None;
-    };
-    let receiver = match named.kind {
-        ExprKind::Member { object, .. } if callee.method?.takes_self() => Some(object),
-        _ => None,
-    };
-    let mut given = receiver
-        .into_iter()
-        .chain(arguments.iter().copied())
-        .enumerate();
-    given.find_map(|(index, value)| {
+    given(call, callee).find_map(|(index, value)| {
         let copied = view.ty(value).declared().filter(|it| it.is_struct())?;
-        let holder = holder(view, value, REACH)?;
-        let ((declared, signature), name) = (callee.declared?, callee.name.name);
-        let (limit, change) = if view.sfn.is_own(declared) {
-            changes_field(view, view.own_callee(call)?, index, 2)
-                .then_some((CHANGED_COPY, "its change"))?
-        } else {
-            // Its body is not known, but such a method can have no other purpose.
-            let is_mutator = receiver.is_some()
-                && index == 0
-                && callee.callable.result == Ty::Void
-                && signature.effects.is_empty()
-                && copied.fields(None).any(|it| it.mutable);
-            is_mutator.then_some((CHANGED_COPY.suspected(), "any change to it"))?
+        let (name, is_unused) = (callee.name.name, matches!(role, Role::Statement));
+        let Some(holder) = holder(view, value, REACH) else {
+            let variable = held_root(view, value).filter(|_| is_unused)?;
+            view.first_stored(view.local(variable)?)?;
+            let is_only_change = callee.callable.effects.is_empty() && changes(view, call, index);
+            return is_only_change.then(|| after_storing(view, variable, call))?;
+        };
+        let (limit, change) = match changes(view, call, index) {
+            // The changed copy may be what it gives back.
+            _ if !is_unused && may_hold(view, callee.callable.result, copied, &mut 64) => {
+                return None;
+            }
+            true => (CHANGED_COPY, "its change"),
+            false if index == 0 && may_change_inner_struct(view, callee) => {
+                (CHANGED_COPY.suspected(), "any change to it")
+            }
+            false => return None,
         };
         let (what, help) = match holder {
             Holder::Annotated => ("annotated variable", "remove the annotation from its `let`"),
@@ -153,6 +207,26 @@ pub(super) fn passed<'a>(
             limit.at(value.span, message, help)
         })
     })
+}
+
+/// Whether a value of `ty` can have a `held` in it, or too much else to tell.
+fn may_hold<'a>(view: &View<'_, 'a>, ty: Ty<'a>, held: Declared<'a>, steps: &mut u32) -> bool {
+    if ty.is_scalar() || ty == Ty::Void {
+        return false;
+    }
+    *steps = steps.saturating_sub(1);
+    match ty {
+        _ if *steps == 0 => true,
+        Ty::Array(it) | Ty::Optional(it) => may_hold(view, *it, held, steps),
+        Ty::Nominal(it) if it.declared != held && !it.declared.is_interface() => {
+            let model = &view.semantics.model;
+            let fields = it.declared.fields(None);
+            let fields = fields.map(|field| model.lower_inside(&field.ty, it.declared));
+            let fields = fields.filter(|it| !matches!(it, Ty::Parameter(_)));
+            (it.arguments.iter().copied().chain(fields)).any(|it| may_hold(view, it, held, steps))
+        }
+        _ => true,
+    }
 }
 
 /// What holds the contents of a struct, where any other variable points to them.
@@ -182,42 +256,9 @@ fn is_read_after<'a>(view: &View<'_, 'a>, value: &'a Expr<'a>, call: &Expr<'a>) 
     ) else {
         return true;
     };
-    let mut is_read = false;
+    let (from, mut is_read) = (runs_next_from(view, local, call), false);
     body.for_each_expression(&mut |it| {
-        is_read |= it.span.start >= call.span.end
-            && view.local(it).is_some_and(|it| it.name == local.name);
+        is_read |= it.span.start >= from && view.local(it).is_some_and(|it| it.name == local.name);
     });
     is_read
-}
-
-/// Whether a function assigns to a field of its parameter, itself or by a method, and does not hand the parameter on.
-fn changes_field<'a>(
-    view: &View<'_, 'a>,
-    function: &'a Function<'a>,
-    index: usize,
-    reach: u32,
-) -> bool {
-    let Some(parameter) = function.parameters.get(index) else {
-        return false;
-    };
-    let is_parameter = |it: &Expr<'_>| view.local(it).is_some_and(|it| it.name == parameter.name);
-    let is_change = |it: &'a Expr<'a>| match it.kind {
-        ExprKind::Assign { target, .. } => is_parameter(root(target)),
-        ExprKind::Call {
-            callee:
-                &Expr {
-                    kind: ExprKind::Member { object, .. },
-                    ..
-                },
-            ..
-        } if reach > 0 && is_parameter(object) => view
-            .own_callee(it)
-            .is_some_and(|it| changes_field(view, it, 0, reach - 1)),
-        _ => false,
-    };
-    let result = function
-        .return_type
-        .map(|it| view.semantics.annotation(&it));
-    result.is_none_or(|it| it.declared().is_none())
-        && find_expression(&function.body, is_change).is_some()
 }

@@ -3,12 +3,12 @@
 
 use sfnd_rules::calls::Callee;
 use sfnd_rules::{Container, Site};
-use sfnd_semantics::{Declared, LocalKind, Ty};
+use sfnd_semantics::{Declared, Local, LocalKind, Ty};
 use sfnd_syntax::ast::{Expr, ExprKind, StructLiteral};
 use sfnd_syntax::{Span, Type, TypeParameter};
 
 use super::limit::{Finding, IMPORTED_GENERIC, UNINSTANTIATED};
-use super::shapes::{has_blocks, is_generic_struct, is_interface, is_scalar_literal};
+use super::shapes::{is_generic_struct, is_interface, is_scalar_literal};
 use super::view::View;
 
 pub(super) fn call<'a>(
@@ -179,17 +179,32 @@ fn mistaken_argument<'a>(view: &View<'_, 'a>, value: &'a Expr<'a>) -> Option<Fin
         );
         return Some(UNINSTANTIATED.at(value.span, message, "pass the struct itself"));
     }
-    let mut namesakes = body
-        .locals()
-        .map(|it| &view.semantics[it])
-        .filter(|it| it.name.name == name);
-    let first =
-        namesakes.find(|it| matches!(it.kind, LocalKind::Let(it) if it.annotation.is_some()))?;
-    let is_in_one_function = view.statements_around(value.span).skip(1).all(has_blocks);
-    (is_in_one_function
-        && first.name.span.start < local.name.span.start
-        && view.semantics.model.differ(first.ty, local.ty))
-    .then(|| {
+    let locals = || body.locals().map(|it| &view.semantics[it]);
+    let is_earlier = |it: &&Local<'a>| {
+        it.name.name == name
+            && it.name.span.start < local.name.span.start
+            && matches!(it.kind, LocalKind::Let(it) if it.annotation.is_some())
+    };
+    locals().find(is_earlier)?;
+    // Each lambda and nested function is compiled as a function of its own.
+    let mut inner = Vec::from_iter(locals().filter_map(|it| match it.kind {
+        LocalKind::Function(it, _) => Some(it.span),
+        _ => None,
+    }));
+    body.for_each_expression(&mut |it| {
+        inner.extend(matches!(it.kind, ExprKind::Lambda(_)).then_some(it.span));
+    });
+    let function_of = |span: Span| {
+        inner
+            .iter()
+            .filter(|it| it.covers(span))
+            .max_by_key(|it| it.start)
+    };
+    let function = function_of(value.span);
+    let first = locals()
+        .filter(is_earlier)
+        .find(|it| function_of(it.name.span) == function)?;
+    view.semantics.model.differ(first.ty, local.ty).then(|| {
         let message = format!(
             "`sfn` takes the type argument from an earlier `{name}`, which is a `{}`",
             first.ty

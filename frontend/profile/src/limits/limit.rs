@@ -70,6 +70,8 @@ limits! {
     "D0471" ONLY_METHODS Fails
     "D0472" DIVIDED_COUNTER Misbehaves
     "D0473" INTERPOLATED_CAST Misbehaves
+    "D0474" OPEN_ANGLE YieldsNothing
+    "D0475" VARIANT_NAME Fails
 }
 
 impl Limit {

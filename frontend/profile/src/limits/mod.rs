@@ -11,6 +11,7 @@ mod arrays;
 mod assignments;
 mod calls;
 mod captures;
+mod changes;
 mod concurrency;
 mod conditionals;
 mod control;
@@ -29,6 +30,7 @@ mod payloads;
 mod representation;
 mod results;
 mod shapes;
+mod spelling;
 mod storage;
 mod unions;
 mod untyped;
@@ -204,13 +206,17 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                 .or_else(|| concurrency::results(view, it, object)),
             ExprKind::Call { .. } => calls::call(view, site, it, role),
             ExprKind::Binary { .. } => operators::binary(view, site, it)
-                .or_else(|| operators::divided_counter(view, it, role)),
-            ExprKind::Assign { .. } => assignments::assignment(view, it, role),
+                .or_else(|| operators::divided_counter(view, it, role))
+                .or_else(|| spelling::open_angle(view, it)),
+            ExprKind::Assign { .. } => {
+                assignments::assignment(view, it, role).or_else(|| spelling::open_angle(view, it))
+            }
             ExprKind::Conditional { .. } => conditionals::conditional(view, site, it, role),
             ExprKind::Struct(literal) => aliases::literal(view, it, literal)
                 .or_else(|| generics::literal(view, site, it, literal))
                 .or_else(|| storage::literal(view, it, literal))
-                .or_else(|| assignments::field_order(view, it, literal)),
+                .or_else(|| assignments::field_order(view, it, literal))
+                .or_else(|| spelling::variant_name(view, it)),
             ExprKind::Array(elements) => arrays::literal(view, it, elements, role),
             ExprKind::Lambda(lambda) => lambdas::lambda(view, context, it, lambda, role),
             ExprKind::Try { operand, question } => {

@@ -5,10 +5,10 @@
 
 use sfnd_rules::Role;
 use sfnd_semantics::{LocalKind, Member, Resolution, Ty};
-use sfnd_syntax::Type;
 use sfnd_syntax::ast::{Expr, ExprKind, StmtKind};
+use sfnd_syntax::{Span, TokenKind, Type, tokenize};
 
-use super::limit::{Finding, UNION};
+use super::limit::{Finding, Limit, UNION};
 use super::operators::is_printed;
 use super::shapes::other_operand;
 use super::view::{REACH, View};
@@ -23,6 +23,8 @@ const ARRAYS: usize = 0;
 pub(super) struct Traffic {
     stored: [bool; 2],
     read: [bool; 2],
+    /// The target of the last store and where that ends, if it is an assignment, and whether it had its tag.
+    last: Option<(Span, u32, bool)>,
 }
 
 pub(super) fn is_of_structs(ty: Ty<'_>) -> bool {
@@ -113,9 +115,37 @@ pub(super) fn stored<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) 
         _ => return None,
     };
     let is_tagged = view.is_union(it);
+    let (field, assigned) = match role {
+        Role::Field { field, .. } => match view.semantics.resolution_of(field.name) {
+            Resolution::Member(member) => (Some(member), None),
+            _ => (None, None),
+        },
+        Role::Assigned { assignment } => match assignment.kind {
+            ExprKind::Assign { target, .. } => (
+                view.member(target),
+                Some((target.span, assignment.span.end, is_tagged)),
+            ),
+            _ => (None, None),
+        },
+        _ => (None, None),
+    };
+    let at_home = field
+        .and_then(|it| it.as_field())
+        .map(|it| it.reads)
+        .unwrap_or_default();
     view.with_traffic(place, |traffic| {
         traffic.stored[usize::from(is_tagged)] = true;
-        traffic.read[usize::from(!is_tagged)].then(|| mismatch(it, traffic))
+        traffic.last = assigned;
+        let is_misread = traffic.read[usize::from(!is_tagged)];
+        let limit = match (at_home.in_string, at_home.as_union) {
+            _ if is_misread => traffic.limit(),
+            // It may tell by another field which way to read.
+            (true, true) => UNION.suspected(),
+            (true, _) if is_tagged => traffic.limit(),
+            (_, true) if !is_tagged => traffic.limit(),
+            _ => return None,
+        };
+        Some(mismatch(it, limit))
     })
 }
 
@@ -136,16 +166,56 @@ fn holds_unions(written: &Type) -> bool {
 fn read<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, is_tagged: bool) -> Option<Finding> {
     view.with_traffic(place_of(view, it, REACH)?, |traffic| {
         traffic.read[usize::from(is_tagged)] = true;
-        traffic.stored[usize::from(!is_tagged)].then(|| mismatch(it, traffic))
+        let limit = match traffic.last {
+            _ if !traffic.stored[usize::from(!is_tagged)] => return None,
+            Some((target, end, had_tag)) if reads_back(view, it, target, end) => {
+                (had_tag != is_tagged).then_some(UNION)?
+            }
+            _ => traffic.limit(),
+        };
+        Some(mismatch(it, limit))
     })
 }
 
-fn mismatch(it: &Expr<'_>, traffic: &Traffic) -> Finding {
-    // Where both forms are stored, the one that is read may always be the later.
-    let limit = match traffic.stored {
-        [true, true] => UNION.suspected(),
-        _ => UNION,
+/// Whether `read` is the target of the assignment that ends at `end`, with no call, branch or other assignment since.
+fn reads_back(view: &View<'_, '_>, read: &Expr<'_>, target: Span, end: u32) -> bool {
+    use TokenKind::*;
+    const FARTHEST: usize = 1000;
+    let text = view.sfn.text;
+    let is_plain = |it: &sfnd_syntax::Token| {
+        !matches!(
+            it.kind,
+            OpenParen
+                | OpenBrace
+                | CloseBrace
+                | Template
+                | FatArrow
+                | Assign
+                | PlusAssign
+                | MinusAssign
+                | Let
+        )
     };
+    let statement = view
+        .statements_around(read.span)
+        .next()
+        .map(|it| it.span.start);
+    let between = statement.and_then(|it| text.get(end as usize..it as usize));
+    read.span.text(text) == target.text(text)
+        && between.is_some_and(|it| it.len() < FARTHEST && tokenize(it).iter().all(is_plain))
+}
+
+impl Traffic {
+    fn limit(&self) -> Limit {
+        // Where both forms are stored, the one that is read may always be the later.
+        match self.stored {
+            [true, true] => UNION.suspected(),
+            _ => UNION,
+        }
+    }
+}
+
+fn mismatch(it: &Expr<'_>, limit: Limit) -> Finding {
     let message = "`sfn` loses the tag of a union in a field or an array, so this is not read as it is stored";
     limit.at(it.span, message, USE_AN_ENUM)
 }

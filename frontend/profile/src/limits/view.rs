@@ -10,6 +10,7 @@ use sfnd_syntax::{DeclarationKind, Span, Type};
 
 use super::shapes::contains;
 use super::unions::Traffic;
+use super::{copies, spelling};
 use crate::Sfn;
 
 /// How many variables or indexes are followed to find where a value comes from.
@@ -35,6 +36,10 @@ pub(super) struct View<'r, 'a> {
     traffic: RefCell<FxHashMap<usize, Traffic>>,
     /// The addresses of the structs of which a field other than the first is named.
     read_past_first_field: OnceCell<FxHashSet<usize>>,
+    /// Of the item in hand. Keyed by where a variable is declared: where it is first put into a field or an array.
+    stored: OnceCell<FxHashMap<u32, u32>>,
+    /// The addresses of the enums whose variants' names the module has.
+    named_enums: OnceCell<FxHashSet<usize>>,
     has_tests: OnceCell<bool>,
     imported_homes: OnceCell<Option<FxHashSet<Home>>>,
 }
@@ -69,6 +74,8 @@ impl<'r, 'a> View<'r, 'a> {
             called: RefCell::default(),
             traffic: RefCell::default(),
             read_past_first_field: OnceCell::new(),
+            stored: OnceCell::new(),
+            named_enums: OnceCell::new(),
             has_tests: OnceCell::new(),
             imported_homes: OnceCell::new(),
         }
@@ -76,6 +83,7 @@ impl<'r, 'a> View<'r, 'a> {
 
     pub fn enter(&mut self, item: &'a Item<'a>) {
         self.item = Some(item);
+        self.stored.take();
     }
 
     /// Notes that what is found in the item in hand may depend on the items before it.
@@ -231,6 +239,39 @@ impl<'r, 'a> View<'r, 'a> {
             owners
         });
         owners.contains(&address(owner))
+    }
+
+    /// Where a variable of the item in hand is first copied into a field or an array.
+    pub fn first_stored(&self, local: &Local<'a>) -> Option<u32> {
+        let LocalKind::Let(_) = local.kind else {
+            return None;
+        };
+        let item = self.item?;
+        let stored = self.stored.get_or_init(|| {
+            let mut stored = FxHashMap::default();
+            sfnd_semantics::visit::item(item, &mut |it| {
+                copies::for_each_stored(self, it, |value| {
+                    if let Some(local) = self.local(value) {
+                        stored
+                            .entry(local.name.span.start)
+                            .or_insert(value.span.end);
+                    }
+                });
+            });
+            stored
+        });
+        stored.get(&local.name.span.start).copied()
+    }
+
+    /// Whether the file reads the `.variant` of an enum in a place where `sfn` keeps the names.
+    pub fn has_variant_names(&self, owner: Declared<'a>) -> bool {
+        let address = |it: Declared<'_>| std::ptr::from_ref(it.declaration).addr();
+        let named = self.named_enums.get_or_init(|| {
+            let mut named = FxHashSet::default();
+            spelling::for_each_kept_name(self, |it| _ = named.insert(address(it)));
+            named
+        });
+        named.contains(&address(owner))
     }
 
     /// The value of a variable that is not `mut`, or else the expression itself.

@@ -29,6 +29,8 @@ impl Arena {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Module<'a> {
     pub items: &'a [Item<'a>],
+    /// The source.
+    pub(crate) text: &'a str,
     /// More than every [`ExprId::index`]. Some indexes may belong to no expression.
     pub expression_count: u32,
     /// The stretches that syntax errors have spoilt: in order, apart and never empty.

@@ -41,6 +41,7 @@ impl From<&ast::Module<'_>> for Outline {
                 _ => interface.declarations.extend(item.declaration()),
             }
         }
+        uses::note(module, &mut interface.declarations);
         Outline {
             interface,
             spans,
@@ -173,6 +174,7 @@ impl From<&ast::Parameter<'_>> for Parameter {
             name: it.name.into(),
             ty: type_of(it.annotation),
             has_default: it.default.is_some(),
+            change: None,
         }
     }
 }
@@ -183,6 +185,7 @@ impl From<&ast::Field<'_>> for Field {
             name: it.name.into(),
             mutable: it.mutable,
             ty: it.annotation.ty.clone(),
+            reads: FieldReads::default(),
         }
     }
 }

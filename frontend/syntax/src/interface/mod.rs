@@ -1,10 +1,12 @@
 //! What other modules can see of a module.
 //!
 //! An [`Interface`] holds no positions, comments or bodies, so that editing those leaves it equal.
+//! The exceptions are a [`Change`] and [`FieldReads`], which an edit to a body seldom alters.
 
 mod display;
 mod from_ast;
 mod size;
+mod uses;
 
 use serde::{Deserialize, Serialize};
 
@@ -129,6 +131,17 @@ pub struct Parameter {
     pub name: Name,
     pub ty: Option<Type>,
     pub has_default: bool,
+    /// Only an [`Outline`] has it.
+    pub change: Option<Change>,
+}
+
+/// What a function assigns to in a parameter, itself or through others of its module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Change {
+    /// Something reached through a field that is not known to be a struct, and may be a pointer.
+    BehindField,
+    /// A field of it, or of a struct inside it.
+    Field,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -136,6 +149,17 @@ pub struct Field {
     pub name: Name,
     pub mutable: bool,
     pub ty: Type,
+    /// Only an [`Outline`] has it.
+    pub reads: FieldReads,
+}
+
+/// How the functions of its own module read a struct's field that holds a union.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FieldReads {
+    /// `"${self.value}"`
+    pub in_string: bool,
+    /// `let value: A | B = self.value;`
+    pub as_union: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

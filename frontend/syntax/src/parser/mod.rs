@@ -217,6 +217,7 @@ impl<'a> Parser<'a> {
         Parsed {
             module: Module {
                 items,
+                text: self.text,
                 expression_count: self.expression_count,
                 recovered: self.arena.nodes.alloc_slice_copy(&self.recovered),
                 unread: self.unread,

@@ -151,3 +151,39 @@ fn a_declaration_is_incomplete_only_for_an_error_outside_its_bodies() {
         assert_eq!(declarations[0].is_incomplete, expected, "{source}");
     }
 }
+
+#[test]
+fn a_parameter_is_noted_as_changed_only_where_that_is_certain() {
+    use sfnd_syntax::Change::{BehindField, Field};
+    for (body, expected) in [
+        ("p.n = 1;", Some(Field)),
+        ("p\r\n\t.n *= 2;", Some(Field)),
+        ("p.n /* so */ = 1;", Some(Field)),
+        ("p.inner.n = 1;", Some(Field)),
+        ("p.inner.up();", Some(Field)),
+        ("second(g(1, 2), p.inner);", Some(Field)),
+        ("f(p); p.give(p.inner);", Some(Field)),
+        ("p.next.n = 1;", Some(BehindField)),
+        ("f(p);", None),
+        ("p.next.up();", None),
+        ("second(p.inner, other);", None),
+        ("let second = g; second(1, p.inner);", None),
+        ("p.all[0] = 1; q.p.n = 1; if p.n == 1 { }", None),
+        ("// p.n = 1;\n g(\"p.n = 1;\");", None),
+        ("let p = g(); p.n = 1;", None),
+        ("for p in all { p.n = 1; }", None),
+        ("g(fn(p) { p.n = 1; });", None),
+        ("match e { E.A { p } => { p.n = 1; } }", None),
+    ] {
+        let text = format!(
+            "fn f(p: P) {{ {body} }}
+             struct P {{ n: int; inner: Q; next: Q?; all: int[]; fn give(self, q: Q) {{ q.up(); }} }}
+             struct Q {{ n: int; fn up(self) {{ self.n += 1; }} }}
+             fn second(a: Q, b: Q) {{ b.n = 0; }}"
+        );
+        let found = outline(&text);
+        let change = found.interface.declarations[0].parameters()[0].change;
+        assert_eq!(change, expected, "{body}");
+        assert_eq!(found, Outline::from(&parse(&Arena::new(), &text).module));
+    }
+}
