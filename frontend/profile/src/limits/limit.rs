@@ -72,6 +72,7 @@ limits! {
     "D0473" INTERPOLATED_CAST Misbehaves
     "D0474" OPEN_ANGLE YieldsNothing
     "D0475" VARIANT_NAME Fails
+    "D0476" JOINED_NUMBER Misbehaves
 }
 
 impl Limit {

@@ -32,6 +32,7 @@ mod results;
 mod shapes;
 mod spelling;
 mod storage;
+mod strings;
 mod unions;
 mod untyped;
 mod view;
@@ -207,10 +208,11 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
             ExprKind::Call { .. } => calls::call(view, site, it, role),
             ExprKind::Binary { .. } => operators::binary(view, site, it)
                 .or_else(|| operators::divided_counter(view, it, role))
-                .or_else(|| spelling::open_angle(view, it)),
-            ExprKind::Assign { .. } => {
-                assignments::assignment(view, it, role).or_else(|| spelling::open_angle(view, it))
-            }
+                .or_else(|| spelling::open_angle(view, it))
+                .or_else(|| strings::joined(view, it)),
+            ExprKind::Assign { .. } => assignments::assignment(view, it, role)
+                .or_else(|| spelling::open_angle(view, it))
+                .or_else(|| strings::joined(view, it)),
             ExprKind::Conditional { .. } => conditionals::conditional(view, site, it, role),
             ExprKind::Struct(literal) => aliases::literal(view, it, literal)
                 .or_else(|| generics::literal(view, site, it, literal))
