@@ -3,7 +3,7 @@
 
 use sfnd_rules::calls::Callee;
 use sfnd_rules::{Role, Site};
-use sfnd_semantics::{Resolution, Ty};
+use sfnd_semantics::{Member, Resolution, Ty};
 use sfnd_syntax::Type;
 use sfnd_syntax::ast::{Arm, Expr, ExprKind, PatternKind};
 
@@ -41,8 +41,8 @@ pub(super) fn literal<'a>(
                 .ty
                 .as_ref()?,
         },
-        Role::Field { field, .. } => match view.semantics.resolution_of(field.name) {
-            Resolution::Member(member) => &member.as_field()?.ty,
+        Role::Field { literal, field } => match view.semantics.resolution_of(field.name) {
+            Resolution::Member(member) => field_type(literal, member)?,
             _ => return None,
         },
         _ => return None,
@@ -56,6 +56,19 @@ pub(super) fn literal<'a>(
             "bind the number to an `int` variable first",
         )
     })
+}
+
+/// As it is written: in the declaration or, for a type parameter, in the literal.
+fn field_type<'a>(literal: &Expr<'a>, field: &Member<'a>) -> Option<&'a Type> {
+    let declared = &field.as_field()?.ty;
+    let mut open = field.owner.declaration.type_parameters().iter();
+    match (
+        open.position(|it| declared.name() == Some(&it.name)),
+        literal.kind,
+    ) {
+        (Some(at), ExprKind::Struct(it)) => Some(it.type_arguments.get(at)?.ty),
+        _ => Some(declared),
+    }
 }
 
 pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
