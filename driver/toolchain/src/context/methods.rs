@@ -7,6 +7,9 @@ use sfnd_protocol::{BuildPlan, DefinitionId, MethodCall, Receiver};
 use super::Selection;
 use super::rewrite::Qualified;
 
+/// After a bare name `sfn` takes these for an array's, so it cannot build `Stack.push(stack, 1)`.
+const ARRAY_METHODS: [&str; 2] = ["push", "concat"];
+
 #[derive(Default)]
 pub struct Methods<'s> {
     pub to_qualify: Vec<Qualified<'s>>,
@@ -32,6 +35,7 @@ impl<'s> Methods<'s> {
         for call in code.method_calls.iter().filter(|it| it.indirect.is_some()) {
             let owners = methods.owners.get(&*call.name).map_or(&[][..], |it| it);
             match (call.receiver, owners) {
+                (Receiver::Struct(_), [_]) if ARRAY_METHODS.contains(&&*call.name) => {}
                 (Receiver::Struct(meant), _) => {
                     (methods.to_qualify).extend(selection.type_name(meant).map(|it| (call, it)));
                 }
