@@ -49,6 +49,7 @@ struct Extent {
 #[derive(Clone, Copy, PartialEq)]
 enum NoExtent {
     NotForC,
+    HoldsItself,
     /// It is too deep or too large, or has a fault that is reported in its own place.
     Unknown,
 }
@@ -112,8 +113,8 @@ impl<'a> Layouts<'a> {
         // First, so that a struct which holds itself is found to.
         let _ = self.of_struct(declared.name.name, 0);
         let annotations = declared.fields.iter().map(|it| &it.annotation);
-        let unfit =
-            annotations.filter(|it| self.of_type(it.ty, 0).err() == Some(NoExtent::NotForC));
+        let unfit = annotations
+            .filter(|it| (self.of_type(it.ty, 0)).is_err_and(|why| why != NoExtent::Unknown));
         problems.extend(unfit.map(Problem::NotForC));
         if problems.is_empty()
             && let Ok((extent, offsets)) = self.place(item, declared, 0)
@@ -185,9 +186,11 @@ impl<'a> Layouts<'a> {
         let (ItemKind::Struct(declared), true) = (item.kind, is_known) else {
             return Err(NoExtent::Unknown);
         };
-        // A struct that holds itself finds this.
-        self.extents.insert(name, Err(NoExtent::NotForC));
-        let extent = self.place(item, declared, depth).map(|it| it.0);
+        self.extents.insert(name, Err(NoExtent::HoldsItself));
+        let extent = match self.place(item, declared, depth) {
+            Err(NoExtent::NotForC) => Err(NoExtent::Unknown),
+            placed => placed.map(|it| it.0),
+        };
         self.extents.insert(name, extent);
         extent
     }
