@@ -24,11 +24,23 @@ fuzz_target!(|bytes: &[u8]| {
     let semantics = Semantics::of(&types, parsed.module, &program);
     semantics.occurrences();
     let findings = check(text, &semantics, &syntax_errors, &settings);
-    for finding in findings.iter().map(|it| &it.diagnostic).chain(&syntax_errors) {
-        assert!(catalogue::find(finding.code.as_str()).is_some(), "{finding:?}");
+    for finding in findings
+        .iter()
+        .map(|it| &it.diagnostic)
+        .chain(&syntax_errors)
+    {
+        assert!(
+            catalogue::find(finding.code.as_str()).is_some(),
+            "{finding:?}"
+        );
         let related = finding.related.iter().map(|it| it.span);
         let edits = finding.suggestion.iter().flat_map(|it| &it.edits);
-        for span in finding.span.into_iter().chain(related).chain(edits.map(|it| it.span)) {
+        for span in finding
+            .span
+            .into_iter()
+            .chain(related)
+            .chain(edits.map(|it| it.span))
+        {
             assert!(text.get(span.range()).is_some(), "{finding:?}");
         }
     }
