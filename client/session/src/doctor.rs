@@ -62,7 +62,7 @@ pub fn examine(warn: Warn) -> Result<Vec<Check>, crate::Error> {
             "clang",
             tool(
                 which::which("clang").ok(),
-                "install clang for test, build and run",
+                "install clang 15 or later for test, build and run",
             ),
         ),
         ("linker", linker()),

@@ -156,9 +156,7 @@ impl Build<'_> {
     /// For messages that make no sense to someone who has only written Sailfin.
     fn note(&self, step: Step, said: &str) -> Option<String> {
         match step {
-            Step::Compile(_) if said.contains(IR) => Some(format!(
-                "{IR} is what `sfn` made of this file, and clang refuses it"
-            )),
+            Step::Compile(_) if said.contains(IR) => Some(why_clang_refuses(said)),
             Step::Link(_) if NO_MAIN.iter().any(|it| said.contains(it)) => {
                 Some("a program needs a `fn main`, and this file has none".to_owned())
             }
@@ -228,4 +226,20 @@ impl From<BuildError> for StepError {
     fn from(error: BuildError) -> Self {
         Self::Failed(error.to_string())
     }
+}
+
+fn why_clang_refuses(said: &str) -> String {
+    match said.contains("-opaque-pointers") {
+        true => {
+            "this clang is too old for `sfn`'s IR; put clang 15 or later on the PATH".to_owned()
+        }
+        false => format!("{IR} is what `sfn` made of this file, and clang refuses it"),
+    }
+}
+
+#[test]
+fn a_clang_without_opaque_pointers_is_called_too_old() {
+    let of_14 = "source.ll:1:26: warning: ptr type is only supported in -opaque-pointers mode";
+    assert!(why_clang_refuses(of_14).contains("clang 15 or later"));
+    assert!(why_clang_refuses("source.ll:1:26: error: expected type").contains("refuses it"));
 }
