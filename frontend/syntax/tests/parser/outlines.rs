@@ -187,3 +187,15 @@ fn a_parameter_is_noted_as_changed_only_where_that_is_certain() {
         assert_eq!(found, Outline::from(&parse(&Arena::new(), &text).module));
     }
 }
+
+#[test]
+fn a_change_is_noted_up_a_chain_of_any_length() {
+    for length in [1, 31, 32, 33, 200] {
+        let passing = (0..length).map(|it| format!("fn f{it}(p: P) {{ f{}(p); }}\n", it + 1));
+        let ends = format!("fn f{length}(p: P) {{ p.n = 1; }} fn reads(p: P) {{ f0(other); }}");
+        let found = outline(&(String::from_iter(passing) + &ends)).interface;
+        let unchanged =
+            (found.declarations.iter()).filter(|it| it.parameters()[0].change.is_none());
+        assert!(unchanged.map(|it| &it.name).eq(["reads"]), "{length}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Which parameters have a field assigned, by their own function or by another of its module.
 
-use std::collections::{HashMap, HashSet};
+use memchr::memmem;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bodies, Body, InScope, Mention, Routine};
 use crate::Change;
@@ -9,24 +10,23 @@ use crate::TokenKind::*;
 /// A routine and one of its parameters, by their places.
 type Slot = (usize, usize);
 
+/// Each search passes over the whole text, so past this many it is cheaper to read every body.
+const MOST_SEARCHES: usize = 32;
+
 pub(super) fn find(bodies: &Bodies<'_>) -> Vec<(usize, usize, Change)> {
     let routines = &bodies.routines;
-    let assigning = routines.iter().filter(|it| may_assign(bodies.text, it));
-    let types = Vec::from_iter(assigning.flat_map(Routine::parameters).map(|it| it.1.1));
-    if types.is_empty() {
+    let assigning = (0..routines.len()).filter(|it| may_assign(bodies.text, &routines[*it]));
+    let mut assigning = assigning.peekable();
+    if assigning.peek().is_none() {
         return Vec::new();
     }
     let mut search = Search::new(bodies);
-    let types = with_holders(bodies, types);
-    for (index, routine) in routines.iter().enumerate() {
-        if routine.parameters().any(|it| types.contains(it.1.1)) {
-            search.read(index, routine, &Body::of(bodies.text, routine));
-        }
-    }
-    let mut changes = HashMap::new();
+    assigning.for_each(|it| search.read(it));
+    let mut changes = FxHashMap::default();
     while let Some((slot, change)) = search.assigned.pop() {
         if changes.get(&slot) < Some(&change) {
             changes.insert(slot, change);
+            search.read_callers(routines[slot.0].function.name.name);
             let givers = search.givers.get(&slot).into_iter().flatten();
             search.assigned.extend(givers.map(|it| (*it, change)));
         }
@@ -61,36 +61,24 @@ fn may_assign(text: &str, routine: &Routine<'_>) -> bool {
     })
 }
 
-/// Those types, and the module's structs that hold one at any depth.
-fn with_holders<'a>(bodies: &Bodies<'a>, mut pending: Vec<&'a str>) -> HashSet<&'a str> {
-    let mut holders: HashMap<&str, Vec<&str>> = HashMap::new();
-    for (_, it) in &bodies.structs {
-        for held in it.fields.iter().filter_map(|it| it.annotation.ty.name()) {
-            holders.entry(held).or_default().push(it.name.name);
-        }
-    }
-    let mut all = HashSet::new();
-    while let Some(ty) = pending.pop() {
-        all.insert(ty);
-        pending.extend(holders.remove(ty).into_iter().flatten());
-    }
-    all
-}
-
-struct Search<'a> {
+struct Search<'s, 'a> {
+    bodies: &'s Bodies<'a>,
+    is_read: Vec<bool>,
+    /// The names whose callers have been read.
+    searched: FxHashSet<&'a str>,
     /// Keyed by a struct and a field: the struct of this module that the field is.
-    inner: HashMap<(&'a str, &'a str), &'a str>,
+    inner: FxHashMap<(&'a str, &'a str), &'a str>,
     /// Keyed by a struct's name, which is empty for a function, and by its own.
-    routines: HashMap<(&'a str, &'a str), usize>,
+    routines: FxHashMap<(&'a str, &'a str), usize>,
     assigned: Vec<(Slot, Change)>,
     /// Keyed by a parameter: those that are passed on to it, whole or in part.
-    givers: HashMap<Slot, Vec<Slot>>,
+    givers: FxHashMap<Slot, Vec<Slot>>,
 }
 
-impl<'a> Search<'a> {
-    fn new(bodies: &Bodies<'a>) -> Self {
-        let names = HashSet::<&str>::from_iter(bodies.structs.iter().map(|it| it.1.name.name));
-        let mut inner = HashMap::new();
+impl<'s, 'a> Search<'s, 'a> {
+    fn new(bodies: &'s Bodies<'a>) -> Self {
+        let names = FxHashSet::<&str>::from_iter(bodies.structs.iter().map(|it| it.1.name.name));
+        let mut inner = FxHashMap::default();
         for (_, owner) in &bodies.structs {
             inner.extend(owner.fields.iter().filter_map(|it| {
                 let ty = it.annotation.ty.name().filter(|it| names.contains(it))?;
@@ -99,19 +87,48 @@ impl<'a> Search<'a> {
         }
         let key = |it: &Routine<'a>| (it.owner.map_or("", |it| it.0), it.function.name.name);
         Search {
+            bodies,
+            is_read: vec![false; bodies.routines.len()],
+            searched: FxHashSet::default(),
             inner,
             routines: bodies.routines.iter().map(key).zip(0..).collect(),
             assigned: Vec::new(),
-            givers: HashMap::new(),
+            givers: FxHashMap::default(),
         }
     }
 
-    fn read(&mut self, index: usize, routine: &Routine<'a>, body: &Body<'a>) {
+    /// Reads at least the bodies that have `name` in their text.
+    fn read_callers(&mut self, name: &'a str) {
+        let Bodies { text, routines, .. } = self.bodies;
+        if self.searched.len() > MOST_SEARCHES || !self.searched.insert(name) {
+            return;
+        }
+        if self.searched.len() > MOST_SEARCHES {
+            return (0..routines.len()).for_each(|it| self.read(it));
+        }
+        for at in memmem::find_iter(text.as_bytes(), name) {
+            let begun = routines.partition_point(|it| it.function.body.span.start as usize <= at);
+            let holds = |index: &usize| at < routines[*index].function.body.span.end as usize;
+            if let Some(index) = begun.checked_sub(1).filter(holds) {
+                self.read(index);
+            }
+        }
+    }
+
+    fn read(&mut self, index: usize) {
+        let routine = &self.bodies.routines[index];
+        if std::mem::replace(&mut self.is_read[index], true) {
+            return;
+        }
         let mut parameters = InScope::from_iter(routine.parameters());
+        if parameters.is_empty() {
+            return;
+        }
+        let body = Body::of(self.bodies.text, routine);
         let declared = routine.function.parameters.iter().map(|it| it.name.name);
-        let mut locals = HashSet::<&str>::from_iter(declared);
+        let mut locals = FxHashSet::<&str>::from_iter(declared);
         // Keyed by the `(` of a call: the parameter that takes its first argument.
-        let mut calls: HashMap<usize, Slot> = HashMap::new();
+        let mut calls: FxHashMap<usize, Slot> = FxHashMap::default();
         for mention @ Mention { at, .. } in body.names() {
             let name = body.word(at);
             if mention.may_declare {

@@ -6,7 +6,7 @@
 mod changes;
 mod unions;
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ast::{self, ItemKind};
 use crate::lexer::Lexer;
@@ -68,7 +68,7 @@ pub(super) fn note(module: &ast::Module<'_>, declarations: &mut [Declaration]) {
 }
 
 /// The parameters whose names still mean them, each with its place and the name of its type.
-type InScope<'a> = HashMap<&'a str, (usize, &'a str)>;
+type InScope<'a> = FxHashMap<&'a str, (usize, &'a str)>;
 
 impl<'a> Routine<'a> {
     /// The name, the place and the type's name of each that may be a struct.

@@ -1,6 +1,6 @@
 //! How the fields that hold a union are read from parameters.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bodies, Body, InScope, Mention};
 use crate::TokenKind::*;
@@ -10,8 +10,8 @@ use crate::{FieldReads, Type};
 /// A struct and one of its fields, by their places.
 type Place = (usize, usize);
 
-pub(super) fn find(bodies: &Bodies<'_>) -> HashMap<Place, FieldReads> {
-    let mut fields = HashMap::new();
+pub(super) fn find(bodies: &Bodies<'_>) -> FxHashMap<Place, FieldReads> {
+    let mut fields = FxHashMap::default();
     for &(declaration, owner) in &bodies.structs {
         for (at, field) in owner.fields.iter().enumerate() {
             if matches!(field.annotation.ty, Type::Union(_)) {
@@ -19,11 +19,11 @@ pub(super) fn find(bodies: &Bodies<'_>) -> HashMap<Place, FieldReads> {
             }
         }
     }
-    let mut reads: HashMap<Place, FieldReads> = HashMap::new();
+    let mut reads: FxHashMap<Place, FieldReads> = FxHashMap::default();
     if fields.is_empty() {
         return reads;
     }
-    let owners = HashSet::<&str>::from_iter(fields.keys().map(|it| it.0));
+    let owners = FxHashSet::<&str>::from_iter(fields.keys().map(|it| it.0));
     for routine in &bodies.routines {
         let mut parameters =
             InScope::from_iter(routine.parameters().filter(|it| owners.contains(it.1.1)));
@@ -33,7 +33,7 @@ pub(super) fn find(bodies: &Bodies<'_>) -> HashMap<Place, FieldReads> {
         let body = Body::of(bodies.text, routine);
         let mut names = body.names().peekable();
         // The variables that are set from such a field, and have no annotation.
-        let mut copies: HashMap<&str, Place> = HashMap::new();
+        let mut copies: FxHashMap<&str, Place> = FxHashMap::default();
         // Of the `let` in hand: its name's token, and whether a `|` is in its annotation.
         let (mut variable, mut is_union) = (None, false);
         for (at, token) in body.tokens.iter().enumerate() {
