@@ -1,7 +1,8 @@
 //! Deletes one token at a time from each source, and counts the other declarations that survive.
 //!
 //! A declaration survives if the tree has an item with its very range and the outline has an equal
-//! entry. Imports and export lists count as declarations.
+//! entry. Imports and export lists count as declarations. What an outline notes from bodies is not
+//! compared, since a deletion in one function rightly changes that of its callers.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -9,8 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use sfnd_syntax::ast::{ItemKind, Module};
 use sfnd_syntax::{
-    Arena, Declaration, Import, ImportedName, Interface, LineIndex, Outline, Span, SyntaxTree,
-    outline, parse, tokenize,
+    Arena, Declaration, DeclarationKind, FieldReads, Import, ImportedName, Interface, LineIndex,
+    Outline, Signature, Span, SyntaxTree, outline, parse, tokenize,
 };
 
 use crate::subject::sources;
@@ -141,10 +142,27 @@ enum Entry {
     Declaration(Declaration),
 }
 
-fn entries(interface: Interface) -> impl Iterator<Item = Entry> {
+fn entries(mut interface: Interface) -> impl Iterator<Item = Entry> {
+    interface.declarations.iter_mut().for_each(forget_bodies);
     (interface.imports.into_iter().map(Entry::Import))
         .chain(interface.exports.into_iter().map(Entry::Export))
         .chain(interface.declarations.into_iter().map(Entry::Declaration))
+}
+
+fn forget_bodies(declaration: &mut Declaration) {
+    let forget = |it: &mut Signature| it.parameters.iter_mut().for_each(|it| it.change = None);
+    match &mut declaration.kind {
+        DeclarationKind::Function(signature) => forget(signature),
+        DeclarationKind::Struct {
+            fields, methods, ..
+        } => {
+            fields
+                .iter_mut()
+                .for_each(|it| it.reads = FieldReads::default());
+            methods.iter_mut().for_each(|it| forget(&mut it.signature));
+        }
+        _ => {}
+    }
 }
 
 fn entries_by_item(module: Module<'_>) -> Vec<(Span, Vec<Entry>)> {
