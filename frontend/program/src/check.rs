@@ -125,12 +125,23 @@ pub(crate) fn check_part<'a>(
     if dialect == Dialect::Unknown {
         unknown_syntax::drop_consequences(&mut found, context, text, parsed, &mut ties);
     }
-    for finding in &mut found {
-        name_later_version(&mut finding.diagnostic, parsed, dialect);
-    }
+    explain_later_forms(&mut found, parsed, dialect);
     drop_repeats(&mut found);
     allow::drop_allowed(&mut found, text, parsed, settings);
     (found, ties)
+}
+
+/// A form that the dialect lacks is one mistake, so beside its error its warnings go.
+fn explain_later_forms(found: &mut Vec<Finding>, parsed: &Parsed<'_>, dialect: Dialect) {
+    let explain = |it: &mut Finding| name_later_version(&mut it.diagnostic, parsed, dialect);
+    let forms = Vec::from_iter(found.iter_mut().map(explain));
+    let errors = (found.iter().zip(&forms)).filter(|it| it.0.diagnostic.is_error());
+    let refused = FxHashSet::from_iter(errors.filter_map(|it| *it.1));
+    let mut forms = forms.into_iter();
+    found.retain(|it| {
+        let form = forms.next().flatten();
+        it.diagnostic.is_error() || !form.is_some_and(|it| refused.contains(&it))
+    });
 }
 
 /// One mistake gives one finding: a slip of syntax that an error cites as its cause goes, and so

@@ -106,7 +106,7 @@ fn a_form_that_is_too_new_names_the_version_that_has_it() {
         "fn f(raw: *u8) -> *u8 { return raw as *mut u8; }",
     ] {
         let run = check(&pinned("0.10.4", source), &[]).exits(1);
-        assert!(run.stderr.contains("from about 0.12"), "{run:?}");
+        assert_eq!(run.stderr.matches("from about 0.12").count(), 1, "{run:?}");
         assert_eq!(check(&pinned("0.12.0", source), &[]).exits(0).stderr, "");
     }
 }

@@ -14,25 +14,21 @@ pub fn forms(dialect: Dialect) -> LaterForms {
     }
 }
 
-/// Adds help to a finding that is due to a form which its dialect lacks.
-pub fn name_later_version(diagnostic: &mut Diagnostic, parsed: &Parsed<'_>, dialect: Dialect) {
-    let Some(span) = diagnostic
-        .span
-        .filter(|_| forms(dialect) == LaterForms::Refuse)
-    else {
-        return;
-    };
+/// Adds help to a finding that is due to a form which its dialect lacks, and gives the place of that form.
+pub fn name_later_version(
+    diagnostic: &mut Diagnostic,
+    parsed: &Parsed<'_>,
+    dialect: Dialect,
+) -> Option<Span> {
+    let span = (diagnostic.span).filter(|_| forms(dialect) == LaterForms::Refuse)?;
     let next = (parsed.later_forms).partition_point(|it| it.0.end < span.start);
-    let form = match parsed
-        .later_forms
-        .get(next)
-        .filter(|it| it.0.start <= span.end)
-    {
-        Some((_, LaterForm::Ellipsis)) => "variadic externs",
-        Some((_, LaterForm::QualifiedCast)) => "`as *const` and `as *mut`",
-        _ => return,
-    };
-    diagnostic.help = Some(later_has(form));
+    let (place, form) = (parsed.later_forms.get(next)).filter(|it| it.0.start <= span.end)?;
+    diagnostic.help = Some(later_has(match form {
+        LaterForm::Ellipsis => "variadic externs",
+        LaterForm::QualifiedCast => "`as *const` and `as *mut`",
+        LaterForm::OpenExport | LaterForm::FinalOpenExport => return None,
+    }));
+    Some(*place)
 }
 
 /// A later `sfn` is only known to take one at the end of a file.
