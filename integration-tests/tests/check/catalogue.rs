@@ -76,8 +76,9 @@ fn every_code_in_the_sources_is_explained_once() {
     }
     codes.sort();
     codes.dedup();
-    // Those of `sfn`'s generator are only passed on.
     let explained = entries().iter().map(|it| it.code);
+    assert!(explained.clone().is_sorted_by(|left, right| left < right));
+    // Those of `sfn`'s generator are only passed on.
     codes.retain(|it| !it.starts_with("E10"));
     assert_eq!(
         codes,
