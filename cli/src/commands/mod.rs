@@ -36,7 +36,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// A resident frontend for the Sailfin language.
+/// A type checker, language server and build driver for Sailfin.
 #[derive(Parser)]
 #[command(name = "sfnd", version)]
 pub struct Cli {
@@ -48,7 +48,7 @@ pub struct Cli {
 // Only the command that was asked for has its arguments built.
 #[command(defer = true)]
 enum Command {
-    /// Report what `sfn check` would, with no toolchain
+    /// Check types and all that `sfn check` does, with no toolchain
     Check(check::Arguments),
     /// Build and run tests, as `sfn test` does
     Test(test::Arguments),

@@ -242,7 +242,7 @@ fn seal(file: &File) -> io::Result<()> {
     os::make_runnable(file)
 }
 
-/// The access time orders eviction. It is set by hand, as most file systems are lazy about it.
+/// The access time orders eviction. It is set explicitly, as most file systems are lazy about it.
 fn mark_used(file: &File) {
     let _ = file.set_times(FileTimes::new().set_accessed(SystemTime::now()));
 }

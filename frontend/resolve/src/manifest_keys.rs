@@ -7,7 +7,7 @@ use crate::Manifest;
 use crate::host_target::HOST;
 use crate::manifest_warnings::warning;
 
-/// The keys that people write by hand, by table.
+/// The keys that people write themselves, by table.
 const KEYS: [(&str, &[&str]); 7] = [
     ("build", &["kind", "entry", "implicit"]),
     ("capabilities", &["required"]),

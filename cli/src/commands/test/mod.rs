@@ -25,11 +25,17 @@ use report::Format;
 
 const DEFAULT_LCOV: &str = "build/coverage/lcov.info";
 const DEFAULT_SLOWEST: usize = 5;
+const JOBS_HELP: &str =
+    "How many processes run at once [default: SAILFIN_TEST_JOBS, else the CPUs available]";
+const TIMEOUT_HELP: &str = "Kill a file that runs for longer: seconds, or a time such as 500ms or \
+    2m (0 for none) [default: SAILFIN_TEST_TIMEOUT, else 900]";
 
 #[derive(clap::Args)]
 #[command(
     group(clap::ArgGroup::new("selecting").args(["affected", "watch"])),
-    mut_arg("by_module", |it| it.requires("selecting"))
+    mut_arg("by_module", |it| it.requires("selecting")),
+    mut_arg("jobs", |it| it.help(JOBS_HELP)),
+    mut_arg("timeout", |it| it.help(TIMEOUT_HELP))
 )]
 pub struct Arguments {
     /// Test files, and directories of *_test.sfn [default: the workspace's default members, else .]
