@@ -73,6 +73,7 @@ limits! {
     "D0474" OPEN_ANGLE YieldsNothing
     "D0475" VARIANT_NAME Fails
     "D0476" JOINED_NUMBER Misbehaves
+    "D0477" LOST_SIGN Misbehaves
 }
 
 impl Limit {

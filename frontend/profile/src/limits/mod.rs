@@ -30,6 +30,7 @@ mod payloads;
 mod representation;
 mod results;
 mod shapes;
+mod signs;
 mod spelling;
 mod storage;
 mod strings;
@@ -225,8 +226,9 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                 results::question_mark(view, context, it, operand, question)
             }
             ExprKind::Is { operand, target } => operators::type_test(view, it, operand, target),
-            ExprKind::Cast { operand, .. } if site.in_interpolation => {
-                operators::interpolated_cast(view, it, operand, role)
+            ExprKind::Cast { operand, .. } => {
+                operators::interpolated_cast(view, site, it, operand, role)
+                    .or_else(|| signs::cast(view, it, operand, role))
             }
             ExprKind::Range { .. } => operators::range(it, role),
             ExprKind::Spawn(_) => concurrency::task(view, it, role),
@@ -257,7 +259,8 @@ fn value<'a>(
         Ty::Nominal(_) => {
             interfaces::value(view, it, role).or_else(|| operators::shown(view, it, role))
         }
-        Ty::Array(_) | Ty::Int(_) => operators::shown(view, it, role),
+        Ty::Array(_) => operators::shown(view, it, role),
+        Ty::Int(_) => operators::shown(view, it, role).or_else(|| signs::value(view, it, role)),
         _ => None,
     };
     aliases::value(view, site, it, role)

@@ -126,6 +126,7 @@ pub(super) fn divided_counter<'a>(
 /// Inside `${ }`, `sfn` splits the text at `as` before it looks for most operators.
 pub(super) fn interpolated_cast<'a>(
     view: &View<'_, 'a>,
+    site: &Site<'a>,
     it: &'a Expr<'a>,
     operand: &'a Expr<'a>,
     role: Role<'a>,
@@ -140,6 +141,9 @@ pub(super) fn interpolated_cast<'a>(
     else {
         return None;
     };
+    if !site.in_interpolation {
+        return None;
+    }
     let (before, after) = (
         view.sfn.text.get(..it.span.start as usize)?,
         view.sfn.text.get(it.span.end as usize..)?,
