@@ -178,7 +178,8 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                 for arm in arms {
                     let finding = patterns::arm(&self.view, scrutinee, arm)
                         .or_else(|| storage::pattern(&self.view, &arm.pattern))
-                        .or_else(|| results::pattern(&self.view, scrutinee, &arm.pattern));
+                        .or_else(|| results::pattern(&self.view, scrutinee, &arm.pattern))
+                        .or_else(|| signs::pattern(&self.view, scrutinee, &arm.pattern));
                     self.report(context, finding);
                 }
                 optionals::matched(&self.view, scrutinee, arms)

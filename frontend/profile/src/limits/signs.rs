@@ -5,7 +5,7 @@
 
 use sfnd_rules::Role;
 use sfnd_semantics::{IntWidth, LocalKind, Resolution, Ty};
-use sfnd_syntax::ast::{BinaryOperator, Expr, ExprKind};
+use sfnd_syntax::ast::{BinaryOperator, Expr, ExprKind, Pattern, PatternKind};
 
 use super::limit::{Finding, LOST_SIGN, Limit};
 use super::operators::is_printed;
@@ -66,6 +66,23 @@ pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
         _ => LOST_SIGN,
     };
     is_lost.then(|| lost(view, it, bits, limit))?
+}
+
+/// `match byte { 200 => .. }`
+pub(super) fn pattern<'a>(
+    view: &View<'_, 'a>,
+    subject: &Expr<'a>,
+    pattern: &Pattern<'a>,
+) -> Option<Finding> {
+    let ty = view.ty(subject);
+    let (bits, PatternKind::Value(value)) = (narrow_bits(ty)?, pattern.kind) else {
+        return None;
+    };
+    (literal(view, value)? >> (bits - 1) == 1).then(|| {
+        let message =
+            format!("`sfn` takes such a `{ty}` for a negative number, so this never matches");
+        LOST_SIGN.at(value.span, message, "match an annotated variable `as int`")
+    })
 }
 
 fn is_signed_operand<'a>(
