@@ -214,11 +214,7 @@ fn argument(written: &DecoratorArgument<'_>) -> Result<Argument, &'static str> {
         ) => (target.as_name().ok_or(UNKNOWN)?, value),
         _ => return Err(UNKNOWN),
     };
-    let bytes = match value.kind {
-        ExprKind::Int(digits) => digits.replace('_', "").parse::<u64>().ok(),
-        _ => None,
-    };
-    match (key.name, bytes) {
+    match (key.name, value.as_int::<u64>()) {
         ("size" | "align", None) => Err("this needs a number of bytes, written out"),
         ("align", Some(bytes)) if !bytes.is_power_of_two() => Err("an alignment is a power of two"),
         ("size" | "align", Some(bytes)) => Ok(Argument::Claim(Claim {

@@ -153,12 +153,10 @@ fn is_another_structs<'a>(view: &View<'_, 'a>, element: &'a Expr<'a>, method: &s
         let ExprKind::Index { object, index } = element.kind else {
             return None;
         };
-        let (ExprKind::Array(elements), ExprKind::Int(index)) =
-            (view.constant(object).kind, index.kind)
-        else {
+        let ExprKind::Array(elements) = view.constant(object).kind else {
             return None;
         };
-        let value = view.constant(elements.get(index.parse::<usize>().ok()?)?);
+        let value = view.constant(elements.get(index.as_int::<usize>()?)?);
         view.ty(value).declared().filter(|it| it.is_struct())
     };
     (held().zip(view.first_owner(method))).is_some_and(|(held, first)| held.name() != first)

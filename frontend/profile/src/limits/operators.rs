@@ -383,13 +383,10 @@ fn shown_integer<'a>(
     role: Role<'a>,
 ) -> Option<Finding> {
     const FIRST_OF_SIXTEEN_DIGITS: u64 = 10u64.pow(15);
-    let ExprKind::Int(digits) = unsigned(view.constant(it)).kind else {
-        return None;
-    };
     if !is_shown(view, it, role) {
         return None;
     }
-    let value: u64 = digits.replace('_', "").parse().ok()?;
+    let value: u64 = unsigned(view.constant(it)).as_int()?;
     let (message, help) = match width {
         IntWidth::I64 if value >= FIRST_OF_SIXTEEN_DIGITS => (
             "`sfn` shows an integer of sixteen digits or more as a rounded float",

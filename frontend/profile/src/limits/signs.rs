@@ -190,10 +190,7 @@ fn is_annotated<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>) -> bool {
 }
 
 fn literal<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>) -> Option<u64> {
-    match view.constant(it).kind {
-        ExprKind::Int(digits) => digits.replace('_', "").parse().ok(),
-        _ => None,
-    }
+    view.constant(it).as_int()
 }
 
 /// `.. & 255`, which takes off all that a sign would add.

@@ -48,8 +48,8 @@ impl<'a> Inference<'a> {
                 let sequence = self.infer(object);
                 match (self.infer(index), sequence.target(), index.kind) {
                     (Ty::Range, whole, _) => whole,
-                    (_, Ty::Tuple(parts), ExprKind::Int(digits)) => {
-                        let part = digits.parse().ok().and_then(|it: usize| parts.get(it));
+                    (_, Ty::Tuple(parts), ExprKind::Int(_)) => {
+                        let part = index.as_int().and_then(|it: usize| parts.get(it));
                         part.copied().unwrap_or(Ty::Unknown)
                     }
                     _ => sequence.element(),

@@ -236,6 +236,14 @@ impl<'a> Expr<'a> {
         }
     }
 
+    /// The value, if the expression is an integer literal that fits in a `T`.
+    pub fn as_int<T: std::str::FromStr>(&self) -> Option<T> {
+        match self.kind {
+            ExprKind::Int(digits) => digits.replace('_', "").parse().ok(),
+            _ => None,
+        }
+    }
+
     /// The name that it is or ends in, or the keyword of `serve(..)`.
     pub fn last_name(&self) -> Option<Ident<'a>> {
         match self.kind {
