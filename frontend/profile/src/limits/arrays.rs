@@ -54,6 +54,18 @@ pub(super) fn literal<'a>(
         Role::Iterated => None,
         _ => return None,
     };
+    if let Ty::Optional(inner) = view.ty(it).element()
+        && (inner.is_number() || *inner == Ty::Boolean)
+        && !elements
+            .iter()
+            .any(|it| matches!(view.semantics.widened_ty(it), Ty::Optional(_)))
+    {
+        return Some(UNTYPED_VARIABLE.at(
+            it.span,
+            "`sfn` takes an array with `null` and no annotation for one of strings",
+            format!("bind it to a variable that is annotated `{inner}?[]`"),
+        ));
+    }
     let is_mixed = view.ty(it).element() == Ty::INT
         && elements.iter().any(|it| is_int_literal(it))
         && elements

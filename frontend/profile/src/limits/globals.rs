@@ -19,6 +19,13 @@ fn has_storage(variable: &Variable) -> bool {
     variable.ty.is_some() || variable.literal_type.as_ref().and_then(Type::name) == Some("string")
 }
 
+fn needs_storage(ty: Ty<'_>) -> bool {
+    ty.is_scalar()
+        || ty.is_array()
+        || ty.declared().is_some()
+        || matches!(ty, Ty::Optional(_) | Ty::Union(_))
+}
+
 /// Whether the name is that of a global of this file.
 pub(super) fn is_variable<'a>(view: &View<'_, 'a>, name: &'a str) -> bool {
     view.own_global(name)
@@ -78,8 +85,7 @@ pub(super) fn name<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>) -> Option<Finding>
         };
         let message = format!("`sfn` cannot import `{name}`, because {reason}");
         IMPORTED_GLOBAL.at(it.span, message, "export a function that returns it")
-    } else if has_storage(variable) || !(ty.is_scalar() || ty.is_array() || ty.declared().is_some())
-    {
+    } else if has_storage(variable) || !needs_storage(ty) {
         return None;
     } else {
         let message = format!("`sfn` leaves out the global `{name}`, because it has no annotation");

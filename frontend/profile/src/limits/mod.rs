@@ -133,7 +133,10 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                     self.report(context, calls::import(&self.view, name));
                 }
             }
-            ItemKind::Global(variable) => self.report(context, globals::initialiser(variable)),
+            ItemKind::Global(variable) => self.report(
+                context,
+                globals::initialiser(variable).or_else(|| unions::global(&self.view, variable)),
+            ),
             ItemKind::Struct(_) => self.report(context, modules::implementer(&self.view, item)),
             _ => {}
         }
@@ -221,7 +224,8 @@ impl<'a> Rule<'a> for Limits<'_, 'a> {
                 .or_else(|| storage::literal(view, it, literal))
                 .or_else(|| assignments::field_order(view, it, literal))
                 .or_else(|| spelling::variant_name(view, it)),
-            ExprKind::Array(elements) => arrays::literal(view, it, elements, role),
+            ExprKind::Array(elements) => arrays::literal(view, it, elements, role)
+                .or_else(|| optionals::elements(view, site, it, elements, role)),
             ExprKind::Lambda(lambda) => lambdas::lambda(view, context, it, lambda, role),
             ExprKind::Try { operand, question } => {
                 results::question_mark(view, context, it, operand, question)

@@ -23,7 +23,40 @@ pub(super) fn literal<'a>(
     let Ty::Optional(&Ty::INT) = view.semantics.expected(it) else {
         return None;
     };
-    let written = match role {
+    let is_boxed = matches!(written_slot(view, site, role)?, Type::Optional(_));
+    (is_boxed && is_int_literal(it)).then(|| {
+        let message = "`sfn` cannot store an integer literal in an `int?`";
+        OPTIONAL_LITERAL.at(
+            it.span,
+            message,
+            "bind the number to an `int` variable first",
+        )
+    })
+}
+
+/// `[null, 7]`
+pub(super) fn elements<'a>(
+    view: &View<'_, 'a>,
+    site: &Site<'a>,
+    it: &'a Expr<'a>,
+    elements: &[&'a Expr<'a>],
+    role: Role<'a>,
+) -> Option<Finding> {
+    let ty @ Ty::Optional(Ty::Int(_)) = view.ty(it).element() else {
+        return None;
+    };
+    let literal = elements.iter().find(|it| is_int_literal(it))?;
+    let is_boxed = matches!(written_slot(view, site, role)?, Type::Array(it) if matches!(**it, Type::Optional(_)));
+    is_boxed.then(|| {
+        let message = format!("`sfn` cannot put an integer literal in an array of `{ty}`");
+        let help = format!("first bind the number: `let value: {} = ..;`", ty.present());
+        OPTIONAL_LITERAL.at(literal.span, message, help)
+    })
+}
+
+/// The type of the place that a value goes to, as it is written: `T?` and `T | null` differ to `sfn`.
+fn written_slot<'a>(view: &View<'_, 'a>, site: &Site<'a>, role: Role<'a>) -> Option<&'a Type> {
+    Some(match role {
         Role::Initialiser(variable) => variable.annotation?.ty,
         Role::Default(parameter) => parameter.annotation?.ty,
         Role::Returned(_) => site.returns?.ty,
@@ -46,15 +79,6 @@ pub(super) fn literal<'a>(
             _ => return None,
         },
         _ => return None,
-    };
-    let is_boxed = matches!(written, Type::Optional(_));
-    (is_boxed && is_int_literal(it)).then(|| {
-        let message = "`sfn` cannot store an integer literal in an `int?`";
-        OPTIONAL_LITERAL.at(
-            it.span,
-            message,
-            "bind the number to an `int` variable first",
-        )
     })
 }
 

@@ -5,12 +5,12 @@
 
 use sfnd_rules::Role;
 use sfnd_semantics::{LocalKind, Member, Resolution, Ty};
-use sfnd_syntax::ast::{Expr, ExprKind, StmtKind};
+use sfnd_syntax::ast::{Expr, ExprKind, Let, StmtKind};
 use sfnd_syntax::{Span, TokenKind, Type, tokenize};
 
 use super::limit::{Finding, Limit, UNION};
 use super::operators::is_printed;
-use super::shapes::other_operand;
+use super::shapes::{is_int_literal, other_operand};
 use super::view::{REACH, View};
 
 const USE_AN_ENUM: &str = "use an enum with a variant for each type";
@@ -55,6 +55,30 @@ pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
         _ => (is_printed(view, role) || view.semantics.expected(it).is_scalar())
             .then(|| looked_into(it, ty)),
     }
+}
+
+/// `let LIMIT: int | string = 9;`
+pub(super) fn global<'a>(view: &View<'_, 'a>, variable: &'a Let<'a>) -> Option<Finding> {
+    let (annotation, value) = (variable.annotation.as_ref()?, variable.value?);
+    let Type::Union(written) = annotation.ty else {
+        return None;
+    };
+    let is_int = |it: &Ty<'_>| matches!(it, Ty::Int(_));
+    let has_int = match view.semantics.annotation(annotation).present() {
+        Ty::Union(members) => members.iter().any(is_int),
+        only => is_int(&only),
+    };
+    // A float or `null` before the integer makes `sfn` convert the literal.
+    let first = written.iter().find(|it| it.name() != Some("string"))?;
+    let is_converted = matches!(first.name(), Some("float" | "number" | "f64" | "null"));
+    (is_int_literal(value) && has_int && !is_converted).then(|| {
+        let message = "`sfn` cannot start a global union with an integer literal";
+        UNION.at(
+            value.span,
+            message,
+            "bind the number to an `int` global first",
+        )
+    })
 }
 
 pub(super) fn looked_into(it: &Expr<'_>, ty: Ty<'_>) -> Finding {
