@@ -14,18 +14,23 @@ pub enum Problem<'a> {
 }
 
 pub(crate) fn assigned<'a>(context: &mut Context<'_, 'a>, target: &'a Expr<'a>) {
-    let pointer = match target.kind {
-        ExprKind::Member { object, .. } => dereferenced(object).or(Some(object)),
-        ExprKind::Index { object, .. } => Some(object),
-        _ => dereferenced(target),
+    let ty = |it| context.semantics.ty(it);
+    // A field of a struct lies where the struct does. Any other step reads a pointer or an array.
+    let mut place = target;
+    while let ExprKind::Member { object, .. } = place.kind
+        && matches!(ty(object), Ty::Nominal(_))
+    {
+        place = object;
+    }
+    let pointer = match place.kind {
+        ExprKind::Member { object, .. } | ExprKind::Index { object, .. } => Some(object),
+        _ => dereferenced(place),
     };
     if let Some(pointer) = pointer
         && let Ty::Pointer {
             qualifier: Qualifier::Const,
-            pointee,
-        } = context.semantics.ty(pointer)
-        // In `(*p).x`, `*p` may itself be a pointer, which is only read.
-        && !(matches!(pointee, Ty::Pointer { .. }) && matches!(target.kind, ExprKind::Member { .. }))
+            ..
+        } = ty(pointer)
     {
         context.report(Problem::Written(target, pointer));
     }
