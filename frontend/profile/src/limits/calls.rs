@@ -37,7 +37,7 @@ pub(super) fn call<'a>(
         return None;
     };
     if let ExprKind::Member { object, member } = named.kind
-        && let Some(finding) = methods::call(view, it, object, member, role)
+        && let Some(finding) = methods::call(view, site, it, object, member, role)
     {
         return Some(finding);
     }

@@ -1,12 +1,12 @@
 //! Values of an interface, which `sfn` supports as annotated local variables and in arrays of those.
 
-use sfnd_rules::Role;
+use sfnd_rules::{Role, Site};
 use sfnd_semantics::{Member, Ty};
 use sfnd_syntax::ast::{Annotation, Expr, ExprKind, Ident, Item, ItemKind, Parameter};
 
 use super::limit::{Finding, INTERFACE_CALL, INTERFACE_CONVERSION, INTERFACE_IN_SIGNATURE};
 use super::representation::{Representation, needs_conversion};
-use super::shapes::is_interface;
+use super::shapes::{is_int_literal, is_interface};
 use super::unions;
 use super::view::{View, Written};
 
@@ -95,6 +95,7 @@ pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
 
 pub(super) fn call<'a>(
     view: &View<'_, 'a>,
+    site: &Site<'a>,
     receiver: &'a Expr<'a>,
     name: Ident<'a>,
     method: &Member<'a>,
@@ -127,6 +128,7 @@ pub(super) fn call<'a>(
     let (argument, _) = arguments.iter().zip(declared).find(|&(it, parameter)| {
         let (slot, home) = (view.semantics.expected(it), Some(method.owner.home));
         needs_conversion(view, it, slot)
+            || is_array_of_other_numbers(site, it, slot)
             || unions::is_of_structs(slot)
             || slot.nominal().is_some_and(|it| it.declared.is_generic())
             || (slot.nominal().is_some()
@@ -144,6 +146,21 @@ pub(super) fn call<'a>(
         ),
         "call the method on the struct itself",
     ))
+}
+
+/// With no slot to go by, `[7, 8]` holds floats inside `${ }`, and integers elsewhere.
+fn is_array_of_other_numbers(site: &Site<'_>, value: &Expr<'_>, slot: Ty<'_>) -> bool {
+    let ExprKind::Array(elements @ [_, ..]) = value.kind else {
+        return false;
+    };
+    let wanted = slot.present().element();
+    let built = match site.in_interpolation {
+        true => Ty::FLOAT,
+        false => Ty::INT,
+    };
+    wanted.is_number()
+        && wanted.is_float() != built.is_float()
+        && elements.iter().all(|it| is_int_literal(it))
 }
 
 /// On an element, `sfn` calls the method of the first struct that has one of that name. This is

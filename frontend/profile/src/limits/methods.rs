@@ -1,6 +1,6 @@
 //! Calls after a dot. `sfn` finds a method from the spelling of its receiver, and else by name alone.
 
-use sfnd_rules::Role;
+use sfnd_rules::{Role, Site};
 use sfnd_semantics::{Member, Ty};
 use sfnd_syntax::Type;
 use sfnd_syntax::ast::{Expr, ExprKind, Ident};
@@ -11,6 +11,7 @@ use super::{arrays, concurrency, interfaces};
 
 pub(super) fn call<'a>(
     view: &View<'_, 'a>,
+    site: &Site<'a>,
     call: &'a Expr<'a>,
     receiver: &'a Expr<'a>,
     name: Ident<'a>,
@@ -29,7 +30,7 @@ pub(super) fn call<'a>(
         Ty::Array(_) | Ty::Range => arrays::method(view, call, receiver, name, arguments),
         Ty::Channel(_) => concurrency::channel(view, call, receiver, arguments, role),
         Ty::Nominal(_) if method.owner.is_interface() => {
-            interfaces::call(view, receiver, name, method, arguments)
+            interfaces::call(view, site, receiver, name, method, arguments)
         }
         Ty::Nominal(_) => of_struct(view, receiver, name, method, arguments),
         Ty::Static(owner) if !owner.is_in_module() => return None,
@@ -55,15 +56,19 @@ fn annotated_receiver<'a>(
             _ => break,
         };
     }
-    let variable = view.variable(root).filter(|_| follows_dot)?;
+    let variable = (view.variable(root).or_else(|| view.global(root))).filter(|_| follows_dot)?;
     let (annotation, variable_name) = (variable.annotation?, variable.name.name);
     let (message, help) = if root.id != receiver.id {
+        let help = match view.variable(root) {
+            Some(_) => "remove the annotation, or bind what is before this dot to a variable",
+            None => "bind the global to a variable that has no annotation, and call through that",
+        };
         (
             format!(
                 "`sfn` cannot call `{}` through `{variable_name}`, because that variable has an annotation",
                 name.name
             ),
-            "remove the annotation, or bind what is before this dot to a variable",
+            help,
         )
     } else if matches!(annotation.ty, Type::Optional(_)) && !view.ty(root).present().is_array() {
         (

@@ -265,7 +265,10 @@ fn value<'a>(
             interfaces::value(view, it, role).or_else(|| operators::shown(view, it, role))
         }
         Ty::Array(_) => operators::shown(view, it, role),
-        Ty::Int(_) => operators::shown(view, it, role).or_else(|| signs::value(view, it, role)),
+        Ty::Int(_) => optionals::from_generic(view, it, role)
+            .or_else(|| operators::shown(view, it, role))
+            .or_else(|| signs::value(view, it, role)),
+        Ty::Float(_) | Ty::Boolean => optionals::from_generic(view, it, role),
         _ => None,
     };
     aliases::value(view, site, it, role)

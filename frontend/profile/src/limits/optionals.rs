@@ -11,7 +11,7 @@ use super::limit::{Finding, OPTIONAL_LITERAL, OPTIONAL_SCALAR};
 use super::operators::is_printed;
 use super::shapes::{is_int_literal, is_scalar_literal, other_operand};
 use super::unions;
-use super::view::View;
+use super::view::{REACH, View};
 
 #[inline]
 pub(super) fn literal<'a>(
@@ -96,20 +96,42 @@ fn field_type<'a>(literal: &Expr<'a>, field: &Member<'a>) -> Option<&'a Type> {
 }
 
 pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
-    let ty = view.semantics.widened_ty(it);
-    if !(ty.present().is_number() || ty.present() == Ty::Boolean) {
-        return None;
-    }
-    let is_read = match role {
+    let plain = view.semantics.widened_ty(it).present();
+    let is_scalar = plain.is_number() || plain == Ty::Boolean;
+    (is_scalar && is_read(view, it, role)).then(|| unwrapped_first(it, plain))
+}
+
+/// A plain number or boolean. `same(limit)` is one after `limit != null`, but not to `sfn`, which
+/// takes a type argument from the annotation.
+#[inline]
+pub(super) fn from_generic<'a>(
+    view: &View<'_, 'a>,
+    it: &'a Expr<'a>,
+    role: Role<'a>,
+) -> Option<Finding> {
+    is_boxed_by_generic(view, it).then(|| value(view, it, role))?
+}
+
+#[inline]
+fn is_boxed_by_generic<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>) -> bool {
+    let origins = std::iter::successors(Some(it), |it| view.inferred_from(it));
+    let origin = origins.take(REACH as usize).last().unwrap_or(it);
+    matches!(origin.kind, ExprKind::Call { .. })
+        && view
+            .called_function(origin)
+            .is_some_and(|it| it.is_generic())
+        && (view.written(origin)).is_some_and(|it| matches!(it.ty, Type::Optional(_)))
+}
+
+fn is_read<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> bool {
+    match role {
         Role::Interpolated | Role::Condition(_) => true,
         Role::Operand { parent } => {
             !matches!(parent.kind, ExprKind::Index { .. } | ExprKind::Is { .. })
                 && !other_operand(it, role).is_some_and(|it| matches!(it.kind, ExprKind::Null))
         }
         _ => is_printed(view, role),
-    };
-    let is_of_generic = || view.called_function(it).is_some_and(|it| it.is_generic());
-    (is_read && !is_of_generic()).then(|| unwrapped_first(it, ty))
+    }
 }
 
 pub(super) fn matched<'a>(
@@ -122,6 +144,11 @@ pub(super) fn matched<'a>(
         |it: &Arm<'_>| matches!(it.pattern.kind, PatternKind::Value(it) if is_scalar_literal(it));
     match ty {
         Ty::Optional(Ty::Int(_) | Ty::Float(_) | Ty::Boolean) if arms.iter().any(is_literal) => {
+            Some(unwrapped_first(subject, ty.present()))
+        }
+        Ty::Int(_) | Ty::Float(_) | Ty::Boolean
+            if is_boxed_by_generic(view, subject) && arms.iter().any(is_literal) =>
+        {
             Some(unwrapped_first(subject, ty))
         }
         Ty::Union(_) if arms.iter().any(is_literal) => Some(unions::looked_into(subject, ty)),
@@ -129,13 +156,12 @@ pub(super) fn matched<'a>(
     }
 }
 
-fn unwrapped_first(it: &Expr<'_>, ty: Ty<'_>) -> Finding {
+fn unwrapped_first(it: &Expr<'_>, plain: Ty<'_>) -> Finding {
     OPTIONAL_SCALAR.at(
         it.span,
-        format!("`sfn` uses the address of this `{ty}` here, not its value"),
+        format!("`sfn` uses the address of this `{plain}?` here, not its value"),
         format!(
-            "after the test for `null`, bind it to a plain variable: `let value: {} = ..;`",
-            ty.present()
+            "after the test for `null`, bind it to a plain variable: `let value: {plain} = ..;`"
         ),
     )
 }

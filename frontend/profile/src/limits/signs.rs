@@ -30,7 +30,10 @@ pub(super) fn cast<'a>(
 /// A value that is shown, or is widened with no cast, or is an operand that has a sign.
 #[inline]
 pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
-    let bits = narrow_bits(view.ty(it))?;
+    let bits = unsigned_bits(view.ty(it))?;
+    if bits == 64 {
+        return hash(view, it, role);
+    }
     let is_expected_wider = is_wider(view.semantics.expected(it), bits);
     let is_call = matches!(it.kind, ExprKind::Call { .. });
     let is_passed_unsigned = is_call || is_annotated(view, it);
@@ -66,6 +69,23 @@ pub(super) fn value<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -
         _ => LOST_SIGN,
     };
     is_lost.then(|| lost(view, it, bits, limit))?
+}
+
+/// `self.state >> 33`. Few `u64`s have their top bit set but hashes and random numbers, and these
+/// are cut down with `>>` or `%`.
+fn hash<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, role: Role<'a>) -> Option<Finding> {
+    use BinaryOperator::{Remainder, ShiftRight};
+    let Role::Operand { parent } = role else {
+        return None;
+    };
+    let is_cut_down = matches!(
+        parent.kind,
+        ExprKind::Binary { operator: ShiftRight | Remainder, left, .. } if left.id == it.id
+    );
+    let is_lost = is_cut_down
+        && !matches!(it.kind, ExprKind::Cast { .. })
+        && is_signed_operand(view, it, role, parent, 64);
+    is_lost.then(|| lost(view, it, 64, LOST_SIGN.suspected()))?
 }
 
 /// `match byte { 200 => .. }`
@@ -124,6 +144,7 @@ fn lost<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, bits: u32, limit: Limit) -> O
     let message = format!("`sfn` takes this `{ty}` for a negative number if it is {least} or more");
     let help = match is_annotated(view, it) {
         true => "convert it with `as int`".to_owned(),
+        false if bits == 64 => format!("bind it with `let value: {ty} = ..;`, and use `value`"),
         false => format!("bind it with `let value: {ty} = ..;`, then use `value as int`"),
     };
     Some(limit.at(it.span, message, help))
@@ -152,7 +173,7 @@ fn is_top_bit_clear<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, bits: u32, reach:
             ShiftRight | Divide => {
                 let least = if operator == Divide { 2 } else { 1 };
                 let halves = literal(view, right).is_some_and(|it| it >= least);
-                follows(left) || (halves && narrow_bits(view.ty(left)) == Some(bits))
+                follows(left) || (halves && unsigned_bits(view.ty(left)) == Some(bits))
             }
             _ => false,
         },
@@ -164,13 +185,19 @@ fn is_top_bit_clear<'a>(view: &View<'_, 'a>, it: &'a Expr<'a>, bits: u32, reach:
     }
 }
 
-/// Nothing is wider than 64 bits, and few such values have their top bit set.
 #[inline]
-fn narrow_bits(ty: Ty<'_>) -> Option<u32> {
+fn unsigned_bits(ty: Ty<'_>) -> Option<u32> {
+    use IntWidth::{U8, U16, U32, U64};
     match ty {
-        Ty::Int(width @ (IntWidth::U8 | IntWidth::U16 | IntWidth::U32)) => Some(width.bits()),
+        Ty::Int(width @ (U8 | U16 | U32 | U64)) => Some(width.bits()),
         _ => None,
     }
+}
+
+/// Of an unsigned integer that can be widened.
+#[inline]
+fn narrow_bits(ty: Ty<'_>) -> Option<u32> {
+    unsigned_bits(ty).filter(|&bits| bits < 64)
 }
 
 fn is_wider(ty: Ty<'_>, bits: u32) -> bool {

@@ -168,6 +168,14 @@ impl<'r, 'a> View<'r, 'a> {
         }
     }
 
+    /// The `let` of a global of this file.
+    pub fn global(&self, expression: &Expr<'a>) -> Option<&'a Let<'a>> {
+        match self.semantics.resolution(expression) {
+            Resolution::Global(it) if it.is_own() => self.own_global(expression.as_name()?.name),
+            _ => None,
+        }
+    }
+
     /// The initialiser of a variable that has no annotation.
     pub fn inferred_from(&self, expression: &Expr<'_>) -> Option<&'a Expr<'a>> {
         self.variable(expression)
