@@ -152,6 +152,7 @@ fn what_goes_wrong_only_for_some_values_is_a_warning() {
          fn text() -> Box<string> { return Box<string> { item: \"a\" }; }
          fn f() -> string { return text().get(); }",
         "let mut kept: Named = Cat { n: 1 };",
+        "fn f() -> int { return find_char(\"abc\", \"c\"); }",
         "fn f() -> int { let c: Named = Cat { n: 1 }; let all: Named[] = [c]; return all[0].name(); }",
     ];
     for case in cases {

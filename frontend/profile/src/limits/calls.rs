@@ -74,8 +74,9 @@ fn runtime_function<'a>(
     }
     let (limit, message, help) = match (name, arguments.len()) {
         ("find_char", 2) => (
-            RUNTIME_FUNCTION.built(),
-            "`sfn` leaves out the default of `find_char`, which then finds nothing".to_owned(),
+            RUNTIME_FUNCTION.suspected(),
+            "`sfn` leaves out the default of `find_char`, so the search may start anywhere"
+                .to_owned(),
             "pass `0` as the third argument",
         ),
         _ if global.origin != Origin::Ambient && global.origin != Origin::Imported(name) => {

@@ -67,23 +67,19 @@ fn global<'a>(view: &View<'_, 'a>, it: &Expr<'a>) -> Option<Finding> {
     let global = view
         .own_global(name)
         .filter(|it| !it.mutable && it.annotation.is_some())?;
-    let is_pointer = matches!(
-        view.semantics.widened_ty(it),
+    let help = match view.semantics.widened_ty(it) {
+        _ if global.span.start >= it.span.start => return None,
+        Ty::Optional(Ty::Nominal(_)) => "pass it to the lambda as an argument".to_owned(),
         Ty::String
-            | Ty::Array(_)
-            | Ty::Optional(_)
-            | Ty::Pointer { .. }
-            | Ty::Channel(_)
-            | Ty::Unknown
-    );
-    (global.span.start < it.span.start && !is_pointer).then(|| {
-        let message = format!("`sfn` cannot read the global `{name}` in a lambda");
-        CAPTURE.at(
-            it.span,
-            message,
-            format!("before the lambda, write `let copy: {ty} = {name};`"),
-        )
-    })
+        | Ty::Array(_)
+        | Ty::Optional(_)
+        | Ty::Pointer { .. }
+        | Ty::Channel(_)
+        | Ty::Unknown => return None,
+        _ => format!("before the lambda, write `let copy: {ty} = {name};`"),
+    };
+    let message = format!("`sfn` cannot read the global `{name}` in a lambda");
+    Some(CAPTURE.at(it.span, message, help))
 }
 
 fn by_type<'a>(
